@@ -1,0 +1,45 @@
+import js from "@eslint/js";
+import globals from "globals";
+import tseslint from "typescript-eslint";
+
+/** What each folder of lib/ may import. docs/architecture.md explains the directions. */
+const MAY_IMPORT = {
+  formats: [],
+  stats: [],
+  model: ["formats", "stats"],
+  interpret: ["formats", "stats", "model"],
+  tasks: ["formats", "stats", "model", "interpret"],
+  experiment: ["formats", "stats", "model"],
+  view: ["formats", "stats", "experiment"],
+  studies: ["formats", "stats", "model", "interpret", "tasks", "experiment", "view"],
+};
+const FOLDERS = [...Object.keys(MAY_IMPORT), "cli"];
+
+const directions = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
+  const barred = FOLDERS.filter((other) => other !== folder && !allowed.includes(other));
+  const pattern = {
+    regex: `^(\\.\\./)+(${barred.join("|")})(/|$)`,
+    message: `lib/${folder} may import only from: ${allowed.join(", ") || "itself"}.`,
+    allowTypeImports: folder === "view",
+  };
+  return {
+    files: [`lib/${folder}/**/*.ts`],
+    rules: { "@typescript-eslint/no-restricted-imports": ["error", { patterns: [pattern] }] },
+  };
+});
+
+export default tseslint.config(
+  { ignores: ["dist", "vendor", "runs", ".jupyter"] },
+  js.configs.recommended,
+  tseslint.configs.recommended,
+  { languageOptions: { globals: globals.node }, rules: { eqeqeq: ["error", "smart"] } },
+  { files: ["**/*.js", "**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
+  {
+    files: ["lib/**/*.ts"],
+    rules: {
+      "@typescript-eslint/explicit-module-boundary-types": "error",
+      "@typescript-eslint/consistent-type-imports": "error",
+    },
+  },
+  directions,
+);

@@ -1,0 +1,156 @@
+import { onnx } from "onnx-proto";
+
+const { DataType } = onnx.TensorProto;
+const { AttributeType } = onnx.AttributeProto;
+
+const TYPES = {
+  f32: DataType.FLOAT,
+  f16: DataType.FLOAT16,
+  i8: DataType.INT8,
+  u8: DataType.UINT8,
+  i32: DataType.INT32,
+  i64: DataType.INT64,
+  bool: DataType.BOOL,
+};
+export type ElementType = keyof typeof TYPES;
+export type Values = Float32Array | Int8Array | Uint8Array | Int32Array | BigInt64Array;
+
+/** A plain number is an integer; write `{ float: x }` for a real one and `{ type }` for an element type. */
+export type Attribute = number | number[] | string | { float: number } | { type: ElementType } | Graph;
+
+/** Where a constant's bytes lie, in a file beside the graph. */
+export interface ExternalData {
+  location: string;
+  offset: number;
+  length: number;
+}
+
+export function typeOf(values: Values): ElementType {
+  if (values instanceof Float32Array) return "f32";
+  if (values instanceof Int8Array) return "i8";
+  if (values instanceof Uint8Array) return "u8";
+  return values instanceof Int32Array ? "i32" : "i64";
+}
+
+function attribute(name: string, value: Attribute): onnx.IAttributeProto {
+  if (typeof value === "number") return { name, type: AttributeType.INT, i: value };
+  if (typeof value === "string") return { name, type: AttributeType.STRING, s: Buffer.from(value) };
+  if (Array.isArray(value)) return { name, type: AttributeType.INTS, ints: value };
+  if (value instanceof Graph) return { name, type: AttributeType.GRAPH, g: value.proto };
+  if ("type" in value) return { name, type: AttributeType.INT, i: TYPES[value.type] };
+  return { name, type: AttributeType.FLOAT, f: value.float };
+}
+
+/** Builds an ONNX graph (opset 21). Values are passed around by name; "" leaves an optional input out. */
+export class Graph {
+  readonly proto = new onnx.GraphProto();
+
+  /** A branch shares its parent's counter, since names must be unique across nested graphs. */
+  constructor(private readonly counter = { next: 0 }) {
+    this.proto.name = this.fresh();
+  }
+
+  /** Declares an input. A string in `shape` names an axis whose length varies. */
+  input(name: string, type: ElementType, shape: (number | string)[]): string {
+    const dim = shape.map((axis) => (typeof axis === "string" ? { dimParam: axis } : { dimValue: axis }));
+    this.proto.input.push({ name, type: { tensorType: { elemType: TYPES[type], shape: { dim } } } });
+    return name;
+  }
+
+  /** Makes `value` an output called `name`. */
+  output(name: string, value: string, type: ElementType = "f32"): void {
+    const producer = this.proto.node.find((node) => node.output?.includes(value));
+    const isOutput = this.proto.output.some((output) => output.name === value);
+    const hasBranches = this.proto.node.some((node) => node.opType === "If");
+    if (producer && !isOutput && !hasBranches && !this.renamed.has(value)) this.rename(value, name);
+    else
+      this.proto.node.push({ opType: "Identity", input: [this.renamed.get(value) ?? value], output: [name] });
+    this.proto.output.push({ name, type: { tensorType: { elemType: TYPES[type] } } });
+  }
+
+  /** A constant stored inside the graph. */
+  constant(values: Values, shape: readonly number[] = [values.length]): string {
+    const rawData = new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
+    const name = this.fresh();
+    this.proto.initializer.push({ name, dataType: TYPES[typeOf(values)], dims: [...shape], rawData });
+    return name;
+  }
+
+  /** A constant stored in a file beside the graph. */
+  external(data: ExternalData, type: ElementType, shape: readonly number[]): string {
+    const name = this.fresh();
+    this.proto.initializer.push({
+      name,
+      dataType: TYPES[type],
+      dims: [...shape],
+      dataLocation: onnx.TensorProto.DataLocation.EXTERNAL,
+      externalData: Object.entries(data).map(([key, value]) => ({ key, value: String(value) })),
+    });
+    return name;
+  }
+
+  scalar(value: number): string {
+    return this.constant(Float32Array.of(value), []);
+  }
+
+  /** A list of 64-bit integers, as operators take for shapes and axes. */
+  ints(...values: number[]): string {
+    return this.constant(BigInt64Array.from(values, BigInt));
+  }
+
+  /** Adds an operator with one output. Write `com.microsoft.Name` for one of ONNX Runtime's own. */
+  op(type: string, inputs: string[], attributes: Record<string, Attribute> = {}): string {
+    return this.ops(type, inputs, 1, attributes)[0];
+  }
+
+  /** Adds an operator with several outputs. */
+  ops(type: string, inputs: string[], outputs: number, attributes: Record<string, Attribute> = {}): string[] {
+    const dot = type.lastIndexOf(".");
+    const output = Array.from({ length: outputs }, () => this.fresh());
+    this.proto.node.push({
+      opType: type.slice(dot + 1),
+      domain: type.slice(0, Math.max(dot, 0)),
+      input: inputs.map((input) => this.renamed.get(input) ?? input),
+      output: [...output],
+      attribute: Object.entries(attributes).map(([name, value]) => attribute(name, value)),
+    });
+    return output;
+  }
+
+  reshape(value: string, ...shape: number[]): string {
+    return this.op("Reshape", [value, this.ints(...shape)]);
+  }
+
+  /** Runs one of two branches, each of which returns the same number of f32 values. */
+  choose(condition: string, then: (g: Graph) => string[], otherwise: (g: Graph) => string[]): string[] {
+    const [then_branch, else_branch] = [then, otherwise].map((build) => {
+      const branch = new Graph(this.counter);
+      for (const value of build(branch)) branch.output(this.fresh(), value);
+      return branch;
+    });
+    return this.ops("If", [condition], then_branch.proto.output.length, { then_branch, else_branch });
+  }
+
+  /** The bytes of the `.onnx` file. */
+  encode(): Uint8Array {
+    const opsetImport = [
+      { domain: "", version: 21 },
+      { domain: "com.microsoft", version: 1 },
+    ];
+    return onnx.ModelProto.encode({ irVersion: 10, opsetImport, graph: this.proto }).finish();
+  }
+
+  /** Outputs take over the name of the value that they expose, which saves a copy on every run. */
+  private readonly renamed = new Map<string, string>();
+
+  private rename(from: string, to: string): void {
+    const swap = (names?: string[] | null) => names?.map((name) => (name === from ? to : name));
+    for (const node of this.proto.node)
+      Object.assign(node, { input: swap(node.input), output: swap(node.output) });
+    this.renamed.set(from, to);
+  }
+
+  private fresh(): string {
+    return `v${this.counter.next++}`;
+  }
+}

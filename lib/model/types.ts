@@ -1,0 +1,206 @@
+import type { Tensor } from "../formats/safetensors";
+
+/** A function that the model may call, described as in the OpenAI chat protocol. */
+export interface Tool {
+  name: string;
+  description?: string;
+  /** A JSON Schema for the arguments. */
+  parameters?: Record<string, unknown>;
+}
+
+export interface ToolCall {
+  /** Set by servers; pass it back as `toolCallId` with the result. */
+  id?: string;
+  name: string;
+  arguments: Record<string, unknown>;
+}
+
+export interface Message {
+  role: "system" | "user" | "assistant" | "tool";
+  content: string;
+  toolCalls?: ToolCall[];
+  /** On a tool's result: the call that it answers. */
+  toolCallId?: string;
+}
+
+/** A user's message, a conversation, plain text with no chat template, or token ids. */
+export type Prompt = string | readonly Message[] | { text: string } | { ids: readonly number[] };
+
+/** How a conversation becomes tokens. */
+export interface PromptOptions {
+  tools?: readonly Tool[];
+  /** Switches thinking on or off, where the chat template offers the choice (Qwen3). */
+  thinking?: boolean;
+  /** The first words of the reply, written for the model. They count as prompt and are not returned. */
+  prefill?: string;
+}
+
+/** Tokens `from` up to but not including `to`; those of the last occurrence of a text; those of a message. */
+export type Span = { from: number; to?: number } | { text: string } | { message: number };
+
+/**
+ * Where an intervention acts. "reply" is every position that predicts a token of the reply, so it starts
+ * at the prompt's last token.
+ */
+export type Positions = "all" | "prompt" | "reply" | Span;
+
+interface Site {
+  /** A hook name, such as `blocks.14.hook_resid_post`. */
+  hook: string;
+  /** "all" by default. */
+  positions?: Positions;
+  /** The revision of the model that the vector was read from. Any other model refuses it. */
+  revision?: string;
+}
+
+/** Adds `strength × direction`; if `relative`, adds `strength × ‖h‖` along the direction instead. */
+export interface Addition extends Site {
+  kind?: "add";
+  direction: ArrayLike<number>;
+  /** 1 by default. */
+  strength?: number;
+  /** Relative additions skip position 0, an attention sink whose norm dwarfs all others. */
+  relative?: boolean;
+}
+
+/** Removes the component along a direction. */
+export interface Projection extends Site {
+  kind: "project-out";
+  direction: ArrayLike<number>;
+}
+
+/** Replaces activations by stored ones: [width] for every position, or [positions, width] in order. */
+export interface Patch extends Site {
+  kind: "patch";
+  values: Tensor;
+}
+
+export type Intervention = Addition | Projection | Patch;
+
+/** A number for each generated token: the dot product of a hook's activation with a vector, plus a bias. */
+export interface VectorReadOut {
+  name: string;
+  hook: string;
+  direction: ArrayLike<number>;
+  bias?: number;
+}
+
+/** "entropy" (nats) and "logprob" describe the model's own distribution, before temperature and cuts. */
+export type ReadOut = "entropy" | "logprob" | VectorReadOut;
+
+export interface RequestOptions extends PromptOptions {
+  /** Applied in order. Relative strengths all refer to the norm before any of them. */
+  steer?: Intervention | readonly Intervention[];
+  signal?: AbortSignal;
+}
+
+export interface GenerateOptions extends RequestOptions {
+  /** 256 by default. */
+  maxTokens?: number;
+  /** 0, the default, is greedy. */
+  temperature?: number;
+  topP?: number;
+  topK?: number;
+  /** 0 by default. A draw depends only on the seed and the token's index in the reply. */
+  seed?: number;
+  /** The reply ends before the first of these. */
+  stop?: string | readonly string[];
+  read?: readonly ReadOut[];
+  /** Receives the reply piece by piece as it is written, thinking and tool calls included. */
+  onText?: (piece: string) => void;
+}
+
+export interface Reply {
+  /** The answer, without thinking or tool calls. Empty if the reply was cut off inside its thinking. */
+  text: string;
+  /** Everything that the model wrote. */
+  raw: string;
+  thinking?: string;
+  toolCalls: ToolCall[];
+  /** The text of attempted calls that could not be parsed. */
+  malformedCalls: string[];
+  /** The model ended its turn, wrote a stop string, or ran into `maxTokens` or the end of its context. */
+  finish: "end" | "stop" | "length";
+  /** The text of each generated token, without the one that ends the turn. Empty if a server gives none. */
+  tokens: string[];
+  /** The ids of `tokens`. Empty for a remote model. */
+  ids: number[];
+  /** For each read-out, by name, one value for each token, taken at the position that predicted it. */
+  readOuts: Record<string, number[]>;
+  usage: { promptTokens: number; replyTokens: number };
+}
+
+export interface Score {
+  /** The natural logarithm of the continuation's probability. */
+  logProb: number;
+  tokens: string[];
+  tokenLogProbs: number[];
+}
+
+export interface CaptureOptions extends RequestOptions {
+  /** Hook names; `logits` counts as one. */
+  hooks: readonly string[];
+  /** The tokens to read; all by default. */
+  span?: Span;
+  /** Gives [width] in place of [tokens, width]. "mean" leaves out position 0, the attention sink. */
+  pool?: "mean" | "last";
+}
+
+export interface Capture {
+  /** The position of the first token that was read. */
+  from: number;
+  ids: number[];
+  tokens: string[];
+  /** Whether each token is a control token. */
+  special: boolean[];
+  /** By hook: [tokens, width], or [width] if pooled; an attention pattern is [heads, tokens, keys]. */
+  activations: Record<string, Tensor>;
+}
+
+export type Precision = "f32" | "q8" | "q4";
+
+/** "internals" covers `steer`, `capture` and vector read-outs; "score" covers `score`. */
+export type Capability = "internals" | "score" | "entropy" | "logprob" | "tools";
+
+export interface ModelInfo {
+  /** The hub id, the folder's name or the server's name for the model. */
+  id: string;
+  /** The hub commit, or a hash of a folder's weights and settings; "unknown" for a remote model. */
+  revision: string;
+  precision: Precision | "unknown";
+  device: "cpu" | "gpu" | "remote";
+  capabilities: readonly Capability[];
+  /** Known for local models only. */
+  shape?: {
+    family: string;
+    blocks: number;
+    width: number;
+    heads: number;
+    vocabulary: number;
+    context: number;
+  };
+}
+
+/** A language model. Start many calls at once: the model batches them. */
+export interface Model {
+  readonly info: ModelInfo;
+  generate(prompt: Prompt, options?: GenerateOptions): Promise<Reply>;
+  /** The log-probability of each continuation after the prompt. A continuation counts as the reply. */
+  score(prompt: Prompt, continuations: readonly string[], options?: RequestOptions): Promise<Score[]>;
+  /** Activations for a prompt, after any interventions. Blocks past the deepest hook are not run. */
+  capture(prompt: Prompt, options: CaptureOptions): Promise<Capture>;
+  /** Frees the model's memory. Calls still running are rejected. */
+  close(): Promise<void>;
+}
+
+/** The model cannot do what a call needs. Studies mark the measure as not testable. */
+export class CapabilityError extends Error {
+  override name = "CapabilityError";
+
+  constructor(
+    readonly capability: Capability,
+    message: string,
+  ) {
+    super(message);
+  }
+}
