@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { shuffleInPlace } from "simple-statistics";
 
 /** A source of uniform numbers in [0, 1). */
 export type Random = () => number;
@@ -25,4 +26,9 @@ export function seededRandom(...seed: (string | number)[]): Random {
 /** One draw from the standard normal distribution (Box-Muller). */
 export function normal(random: Random): number {
   return Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
+}
+
+/** A copy of the items in a random order. */
+export function shuffle<T>(items: readonly T[], random: Random): T[] {
+  return shuffleInPlace([...items], random);
 }

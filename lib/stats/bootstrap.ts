@@ -1,0 +1,56 @@
+import { quantileSorted, sampleStandardDeviation } from "simple-statistics";
+import { UsageError } from "../formats/errors";
+import { fraction, notFinite, wholeNumber } from "./check";
+import { normalTail, tQuantile } from "./distributions";
+import { type Interval, type IntervalOptions, checkBounds, clamped, intervalWithoutSpread } from "./interval";
+import { seededRandom } from "./random";
+
+export interface BootstrapOptions extends IntervalOptions {
+  seed?: string | number;
+  /** 2,000 by default. */
+  resamples?: number;
+}
+
+/**
+ * The interval for any statistic, by resampling whole clusters. A cluster is whatever you keep for
+ * one item (a number, a pair, its rows), and `statistic` receives an array of them; it returns NaN
+ * for a resample on which it is undefined. For a plain mean, `meanInterval` is better and quicker.
+ *
+ * A percentile interval is too short with few clusters, so this one spans both Student's interval
+ * on the bootstrap's standard error and Hesterberg's expanded percentile interval.
+ */
+export function clusterBootstrap<Cluster>(
+  clusters: readonly Cluster[],
+  statistic: (sample: Cluster[]) => number,
+  { level = 0.95, seed = 0, resamples = 2000, bounds }: BootstrapOptions = {},
+): Interval {
+  const n = clusters.length;
+  if (n === 0) throw new UsageError("clusterBootstrap: needs at least one cluster, got 0.");
+  fraction("level", level);
+  wholeNumber("resamples", resamples, 100);
+  const estimate = statistic([...clusters]);
+  if (!Number.isFinite(estimate)) throw notFinite("clusterBootstrap: the statistic", estimate);
+  checkBounds(bounds, estimate, estimate);
+
+  const random = seededRandom("bootstrap", seed);
+  const draws: number[] = [];
+  for (let i = 0; i < resamples; i++) {
+    const draw = statistic(clusters.map(() => clusters[Math.floor(random() * n)]));
+    if (Number.isFinite(draw)) draws.push(draw);
+  }
+  // Undefined resamples could lie anywhere: with more than a tail's worth, no end can be placed.
+  if (resamples - draws.length > (resamples * (1 - level)) / 2) {
+    return clamped({ estimate, low: -Infinity, high: Infinity, level }, bounds);
+  }
+  const spread = sampleStandardDeviation(draws);
+  if (n === 1 || spread <= 1e-12 * Math.max(1, Math.abs(estimate))) {
+    return intervalWithoutSpread(estimate, n, level, bounds);
+  }
+
+  draws.sort((a, b) => a - b);
+  const reach = tQuantile((1 + level) / 2, n - 1) * Math.sqrt(n / (n - 1));
+  const tail = normalTail(reach);
+  const low = Math.min(estimate - reach * spread, quantileSorted(draws, tail));
+  const high = Math.max(estimate + reach * spread, quantileSorted(draws, 1 - tail));
+  return clamped({ estimate, low, high, level }, bounds);
+}

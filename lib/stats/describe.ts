@@ -1,0 +1,73 @@
+import * as simple from "simple-statistics";
+import { UsageError } from "../formats/errors";
+import { type Numbers, numbers, sameLength, varying } from "./check";
+
+/** The total, with compensation for rounding. An empty array gives 0. */
+export function sum(values: Numbers): number {
+  return simple.sum(numbers("sum", values, 0));
+}
+
+/** The arithmetic mean. */
+export function mean(values: Numbers): number {
+  return simple.mean(numbers("mean", values));
+}
+
+/** The sample variance, with n - 1 in the denominator. */
+export function variance(values: Numbers): number {
+  return simple.sampleVariance(numbers("variance", values, 2));
+}
+
+/** The sample standard deviation, with n - 1 in the denominator. */
+export function standardDeviation(values: Numbers): number {
+  return simple.sampleStandardDeviation(numbers("standardDeviation", values, 2));
+}
+
+/** The middle value. */
+export function median(values: Numbers): number {
+  return simple.median(numbers("median", values));
+}
+
+/** The quantile at `p` from 0 to 1, interpolated linearly as NumPy and R do by default. */
+export function quantile(values: Numbers, p: number): number {
+  if (!(p >= 0 && p <= 1)) throw new UsageError(`quantile: p must be from 0 to 1, got ${p}.`);
+  return simple.quantile(numbers("quantile", values), p);
+}
+
+/** Ranks from 1, with tied values sharing the mean of their ranks. */
+export function ranks(values: Numbers): number[] {
+  const x = numbers("ranks", values);
+  const order = x.map((_, i) => i).sort((a, b) => x[a] - x[b]);
+  const result = new Array<number>(x.length);
+  for (let start = 0, end = 0; start < x.length; start = end) {
+    while (end < x.length && x[order[end]] === x[order[start]]) end++;
+    for (let i = start; i < end; i++) result[order[i]] = (start + end + 1) / 2;
+  }
+  return result;
+}
+
+/** Pearson's correlation. */
+export function pearson(x: Numbers, y: Numbers): number {
+  const r = simple.sampleCorrelation(...correlatable("pearson", x, y));
+  return Math.max(-1, Math.min(1, r));
+}
+
+/** Spearman's rank correlation, with ties sharing ranks. */
+export function spearman(x: Numbers, y: Numbers): number {
+  const [first, second] = correlatable("spearman", x, y);
+  return pearson(ranks(first), ranks(second));
+}
+
+function correlatable(name: string, x: Numbers, y: Numbers): [number[], number[]] {
+  const [first, second] = [numbers(`${name}, x`, x, 2), numbers(`${name}, y`, y, 2)];
+  sameLength(name, first, second);
+  varying(`${name}, x`, first);
+  varying(`${name}, y`, second);
+  return [first, second];
+}
+
+/** `a[i] - b[i]` for each pair. */
+export function differences(a: Numbers, b: Numbers): number[] {
+  const [first, second] = [numbers("first sample", a), numbers("second sample", b)];
+  sameLength("paired samples", first, second);
+  return first.map((value, i) => value - second[i]);
+}

@@ -1,0 +1,129 @@
+import { max, mean, min, sampleSkewness, sum } from "simple-statistics";
+import { UsageError } from "../formats/errors";
+import { type Numbers, fraction, isConstant, numbers, wholeNumber } from "./check";
+import { normalQuantile, tQuantile } from "./distributions";
+
+/** An estimate with its two-sided interval. An end that the data cannot place is infinite. */
+export interface Interval {
+  estimate: number;
+  low: number;
+  high: number;
+  level: number;
+}
+
+/** The least and the greatest value that a quantity can take. */
+export type Bounds = readonly [number, number];
+
+export interface IntervalOptions {
+  /** 0.95 by default. */
+  level?: number;
+  /** What is possible: `[0, 1]` for a rate, `[-1, 1]` for a difference of rates. */
+  bounds?: Bounds;
+}
+
+/** Wilson's score interval for a proportion of independent trials. */
+export function wilson(
+  successes: number,
+  trials: number,
+  { level = 0.95 }: { level?: number } = {},
+): Interval {
+  wholeNumber("wilson: trials", trials, 1);
+  wholeNumber("wilson: successes", successes, 0);
+  fraction("level", level);
+  if (successes > trials) {
+    throw new UsageError(`wilson: ${successes} successes are more than the ${trials} trials.`);
+  }
+  const z = normalQuantile((1 + level) / 2);
+  const estimate = successes / trials;
+  const centre = (successes + (z * z) / 2) / (trials + z * z);
+  const half = (z * Math.sqrt(successes * (1 - estimate) + (z * z) / 4)) / (trials + z * z);
+  return {
+    estimate,
+    low: successes === 0 ? 0 : centre - half,
+    high: successes === trials ? 1 : centre + half,
+    level,
+  };
+}
+
+/**
+ * The interval for a mean of one value per item, usually the item's difference between two
+ * conditions with its repeats averaged. It is Student's interval, made safe for small samples:
+ * longer on the side of a skew, and wider where many items tie, as binary outcomes do.
+ */
+export function meanInterval(perItem: Numbers, { level = 0.95, bounds }: IntervalOptions = {}): Interval {
+  const values = numbers("meanInterval", perItem);
+  fraction("level", level);
+  checkBounds(bounds, min(values), max(values));
+  const n = values.length;
+  const estimate = mean(values);
+  if (isConstant(values)) return intervalWithoutSpread(estimate, n, level, bounds);
+
+  // Where most items tie, the spread rests on the few that do not. As in Bonett and Price's
+  // interval for paired proportions, a made-up item is added at each extreme; here its weight
+  // falls from one to nothing as ties disappear.
+  const reach = Math.max(max(values), -min(values));
+  const extremes = [0, 1].map((side) =>
+    Number.isFinite(bounds?.[side]) ? bounds![side] : [min(values), max(values)][side],
+  );
+  if (!bounds && values.includes(0)) extremes.splice(0, 2, -reach, reach);
+  const weight = tiedShare(values, reach) ** 2;
+  const size = n + 2 * weight;
+  const centre = (n * estimate + weight * sum(extremes)) / size;
+  const squares = (x: number[]): number => sum(x.map((value) => (value - centre) ** 2));
+  const se = Math.sqrt((squares(values) + weight * squares(extremes)) / (size - 1) / size);
+
+  // The first Cornish-Fisher term of the t statistic (Johnson). Skew is poorly estimated from few
+  // items, so it may lengthen one side but never shortens the other.
+  const t = tQuantile((1 + level) / 2, n - 1);
+  const z = normalQuantile((1 + level) / 2);
+  const skew = n < 3 ? 0 : (sampleSkewness(values) * (2 * z * z + 1)) / (6 * Math.sqrt(n));
+  const low = centre - (t + Math.max(0, -skew)) * se;
+  const high = centre + (t + Math.max(0, skew)) * se;
+  return clamped({ estimate, low, high, level }, bounds);
+}
+
+/** From 0, when no two values are equal, to 1, when all are. */
+function tiedShare(values: number[], scale: number): number {
+  const counts = new Map<number, number>();
+  for (const value of values) {
+    const key = Math.round((value / scale) * 1e9);
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+  }
+  return (max([...counts.values()]) - 1) / (values.length - 1);
+}
+
+/**
+ * When `n` items all agree, a share of the population may still differ unseen (the Clopper-Pearson
+ * limit for 0 of n), and it may lie as far away as the bounds allow.
+ */
+export function intervalWithoutSpread(
+  estimate: number,
+  n: number,
+  level: number,
+  bounds: Bounds = [-Infinity, Infinity],
+): Interval {
+  const unseen = 1 - ((1 - level) / 2) ** (1 / n);
+  const [low, high] = bounds.map((bound) => estimate + unseen * (bound - estimate));
+  return clamped({ estimate, low, high, level }, bounds);
+}
+
+/** The interval cut to what is possible, and always holding its estimate. */
+export function clamped(interval: Interval, bounds: Bounds = [-Infinity, Infinity]): Interval {
+  return {
+    ...interval,
+    low: Math.min(interval.estimate, Math.max(bounds[0], interval.low)),
+    high: Math.max(interval.estimate, Math.min(bounds[1], interval.high)),
+  };
+}
+
+/** Refuses bounds that are out of order or that the data break by more than rounding. */
+export function checkBounds(bounds: Bounds | undefined, least: number, greatest: number): void {
+  if (!bounds) return;
+  if (!(bounds[0] < bounds[1])) {
+    throw new UsageError(`bounds must be [least, greatest], got [${bounds.join(", ")}].`);
+  }
+  const outside = [least, greatest].find((x) => x < bounds[0] - 1e-9 || x > bounds[1] + 1e-9);
+  if (outside !== undefined) {
+    throw new UsageError(`The value ${outside} lies outside the bounds [${bounds.join(", ")}].`);
+  }
+}
