@@ -14,4 +14,5 @@ export {
 } from "./describe";
 export { type Bounds, type Interval, type IntervalOptions, meanInterval, wilson } from "./interval";
 export { type Random, normal, seedFrom, seededRandom, shuffle } from "./random";
+export { type RidgeFit, ridge, ridgePath, ridgePredict } from "./ridge";
 export { type Expectation, type Verdict, correctedLevel, verdict } from "./verdict";
