@@ -1,0 +1,39 @@
+import type { Filter, GradedTrial, Value, Where } from "./types";
+
+/** A trial, or as much of one as is known before it runs. */
+type Subject = Pick<GradedTrial, "item" | "cell" | "repeat"> & Partial<GradedTrial>;
+
+/** The keys that a filter reads from the trial itself. No factor may have these names. */
+export const RESERVED_KEYS = ["item", "repeat", "status"];
+
+/** The value at a dotted path, or undefined. */
+export function valueAt(data: unknown, path: string): unknown {
+  let value = data;
+  for (const key of path.split(".")) {
+    if (value === null || typeof value !== "object" || !Object.hasOwn(value, key)) return undefined;
+    value = (value as Record<string, unknown>)[key];
+  }
+  return value;
+}
+
+function field(trial: Subject, key: string): unknown {
+  if (Object.hasOwn(trial.cell, key)) return trial.cell[key];
+  if (trial.tags && Object.hasOwn(trial.tags, key) && !RESERVED_KEYS.includes(key)) return trial.tags[key];
+  return valueAt(trial, key) ?? null;
+}
+
+/** The selections that a filter unites. */
+export function selections(filter: Filter): readonly Where[] {
+  return Array.isArray(filter) ? filter : [filter as Where];
+}
+
+/** Whether a filter selects a trial. */
+export function matches(trial: Subject, filter: Filter): boolean {
+  return selections(filter).some((where) =>
+    Object.entries(where).every(([key, wanted]) => {
+      if (wanted === undefined) return true;
+      const value = field(trial, key) as Value;
+      return Array.isArray(wanted) ? wanted.includes(value) : wanted === value;
+    }),
+  );
+}

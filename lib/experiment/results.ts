@@ -1,0 +1,101 @@
+/** What an analysis gives and a run folder stores. All of it is plain JSON. */
+
+/** A factor's level, or the content of a table's cell. */
+export type Value = string | number | boolean | null;
+
+/**
+ * Selects the trials that meet every entry; a list means "any of these". A key is `item`, `repeat`, `status`,
+ * the name of a factor or of an item's tag, or a path such as `grade.correct` or `result.finish`.
+ * What a trial lacks counts as null.
+ */
+export type Where = Readonly<Record<string, Value | readonly Value[] | undefined>>;
+
+/** One selection, or the union of several. `{}` selects every trial. */
+export type Filter = Where | readonly Where[];
+
+export interface Column {
+  /** The key in each row's `values`, and the header in the CSV file. */
+  key: string;
+  /** The heading that people see; `key` by default. */
+  label?: string;
+  /** Decimal places to show. Files keep every digit. */
+  digits?: number;
+}
+
+export interface Row {
+  /** By column key. A missing value is null. */
+  values: Record<string, Value>;
+  /** The trials behind this row. Rows that only quote a paper have none. */
+  filter?: Filter;
+}
+
+export interface Table {
+  /** Letters, digits, `-` and `_`, such as `table-1`. It names the file. */
+  id: string;
+  title: string;
+  caption: string;
+  columns: Column[];
+  rows: Row[];
+}
+
+export interface Figure {
+  /** Letters, digits, `-` and `_`, such as `figure-2`. It names the file. */
+  id: string;
+  title: string;
+  caption: string;
+  /** Plotly traces. Give labels as plain text and leave the theme to the report. */
+  data: Record<string, unknown>[];
+  layout: Record<string, unknown>;
+}
+
+export type Verdict = "reproduced" | "contradicted" | "absent" | "inconclusive" | "not testable";
+
+/** The part of a claim that is fixed before the run. */
+export interface Hypothesis {
+  id: string;
+  /** One sentence that could be false. */
+  statement: string;
+  direction: "increase" | "decrease";
+  /** An interval that lies within ± this makes the effect absent. */
+  smallestEffect: number;
+  /** Primary claims have their intervals corrected for one another. The others are exploratory. */
+  primary: boolean;
+  /** What a paper reported, in words and, where it is on our scale, as a number. */
+  reported?: { text: string; value?: number; source?: string };
+  /** How our model, data, stimuli or protocol differ from the paper's. */
+  departures?: string[];
+}
+
+export interface Estimate {
+  value: number;
+  low: number;
+  high: number;
+  /** The interval's coverage after any correction, such as 0.95. */
+  level: number;
+  /** The number of independent items. */
+  n: number;
+  /** What `value` measures, such as "SD of valence". */
+  unit?: string;
+  /** The smallest true effect that this design finds 80% of the time. */
+  detectable?: number;
+}
+
+export interface Claim extends Hypothesis {
+  /** Null if nothing could be measured. */
+  estimate: Estimate | null;
+  verdict: Verdict;
+  /** Why it is not testable, or what else a reader must know about the verdict. */
+  reason?: string;
+  /** The ids of the tables and figures that bear on it. */
+  evidence?: string[];
+  /** The trials behind the estimate. */
+  filter?: Filter;
+}
+
+export interface Analysis {
+  tables: Table[];
+  figures: Figure[];
+  claims: Claim[];
+  /** Sentences for the top of the study's report: its answer in plain words, or a warning. */
+  notes: string[];
+}
