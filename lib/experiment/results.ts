@@ -55,7 +55,8 @@ export interface Hypothesis {
   id: string;
   /** One sentence that could be false. */
   statement: string;
-  direction: "increase" | "decrease";
+  /** The expected sign of the estimate. */
+  direction: "positive" | "negative";
   /** An interval that lies within ± this makes the effect absent. */
   smallestEffect: number;
   /** Primary claims have their intervals corrected for one another. The others are exploratory. */
