@@ -1,0 +1,2 @@
+export { openRepository } from "./open-repository";
+export type { Repository } from "./repository";
