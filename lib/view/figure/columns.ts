@@ -1,0 +1,103 @@
+/** What the figure builders share: reading tidy rows. */
+import type { Figure } from "../../experiment";
+import { UsageError } from "../../formats/errors";
+import { formatValue } from "../format";
+import { tidy, valueOf, type Rows, type Tidy, type TidyRow } from "../rows";
+
+/** A stored figure needs all three; one that is only shown can do without. */
+export type Heading = Partial<Pick<Figure, "id" | "title" | "caption">>;
+
+export function headingOf({ id = "figure", title = "", caption = "" }: Heading): Required<Heading> {
+  return { id, title, caption };
+}
+
+/** The rows, checked to have the named columns. */
+export function readRows(data: Rows, keys: (string | undefined)[]): Tidy {
+  const table = tidy(data);
+  const known = table.columns.map(({ key }) => key);
+  const missing = keys.find((key) => key !== undefined && !known.includes(key));
+  if (missing !== undefined && table.rows.length) {
+    throw new UsageError(`The rows have no column "${missing}". They have: ${known.join(", ")}.`);
+  }
+  return table;
+}
+
+/** A column's heading. */
+export function titleOf({ columns }: Tidy, key: string): string {
+  return columns.find((column) => column.key === key)?.label ?? key;
+}
+
+/** A row's number in a column, or null, which Plotly leaves as a gap. */
+export function numberOf(row: TidyRow, key: string): number | null {
+  const value = valueOf(row, key);
+  if (value === null || typeof value === "number") return Number.isFinite(value) ? value : null;
+  throw new UsageError(`The column "${key}" must hold numbers, but it has ${JSON.stringify(value)}.`);
+}
+
+/** A row's value as a label; empty if no column is named. */
+export function labelOf(row: TidyRow, key: string | undefined): string {
+  return key === undefined ? "" : String(valueOf(row, key) ?? "none");
+}
+
+/** The rows by their label in a column, in order of first appearance. */
+export function groupBy(rows: TidyRow[], key: string | undefined): Map<string, TidyRow[]> {
+  const groups = new Map<string, TidyRow[]>();
+  for (const row of rows) {
+    const label = labelOf(row, key);
+    if (!groups.has(label)) groups.set(label, []);
+    groups.get(label)!.push(row);
+  }
+  return groups;
+}
+
+/** Breaks a long label into lines: between words, and within one only if it is longer than a line. */
+export function wrap(label: string, width: number): string {
+  const line = new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S{1,${width}}`, "gu");
+  return label.match(line)?.join("\n") ?? label;
+}
+
+/** An axis that shows these labels at 0, 1, 2 and so on, so that Plotly never takes one for a number or a date. */
+export function labelledAxis(labels: string[], width: number): Record<string, unknown> {
+  const ticktext = labels.map((label) => wrap(label, width));
+  return { tickmode: "array", tickvals: labels.map((_, i) => i), ticktext, showgrid: false };
+}
+
+/** The columns that hold an interval's ends: "low" and "high" by default, where the rows have them. */
+export interface IntervalColumns {
+  low?: string;
+  high?: string;
+}
+
+/** The attributes that give points their error bars, their hover text and their link to transcripts. */
+export function pointDetails(
+  rows: TidyRow[],
+  axis: "x" | "y",
+  { value, low = "low", high = "high" }: IntervalColumns & { value: string },
+  name: (row: TidyRow) => string,
+): Record<string, unknown> {
+  const points = rows.map((row) => [value, low, high].map((key) => numberOf(row, key)));
+  const reach = (from: number | null, to: number | null) => (from === null || to === null ? null : to - from);
+  const hovertext = points.map(([centre, ...ends], i) => {
+    const interval = ends.includes(null) ? "" : ` (${ends.map((end) => formatValue(end)).join(" to ")})`;
+    return `${name(rows[i])}\n${formatValue(centre)}${interval}`;
+  });
+  return {
+    [`error_${axis}`]: {
+      type: "data",
+      array: points.map(([centre, , top]) => reach(centre, top)),
+      arrayminus: points.map(([centre, bottom]) => reach(bottom, centre)),
+      thickness: 1.25,
+      width: 0,
+    },
+    hovertext,
+    hoverinfo: "text",
+    customdata: rows.map(({ filter }) => (filter ? { filter } : null)),
+  };
+}
+
+/** Stands in for a figure with no rows, such as one whose trials all failed. */
+export function emptyFigure(heading: Heading): Figure {
+  const annotations = [{ text: "No data", xref: "paper", yref: "paper", x: 0.5, y: 0.5, showarrow: false }];
+  const layout = { height: 80, xaxis: { visible: false }, yaxis: { visible: false }, annotations };
+  return { ...headingOf(heading), data: [], layout };
+}

@@ -1,0 +1,40 @@
+import type { Claim, Estimate } from "../experiment";
+
+/** A number to `digits` decimal places; by default three significant digits, and all whole ones. */
+export function formatNumber(value: number, digits?: number): string {
+  let text: string;
+  if (digits !== undefined) text = value.toFixed(digits);
+  else if (Number.isInteger(value) || !Number.isFinite(value)) text = String(value);
+  else if (Math.abs(value) < 1e-3) text = value.toExponential(1);
+  else text = Math.abs(value) < 99.95 ? value.toPrecision(3) : value.toFixed(0);
+  return Number(text) === 0 ? text.replace("-", "") : text.replace(/^-/, "−");
+}
+
+/** The content of a table's cell, as people see it. */
+export function formatValue(value: unknown, digits?: number): string {
+  if (value == null) return "–";
+  if (typeof value === "number") return formatNumber(value, digits);
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}
+
+/** A count with thousands separators and its noun: "1 trial", "1,200 trials". */
+export function formatCount(count: number, noun: string): string {
+  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** An estimate's value with its unit. */
+export function formatEstimate({ value, unit }: Estimate): string {
+  return [formatValue(value), unit].filter(Boolean).join(" ");
+}
+
+/** An estimate's interval and sample size. JSON stores an infinite end as null. */
+export function formatInterval({ low, high, level, n }: Estimate): string {
+  const ends = [low ?? -Infinity, high ?? Infinity].map((end) => formatNumber(end).replace("Infinity", "∞"));
+  return `${Number((level * 100).toFixed(2))}% interval ${ends.join(" to ")}; ${formatCount(n, "item")}`;
+}
+
+/** What a paper reported for a claim, with its source. */
+export function formatReported({ reported }: Claim): string {
+  if (!reported) return "–";
+  return reported.source ? `${reported.text} (${reported.source})` : reported.text;
+}

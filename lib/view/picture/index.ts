@@ -1,0 +1,37 @@
+/** Static pictures of figures, with no browser. The same figure always gives the same bytes. */
+import { UsageError } from "../../formats/errors";
+import { themed, type Plot } from "../figure";
+import { parseSvg } from "./font";
+import { plotToSvg } from "./page";
+
+/** The traces that Plotly draws as SVG with nothing to fetch. WebGL ones would never finish here. */
+const FLAT = "scatter bar histogram box violin heatmap pie treemap sankey".split(" ");
+
+/** A figure's width in CSS pixels, unless its layout gives one. */
+const WIDTH = 800;
+
+const unflatType = ({ data }: Plot) =>
+  data.map(({ type = "scatter" }) => String(type)).find((type) => !FLAT.includes(type));
+
+/** Whether a figure can be drawn without a browser. */
+export function hasPicture(figure: Plot): boolean {
+  return unflatType(figure) === undefined;
+}
+
+/** A figure as SVG. */
+export function toSvg(figure: Plot): string {
+  if (!hasPicture(figure)) {
+    throw new UsageError(
+      `A "${unflatType(figure)}" trace needs a browser. These do not: ${FLAT.join(", ")}.`,
+    );
+  }
+  const { data, layout } = themed(figure);
+  return plotToSvg({ data, layout: { width: WIDTH, ...layout } });
+}
+
+/** A figure as PNG, with `scale` pixels to each of the SVG's. */
+export function toPng(figure: Plot, { scale = 2 }: { scale?: number } = {}): Buffer {
+  return parseSvg(toSvg(figure), scale).render().asPng();
+}
+
+export { plotlySource } from "./page";
