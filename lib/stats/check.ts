@@ -22,12 +22,14 @@ export function notFinite(what: string, value: unknown): UsageError {
   return new UsageError(`${what} is ${shown}, not a finite number.`);
 }
 
+/** The values with false as 0 and true as 1. */
+export function countingBooleans(values: ArrayLike<number | boolean>): number[] {
+  return Array.from(values, (value) => (typeof value === "boolean" ? Number(value) : value));
+}
+
 /** Yes-or-no outcomes, given as booleans or as 0 and 1, as 0 and 1. */
 export function binary(name: string, values: ArrayLike<number | boolean>): number[] {
-  const copy = numbers(
-    name,
-    Array.from(values, (value) => (typeof value === "boolean" ? Number(value) : value)),
-  );
+  const copy = numbers(name, countingBooleans(values));
   const bad = copy.findIndex((value) => value !== 0 && value !== 1);
   if (bad >= 0) {
     throw new UsageError(`${name}: the value at index ${bad} is ${copy[bad]}, not 0 or 1.`);
@@ -66,4 +68,26 @@ export function wholeNumber(name: string, value: number, atLeast: number): void 
   if (!Number.isInteger(value) || value < atLeast) {
     throw new UsageError(`${name} must be a whole number of at least ${atLeast}, got ${value}.`);
   }
+}
+
+/** Refuses a setting that is not one of the known choices. */
+export function oneOf(name: string, value: string, choices: readonly string[]): void {
+  if (!choices.includes(value)) {
+    throw new UsageError(`${name} must be one of ${choices.join(", ")}; got ${value}.`);
+  }
+}
+
+/** The name of a group, cluster or category. */
+export type Label = string | number | boolean;
+
+/** Each label as a number from 0, in order of first appearance. */
+export function codes(name: string, labels: ArrayLike<Label>): number[] {
+  const seen = new Map<Label, number>();
+  return Array.from(labels, (label, i) => {
+    if (!["string", "number", "boolean"].includes(typeof label) || Number.isNaN(label)) {
+      throw new UsageError(`${name}: the label at index ${i} is ${String(label)}.`);
+    }
+    if (!seen.has(label)) seen.set(label, seen.size);
+    return seen.get(label)!;
+  });
 }

@@ -3,9 +3,10 @@ import { createRequire } from "node:module";
 // Each @stdlib function is hundreds of small modules, so none is loaded until it is called.
 const load = createRequire(__filename);
 
-function lazy<Args extends unknown[]>(name: string): (...args: Args) => number {
-  let loaded: ((...args: Args) => number) | undefined;
-  return (...args) => (loaded ??= load(name) as (...args: Args) => number)(...args);
+/** The function that a package exports, loaded on its first call. */
+export function lazy<Args extends unknown[], Result = number>(name: string): (...args: Args) => Result {
+  let loaded: ((...args: Args) => Result) | undefined;
+  return (...args) => (loaded ??= load(name) as (...args: Args) => Result)(...args);
 }
 
 const erfc = lazy<[x: number]>("@stdlib/math-base-special-erfc");

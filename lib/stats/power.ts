@@ -1,0 +1,92 @@
+import { bisect } from "simple-statistics";
+import { UsageError } from "../formats/errors";
+import { type Numbers, fraction, wholeNumber } from "./check";
+import { normalTail, tQuantile } from "./distributions";
+import { type IntervalOptions, meanInterval } from "./interval";
+import { type Random, seededRandom } from "./random";
+
+export interface PowerOptions {
+  /** The level of the claim's interval, after any correction. 0.95 by default. */
+  level?: number;
+  /** The chance of finding the effect. 0.8 by default. */
+  power?: number;
+}
+
+/**
+ * The smallest mean difference that `items` paired items can detect, where `sd` is the standard
+ * deviation of the per-item differences. It is exact for Student's interval on normal data. For
+ * few items with binary or skewed outcomes it is too hopeful: use `simulatedDetectableEffect`.
+ */
+export function detectableEffect(
+  { items, sd }: { items: number; sd: number },
+  { level = 0.95, power = 0.8 }: PowerOptions = {},
+): number {
+  wholeNumber("items", items, 2);
+  checkPower(level, power);
+  if (!(Number.isFinite(sd) && sd > 0)) throw new UsageError(`sd must be above 0, got ${sd}.`);
+  const critical = tQuantile((1 + level) / 2, items - 1);
+  const shortfall = (shift: number): number => noncentralTail(critical, items - 1, shift) - power;
+  return (bisect(shortfall, 0, 10 * (critical + 1), 200, 1e-10) * sd) / Math.sqrt(items);
+}
+
+/** P(T > t) for the noncentral t, by Simpson's rule over the sample standard deviation. */
+function noncentralTail(t: number, df: number, shift: number): number {
+  const steps = 2000;
+  const [from, to] = [Math.max(0, 1 - 8 / Math.sqrt(df)), 1 + 8 / Math.sqrt(df)];
+  let [total, mass] = [0, 0];
+  for (let i = 0; i <= steps; i++) {
+    const s = from + ((to - from) * i) / steps;
+    const density = Math.exp((df > 1 ? (df - 1) * Math.log(s) : 0) - (df * (s * s - 1)) / 2);
+    const weight = density * (i % steps === 0 ? 1 : i % 2 === 1 ? 4 : 2);
+    total += weight * normalTail(t * s - shift);
+    mass += weight;
+  }
+  return total / mass;
+}
+
+export interface SimulationOptions extends PowerOptions, IntervalOptions {
+  /** The largest effect to try. */
+  largest: number;
+  /** Simulated experiments for each effect tried. 2,000 by default. */
+  runs?: number;
+  seed?: string | number;
+}
+
+/**
+ * The smallest effect that `meanInterval` tells from zero, for any design that can be simulated:
+ * `experiment` returns one run's per-item differences with a positive effect planted. The result is
+ * Infinity if even the largest effect is found too seldom.
+ */
+export function simulatedDetectableEffect(
+  experiment: (effect: number, random: Random) => Numbers,
+  { largest, level = 0.95, power = 0.8, bounds, runs = 2000, seed = 0 }: SimulationOptions,
+): number {
+  checkPower(level, power);
+  wholeNumber("runs", runs, 100);
+  if (!(Number.isFinite(largest) && largest > 0)) {
+    throw new UsageError(`largest must be above 0, got ${largest}.`);
+  }
+  const isFound = (effect: number): boolean => {
+    // The same draws for every effect keep the power curve smooth enough to bisect.
+    const random = seededRandom("power", seed);
+    let found = 0;
+    for (let run = 0; run < runs; run++) {
+      if (meanInterval(experiment(effect, random), { level, bounds }).low > 0) found++;
+    }
+    return found >= power * runs;
+  };
+  if (!isFound(largest)) return Infinity;
+  let [low, high] = [0, largest];
+  for (let i = 0; i < 40 && high - low > 0.005 * high; i++) {
+    const middle = (low + high) / 2;
+    if (isFound(middle)) high = middle;
+    else low = middle;
+  }
+  return high;
+}
+
+function checkPower(level: number, power: number): void {
+  fraction("level", level);
+  fraction("power", power);
+  if (power <= 1 - level) throw new UsageError(`power must be above 1 - level, got ${power}.`);
+}
