@@ -1,0 +1,104 @@
+import { UsageError } from "../errors";
+import { type CellRules, readCell } from "./cells";
+import { checkShape, type Grid, isBlank, quoted, TableFault } from "./grid";
+import { matchColumns } from "./header";
+import { provenMark } from "./numbers";
+import { readGrid } from "./read-grid";
+import type { Columns, Row, Table, TableOptions } from "./types";
+
+const FORMATS = ["csv", "json", "jsonl", "parquet", "xlsx", "lines"];
+
+function checkOptions({ columns, names = {}, format, decimal }: TableOptions): void {
+  const unknown = Object.keys(names).find((name) => !Object.hasOwn(columns, name));
+  if (unknown)
+    throw new TableFault(
+      `names has ${quoted(unknown)}, which is not one of ${Object.keys(columns).join(", ")}.`,
+    );
+  if (format && !FORMATS.includes(format))
+    throw new TableFault(`format must be one of ${FORMATS.join(", ")}.`);
+  if (decimal && decimal !== "." && decimal !== ",") throw new TableFault('decimal must be "." or ",".');
+}
+
+/** A column's own cells decide its decimal mark; failing that, those of the other number columns. */
+function rulesFor(
+  grid: Grid,
+  places: Map<string, number>,
+  { columns, decimal }: TableOptions,
+): Map<string, CellRules> {
+  const marks = new Map(
+    [...places]
+      .filter(([name]) => columns[name].type === "number")
+      .map(([name, index]) => [name, provenMark(grid.rows.map(({ cells }) => cells[index]))]),
+  );
+  const seen = [...new Set(marks.values())].filter(Boolean);
+  return new Map(
+    [...places.keys()].map((name) => {
+      const mark = marks.get(name) ?? (seen.length > 1 ? "both" : seen[0]);
+      const rules = {
+        ...columns[name],
+        verbatim: columns[name].verbatim || grid.exact,
+        decimal,
+        proven: mark === "both" ? undefined : mark,
+        doubtPoint: mark === "both" || grid.delimiter === ";",
+      };
+      return [name, rules];
+    }),
+  );
+}
+
+/** Names for all columns: one that has none, or repeats another's, goes by its place. */
+function distinct(headers: string[]): string[] {
+  const seen = new Set<string>();
+  return headers.map((header, index) => {
+    const name = header && !seen.has(header) ? header : `${header || "column"} ${index + 1}`;
+    seen.add(name);
+    return name;
+  });
+}
+
+function toTable(path: string, grid: Grid, options: TableOptions): Table {
+  checkShape(grid.rows.length, grid.headers.length);
+  if (!grid.headers.length) throw new TableFault("it has no rows.");
+  const places = matchColumns(grid.headers, options);
+  if (!grid.rows.length) throw new TableFault("it has a header but no rows.");
+  const rules = rulesFor(grid, places, options);
+  const headers = distinct(grid.headers);
+  const taken = new Set(places.values());
+  const spare = [...headers.keys()].filter((index) => !taken.has(index));
+
+  const rows = grid.rows.map(({ row, cells }): Row => {
+    const values: Row["values"] = {};
+    for (const [name, index] of places) {
+      try {
+        const value = readCell(cells[index], rules.get(name)!);
+        if (value !== undefined) values[name] = value;
+      } catch (error) {
+        if (!(error instanceof TableFault)) throw error;
+        throw new TableFault(error.message, `${grid.unit} ${row}, column ${quoted(headers[index])}`);
+      }
+    }
+    const others = spare
+      .filter((index) => !isBlank(cells[index]))
+      .map((index) => [headers[index], cells[index]]);
+    return { row, values, others: Object.fromEntries(others) };
+  });
+  const found = Object.fromEntries([...places].map(([name, index]) => [name, headers[index]]));
+  return { path, headers, found, rows, notes: grid.notes };
+}
+
+/**
+ * Reads the wanted columns from CSV, TSV, JSON, JSON Lines, Parquet, xlsx or plain text, as people save them.
+ * Whatever is wrong or ambiguous is a `UsageError` that names the file, the row and the cause.
+ */
+export async function readTable<const C extends Columns>(
+  path: string,
+  options: TableOptions<C>,
+): Promise<Table<C>> {
+  try {
+    checkOptions(options);
+    return toTable(path, await readGrid(path, options), options) as Table<C>;
+  } catch (error) {
+    if (!(error instanceof TableFault)) throw error;
+    throw new UsageError(`${path}${error.place ? `, ${error.place}` : ""}: ${error.message}`);
+  }
+}

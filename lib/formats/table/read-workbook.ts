@@ -1,0 +1,58 @@
+import { messageOf } from "../errors";
+import { checkBytes, type Grid, quoted, TableFault } from "./grid";
+import { belowHeader, filled, findHeader, keyOf } from "./header";
+import type { TableOptions } from "./types";
+
+/** The unpacked size of the XML in a ZIP archive, from its central directory (APPNOTE.TXT, 4.3.12). */
+function unpackedBytes(zip: Buffer): number {
+  const end = zip.lastIndexOf("PK\x05\x06");
+  if (end < 0) throw new Error("the archive has no end");
+  let total = 0;
+  let at = zip.readUInt32LE(end + 16);
+  while (at + 46 <= end && zip.toString("latin1", at, at + 4) === "PK\x01\x02") {
+    const nameEnd = at + 46 + zip.readUInt16LE(at + 28);
+    const size = zip.readUInt32LE(at + 24);
+    // All ones means that the size is kept elsewhere, as some writers do even for small files.
+    if (size !== 0xffffffff && zip.toString("latin1", at + 46, nameEnd).endsWith(".xml")) total += size;
+    at = nameEnd + zip.readUInt16LE(at + 30) + zip.readUInt16LE(at + 32);
+  }
+  return total;
+}
+
+async function readSheets(bytes: Buffer): Promise<{ sheet: string; data: unknown[][] }[]> {
+  const { default: readExcelFile } = await import("read-excel-file/node");
+  try {
+    checkBytes(unpackedBytes(bytes), "unpacks to");
+    // Spreadsheets show 15 digits, which hides the noise in 0.1 + 0.2.
+    const parseNumber = (digits: string) => Number(Number(digits).toPrecision(15));
+    return await readExcelFile(bytes, { trim: false, parseNumber });
+  } catch (error) {
+    if (error instanceof TableFault) throw error;
+    throw new TableFault(
+      `it is not a readable xlsx workbook (${messageOf(error)}). Save it again as .xlsx or CSV.`,
+    );
+  }
+}
+
+/** The named sheet of an xlsx workbook, or the one whose header fits best. */
+export async function readWorkbook(bytes: Buffer, options: TableOptions, notes: string[]): Promise<Grid> {
+  const all = (await readSheets(bytes)).map(({ sheet, data }) => {
+    const rows = data.map((cells, index) => ({ row: index + 1, cells }));
+    return { sheet, rows, score: findHeader(rows, options).score };
+  });
+  const listed = (sheets: typeof all) => sheets.map(({ sheet }) => quoted(sheet)).join(", ");
+  const { sheet } = options;
+  const sheets = all.filter((one) => (sheet ? keyOf(one.sheet) === keyOf(sheet) : one.rows.some(filled)));
+  if (!sheets.length) {
+    throw new TableFault(
+      sheet ? `there is no sheet ${quoted(sheet)}. It has ${listed(all)}.` : "it is empty.",
+    );
+  }
+  const score = Math.max(...sheets.map((one) => one.score));
+  const best = sheets.filter((one) => one.score === score);
+  if (best.length > 1 && (score || options.header)) {
+    throw new TableFault(`the sheets ${listed(best)} all fit. Choose one with the sheet option.`);
+  }
+  if (sheets.length > 1) notes.push(`Of its ${sheets.length} sheets, ${quoted(best[0].sheet)} was read.`);
+  return belowHeader(best[0].rows, options, notes);
+}

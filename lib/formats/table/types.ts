@@ -1,0 +1,71 @@
+/** What each type of column gives. */
+export interface ColumnTypes {
+  /** As written: `01` stays `01`. */
+  text: string;
+  number: number;
+  /** From true/false, yes/no or 1/0. */
+  boolean: boolean;
+  /** A real list, or a cell that holds one as JSON or as Python prints it. */
+  list: unknown[];
+  /** Any value; a cell that holds a list or an object is parsed, and other text stays text. */
+  json: unknown;
+}
+
+/** A column that the caller wants. Names match whatever their case, spaces, hyphens and underscores. */
+export interface Column {
+  type: keyof ColumnTypes;
+  /** The column may be missing and its cells empty; the value is then undefined. */
+  optional?: boolean;
+  /** Other names to look for, in order of preference, if the file lacks the column's own. */
+  aliases?: readonly string[];
+  /** Keeps a CSV or spreadsheet cell's outer spaces and Unicode form. JSON and Parquet text is always kept. */
+  verbatim?: boolean;
+}
+
+export type Columns = Record<string, Column>;
+
+/** One row's values, typed by the columns asked for. */
+export type Values<C extends Columns> = {
+  -readonly [K in keyof C]:
+    | ColumnTypes[C[K]["type"]]
+    | ("optional" extends keyof C[K] ? (C[K]["optional"] extends false ? never : undefined) : never);
+};
+
+/** What a user may say about their file. All of it is detected if left out. */
+export interface FileOptions {
+  /** The file's own name for a wanted column, as in `{ text: "Tweet body" }`. */
+  names?: Record<string, string>;
+  format?: "csv" | "json" | "jsonl" | "parquet" | "xlsx" | "lines";
+  delimiter?: string;
+  decimal?: "." | ",";
+  /** Such as "windows-1251" or "shift_jis". */
+  encoding?: string;
+  /** A workbook's sheet, by name. */
+  sheet?: string;
+  /** For a file with no header row: the names of its columns, in order. */
+  header?: readonly string[];
+}
+
+export interface TableOptions<C extends Columns = Columns> extends FileOptions {
+  columns: C;
+}
+
+export interface Row<C extends Columns = Columns> {
+  /** Counted from 1: the row in a spreadsheet, the line in JSON Lines, the item in JSON or Parquet. */
+  row: number;
+  values: Values<C>;
+  /** The filled cells of the columns not asked for, under the file's own names, as the file has them. */
+  others: Record<string, unknown>;
+}
+
+export interface Table<C extends Columns = Columns> {
+  path: string;
+  /** The names of all the file's columns, in order. */
+  headers: string[];
+  /** For each wanted column that is there, the file's name for it. */
+  found: Partial<Record<keyof C, string>>;
+  /** Never empty: a file with no rows is an error. */
+  rows: Row<C>[];
+  /** What was skipped or assumed, as sentences to show to the user. */
+  notes: string[];
+}
