@@ -4,7 +4,7 @@ import { loadChatTemplate } from "./chat-template";
 import { locateSpan, type Chat } from "./locate-span";
 import { endsInThinking, REPLY_MARKERS } from "./parse-reply";
 import { createShield } from "./shield";
-import { checkMessages } from "./template-input";
+import { checkMessages, checkTools } from "./template-input";
 import { readTextSettings, type FindFile } from "./text-files";
 import { streamDecoder, type StreamDecoder } from "./token-bytes";
 import { loadVocabulary, type Vocabulary } from "./vocabulary";
@@ -82,6 +82,7 @@ export async function loadTextCodec(find: FindFile): Promise<TextCodec> {
       );
     }
     checkMessages(given);
+    checkTools(options.tools ?? []);
     // Spans are located later, when the caller may have added to the conversation.
     const messages = given.map((message) => ({ ...message }));
     const open = messages.at(-1)!.role !== "assistant" || prefill !== "";

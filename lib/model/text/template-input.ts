@@ -19,6 +19,13 @@ export function checkMessages(messages: readonly Message[]): void {
   });
 }
 
+/** Refuses tools in another shape, such as the protocol's `{ type, function }`. */
+export function checkTools(tools: readonly Tool[]): void {
+  const index = tools.findIndex((tool) => typeof tool?.name !== "string" || !tool.name);
+  if (index >= 0)
+    throw new UsageError(`Tool ${index} has no name: a tool is { name, description, parameters }`);
+}
+
 /** Plain data with every string and key shielded; undefined members are dropped, as JSON drops them. */
 function shielded(value: unknown, shield: Shield): unknown {
   return JSON.parse(JSON.stringify(value), (_key, part: unknown) => {
