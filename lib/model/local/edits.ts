@@ -1,0 +1,121 @@
+/** Checks a request's interventions and read-outs, and turns them into what the engine takes. */
+import { UsageError } from "../../formats/errors";
+import { hashValue } from "../../formats/hash";
+import type { EncodedPrompt } from "../text";
+import type { Intervention, Patch, Positions, RequestOptions, Span, VectorReadOut } from "../types";
+import { norm, unit } from "../vectors";
+import type { Edit, Range, Read } from "./engine/protocol";
+import type { Target } from "./graph/compile";
+import { type Site, siteOf } from "./hooks";
+
+function vectorSite(hook: string, { model }: Target): Site {
+  const site = siteOf(hook, model);
+  if (site.part === "pattern") throw new UsageError(`${hook} can be captured, but not changed or projected`);
+  return site;
+}
+
+function finite(values: ArrayLike<number>, hook: string): Float32Array {
+  const vector = new Float32Array(values ?? []);
+  if (!vector.every(Number.isFinite))
+    throw new UsageError(`The vector for ${hook} holds NaN or infinite values`);
+  return vector;
+}
+
+function directionFor(values: ArrayLike<number>, hook: string, site: Site): Float32Array {
+  const vector = finite(values, hook);
+  if (vector.length !== site.width) {
+    throw new UsageError(`${hook} is ${site.width} wide, but the direction has ${vector.length} values`);
+  }
+  return vector;
+}
+
+/** A span of token numbers may reach into the reply; any other is looked up in the prompt. */
+function spanRange(span: Span, prompt: EncodedPrompt): Range {
+  if (typeof span !== "object") {
+    throw new UsageError(`positions is ${JSON.stringify(span)}; give "all", "prompt", "reply" or a span`);
+  }
+  if (!("from" in span)) return prompt.locate(span);
+  const { from, to = Infinity } = span;
+  if (!Number.isInteger(from) || from < 0 || !(Number.isInteger(to) || to === Infinity) || to <= from) {
+    throw new UsageError(`A span runs from a position (0 or more) to a later one, not from ${from} to ${to}`);
+  }
+  return { from, to };
+}
+
+function rangeOf(positions: Positions, prompt: EncodedPrompt): Range {
+  if (positions === "all") return { from: 0, to: Infinity };
+  if (positions === "prompt") return { from: 0, to: prompt.ids.length };
+  if (positions === "reply") return { from: prompt.ids.length - 1, to: Infinity };
+  return spanRange(positions, prompt);
+}
+
+type Change = Pick<Edit, "kind" | "vector" | "from" | "to">;
+
+function patchOf({ hook, values }: Patch, site: Site, range: Range): Change {
+  const vector = finite(values.data, hook);
+  const rows = vector.length / site.width;
+  if (values.shape.at(-1) !== site.width || values.shape.length > 2 || !Number.isInteger(rows)) {
+    throw new UsageError(`${hook} is ${site.width} wide, but the patch has shape [${values.shape}]`);
+  }
+  if (values.shape.length === 1) return { kind: "patch", vector, ...range };
+  if (range.to !== Infinity && rows !== range.to - range.from) {
+    throw new UsageError(`The patch for ${hook} has ${rows} rows for ${range.to - range.from} positions`);
+  }
+  return { kind: "patch", vector, from: range.from, to: range.from + rows };
+}
+
+function changeOf(intervention: Intervention, site: Site, range: Range): Change | undefined {
+  const { hook, kind = "add" } = intervention;
+  if (!["add", "project-out", "patch"].includes(kind)) {
+    throw new UsageError(`Unknown intervention "${kind}"; the kinds are add, project-out and patch`);
+  }
+  if (intervention.kind === "patch") return patchOf(intervention, site, range);
+
+  const direction = directionFor(intervention.direction, hook, site);
+  const unitDirection = (): Float32Array => {
+    if (norm(direction) === 0) throw new UsageError(`The direction for ${hook} is all zeros`);
+    return unit(direction);
+  };
+  if (intervention.kind === "project-out") return { kind: "project-out", vector: unitDirection(), ...range };
+
+  const { strength = 1, relative } = intervention;
+  if (!Number.isFinite(strength)) throw new UsageError(`The strength for ${hook} is ${strength}`);
+  if (strength === 0) return undefined;
+  const vector = (relative ? unitDirection() : direction).map((x) => x * strength);
+  if (!relative) return { kind: "add", vector, ...range };
+  return { kind: "add-relative", vector, from: Math.max(range.from, 1), to: range.to };
+}
+
+/** `end` is the number of positions that the request can reach. */
+export function editsOf(
+  steer: RequestOptions["steer"],
+  prompt: EncodedPrompt,
+  end: number,
+  target: Target,
+): Edit[] {
+  return [steer ?? []].flat().flatMap((intervention) => {
+    const { hook, positions = "all", revision = target.revision } = intervention;
+    if (revision !== target.revision) {
+      const [theirs, ours] = [revision, target.revision].map((text) => text.slice(0, 12));
+      throw new UsageError(`The vector for ${hook} comes from model revision ${theirs}, but this is ${ours}`);
+    }
+    const site = vectorSite(hook, target);
+    const range = rangeOf(positions, prompt);
+    if (range.from >= end) {
+      throw new UsageError(
+        `The intervention on ${hook} starts at position ${range.from}, past the last (${end - 1})`,
+      );
+    }
+    const change = changeOf(intervention, site, range);
+    if (!change) return [];
+    const { kind, vector, from } = change;
+    const key = hashValue([site, kind, vector, vector.length > site.width && from]).slice(0, 24);
+    return { site, key, ...change };
+  });
+}
+
+/** A projection at every position from `from` on. */
+export function projectionOf({ hook, direction }: VectorReadOut, from: number, target: Target): Read {
+  const site = vectorSite(hook, target);
+  return { site, from, to: Infinity, keep: directionFor(direction, hook, site) };
+}

@@ -1,0 +1,90 @@
+/** The plain data that crosses between a model and the thread that runs it. */
+import type { Progress } from "../../../formats/progress";
+import type { Target } from "../graph/compile";
+import type { Site } from "../hooks";
+
+/** Positions `from` up to but not including `to`, which may be infinite. */
+export interface Range {
+  from: number;
+  to: number;
+}
+
+export interface Edit extends Range {
+  site: Site;
+  /** "add-relative" multiplies the vector by the activation's norm; "project-out" takes a unit vector. */
+  kind: "add" | "add-relative" | "project-out" | "patch";
+  /** [width], or for a patch possibly [to - from, width]. */
+  vector: Float32Array;
+  /** Equal for edits that do the same at the same position. */
+  key: string;
+}
+
+export interface Read extends Range {
+  site: Site;
+  /** Every row; their mean; or each row's dot product with a vector. */
+  keep: "rows" | "mean" | Float32Array;
+}
+
+export interface Sampling {
+  temperature: number;
+  topP: number;
+  topK: number;
+  seed: number;
+}
+
+/** What to do with the logits of positions `from` onwards. */
+export type Head = { from: number } & (
+  | {
+      kind: "generate";
+      sampling: Sampling;
+      maxTokens: number;
+      endIds: number[];
+      logProbs: boolean;
+      entropy: boolean;
+    }
+  | { kind: "score"; targets: number[] }
+  | { kind: "logits"; mean: boolean }
+);
+
+export interface Job {
+  ids: number[];
+  edits: Edit[];
+  reads: Read[];
+  /** Without one, the pass stops at the deepest read. */
+  head?: Head;
+}
+
+export interface Result {
+  /** In the order of the job's reads. */
+  reads: Float32Array[];
+  logits?: Float32Array;
+  logProbs: number[];
+  entropies: number[];
+  /** Whether the model wrote a token that ends its turn. */
+  ended: boolean;
+}
+
+export interface EngineSettings {
+  target: Target;
+  weightFiles: string[];
+  threads?: number;
+  /** The most sequences in a batch. */
+  batchSize: number;
+  /** How many pages of keys and values there is room for. */
+  cachePages: number;
+}
+
+export type Command =
+  | { type: "start"; id: number; job: Job }
+  /** Ends a job early; its result so far still comes back. */
+  | { type: "stop"; id: number }
+  | { type: "clear" }
+  | { type: "close" };
+
+export type Event =
+  | { type: "progress"; progress: Progress }
+  | { type: "ready" }
+  | { type: "token"; id: number; token: number }
+  | { type: "done"; id: number; result: Result }
+  /** Without an id, the engine itself could not start. */
+  | { type: "failed"; id?: number; message: string };

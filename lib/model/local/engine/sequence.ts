@@ -1,0 +1,107 @@
+import { PAGE_TOKENS } from "../graph/attention";
+import type { PageTable } from "./pages";
+import type { Job, Result } from "./protocol";
+import { Recorder } from "./recorder";
+
+/** A job in progress: its tokens, its pages of the cache and what has been read from it. */
+export class Sequence {
+  readonly ids: number[];
+  readonly recorders: Recorder[];
+  readonly logProbs: number[] = [];
+  readonly entropies: number[] = [];
+  /** How many stages each token passes through. */
+  readonly depth: number;
+  logits?: Recorder;
+  pages: number[] = [];
+  /** How many tokens have their keys and values in `pages`. */
+  cached = 0;
+  /** How many positions were ever computed. Nothing is read twice from a sequence that had to start over. */
+  seen = 0;
+  lastStep = 0;
+  outcome?: "complete" | "ended" | Error;
+  /** The names of the full pages' contents. */
+  private names: number[] = [];
+
+  constructor(
+    readonly id: number,
+    readonly job: Job,
+    stages: number,
+  ) {
+    this.ids = [...job.ids];
+    this.recorders = job.reads.map((read) => new Recorder(read.keep));
+    this.depth = job.head ? stages : Math.max(...job.reads.map((read) => read.site.cut));
+    if (job.head?.kind === "logits") this.logits = new Recorder(job.head.mean ? "mean" : "rows");
+  }
+
+  get pending(): number {
+    return this.ids.length - this.cached;
+  }
+
+  /** How many more pages it takes to cache `count` more tokens. */
+  pagesNeeded(count: number): number {
+    return Math.ceil((this.cached + count) / PAGE_TOKENS) - this.pages.length;
+  }
+
+  /** The key of the next page, if the sequence could take it ready-made instead of computing it. */
+  wantedKey(): string | undefined {
+    const { reads, head } = this.job;
+    const firstRead = Math.min(head?.from ?? Infinity, ...reads.map((read) => read.from));
+    const limit = Math.min(Math.max(firstRead, this.seen), this.ids.length - 1);
+    const atPageStart = this.cached === this.pages.length * PAGE_TOKENS;
+    return atPageStart && this.cached + PAGE_TOKENS <= limit ? this.keyOf(this.pages.length) : undefined;
+  }
+
+  /** Takes over as many of its next pages as others have already computed. */
+  reusePrefix(table: PageTable): void {
+    for (let key = this.wantedKey(); key; key = this.wantedKey()) {
+      const found = table.find(key);
+      if (!found) return;
+      this.pages.push(found.page);
+      this.names.push(found.name);
+      this.cached += PAGE_TOKENS;
+    }
+  }
+
+  /** Notes that `count` more tokens were computed, and shares the pages that they filled. */
+  advance(count: number, table: PageTable): void {
+    this.cached += count;
+    this.seen = Math.max(this.seen, this.cached);
+    for (let index = this.names.length; (index + 1) * PAGE_TOKENS <= this.cached; index++) {
+      this.names.push(table.share(this.keyOf(index), this.pages[index]));
+    }
+  }
+
+  /** Gives up its pages. It can start over later, from whatever is still shared. */
+  release(table: PageTable): void {
+    table.release(this.pages);
+    this.pages = [];
+    this.names = [];
+    this.cached = 0;
+  }
+
+  result(): Result {
+    const { logProbs, entropies } = this;
+    const reads = this.recorders.map((recorder) => recorder.values());
+    return { reads, logits: this.logits?.values(), logProbs, entropies, ended: this.outcome === "ended" };
+  }
+
+  /** A page's content follows from the page before it, its tokens and the edits that touched them. */
+  private keyOf(index: number): string {
+    const start = index * PAGE_TOKENS;
+    const end = start + PAGE_TOKENS;
+    const edits = this.job.edits
+      .filter(({ from, to }) => from < end && to > start)
+      .map(({ key, from, to }) => `${key}@${Math.max(from, start)}-${Math.min(to, end)}`);
+    return `${index ? this.names[index - 1] : `depth ${this.depth}`}|${this.ids.slice(start, end)}|${edits}`;
+  }
+}
+
+/** Some consecutive tokens of a sequence within a step. */
+export interface Chunk {
+  sequence: Sequence;
+  /** The position of the first token. */
+  from: number;
+  count: number;
+  /** The first token's place among all the tokens of the step. */
+  offset: number;
+}

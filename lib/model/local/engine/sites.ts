@@ -1,0 +1,75 @@
+/** What happens where the forward pass is cut open: interventions first, then reads. */
+import { addScaled, dot, norm, rowOf } from "../../vectors";
+import type { Architecture } from "../families/architecture";
+import type { Site } from "../hooks";
+import type { Edit, Range } from "./protocol";
+import type { Chunk } from "./sequence";
+import { resultRow, type Tiling } from "./tiles";
+
+const overlaps = (range: Range, { from, count }: Chunk): boolean =>
+  range.from < from + count && range.to > from;
+const covers = (range: Range, position: number): boolean => position >= range.from && position < range.to;
+
+/** The sites at which any token of the step is changed or read. */
+export function openSites(chunks: readonly Chunk[]): Site[] {
+  return chunks.flatMap((chunk) => {
+    const { job, depth } = chunk.sequence;
+    return [...job.edits, ...job.reads]
+      .filter((use) => overlaps(use, chunk) && use.site.cut <= depth)
+      .map((use) => use.site);
+  });
+}
+
+function applyEdits(row: Float32Array, position: number, edits: readonly Edit[]): void {
+  const length = norm(row);
+  for (const edit of edits) {
+    if (!covers(edit, position)) continue;
+    const { kind, vector } = edit;
+    if (kind === "add") addScaled(row, vector, 1);
+    else if (kind === "add-relative") addScaled(row, vector, length);
+    else if (kind === "project-out") addScaled(row, vector, -dot(row, vector));
+    else row.set(vector.length === row.length ? vector : rowOf(vector, position - edit.from, row.length));
+  }
+}
+
+/** Changes and reads `activations`, [the step's tokens, width], in place. */
+export function visit(site: Site, activations: Float32Array, chunks: readonly Chunk[]): void {
+  const isHere = (use: { site: Site }) => use.site.cut === site.cut && use.site.part === site.part;
+  for (const { sequence, from, count, offset } of chunks) {
+    const edits = sequence.job.edits.filter(isHere);
+    for (let position = from; position < from + count; position++) {
+      const row = rowOf(activations, offset + position - from, site.width);
+      if (edits.length) applyEdits(row, position, edits);
+      if (position < sequence.seen) continue;
+      sequence.job.reads.forEach((read, index) => {
+        if (isHere(read) && covers(read, position)) sequence.recorders[index].add(row);
+      });
+    }
+  }
+}
+
+/** Reads attention weights out of their tiles, as a row of [heads, the job's tokens] for each position. */
+export function visitPattern(cut: number, weights: Float32Array, tiling: Tiling, model: Architecture): void {
+  const { tiles, size, cachedKeys, newKeys } = tiling;
+  tiles.forEach(({ chunk, first }, tile) => {
+    const { sequence, from, count } = chunk;
+    const keys = sequence.job.ids.length;
+    sequence.job.reads.forEach((read, index) => {
+      if (read.site.cut !== cut || read.site.part !== "pattern") return;
+      for (let token = first; token < Math.min(first + size, count); token++) {
+        if (from + token < sequence.seen || !covers(read, from + token)) continue;
+        const row = new Float32Array(model.heads * keys);
+        for (let head = 0; head < model.heads; head++) {
+          const source = rowOf(
+            weights,
+            resultRow(tiling, model, tile, token - first, head),
+            cachedKeys + newKeys,
+          );
+          row.set(source.subarray(0, from), head * keys);
+          row.set(source.subarray(cachedKeys, cachedKeys + token + 1), head * keys + from);
+        }
+        sequence.recorders[index].add(row);
+      }
+    });
+  });
+}

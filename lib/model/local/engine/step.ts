@@ -1,0 +1,83 @@
+import { tensor } from "../../onnx/runtime";
+import { addScaled } from "../../vectors";
+import type { Checkpoint } from "../checkpoint";
+import type { Architecture } from "../families/architecture";
+import { PAGE_TOKENS } from "../graph/attention";
+import type { Extra } from "../graph/forward";
+import { STAGES_PER_BLOCK } from "../hooks";
+import type { Cache } from "./cache";
+import { applyHead, headExtras, headInputs, headRows } from "./head";
+import type { Network } from "./network";
+import type { Chunk } from "./sequence";
+import { openSites, visit, visitPattern } from "./sites";
+import { attentionInputs, tile } from "./tiles";
+
+export interface Machinery {
+  model: Architecture;
+  checkpoint: Checkpoint;
+  network: Network;
+  cache: Cache;
+}
+
+const HEAD_OUTPUTS = ["checksum", "logits", "probabilities", "statistics"];
+
+function slotsOf(chunks: readonly Chunk[]): Int32Array {
+  const slot = (pages: number[], position: number) =>
+    pages[Math.floor(position / PAGE_TOKENS)] * PAGE_TOKENS + (position % PAGE_TOKENS);
+  return Int32Array.from(
+    chunks.flatMap(({ sequence, from, count }) =>
+      Array.from({ length: count }, (_, i) => slot(sequence.pages, from + i)),
+    ),
+  );
+}
+
+/** Passes the chunks' tokens through the model, stopping at each site where one is changed or read. */
+export async function runStep(
+  chunks: readonly Chunk[],
+  { model, checkpoint, network, cache }: Machinery,
+): Promise<void> {
+  const ids = chunks.flatMap(({ sequence, from, count }) => sequence.ids.slice(from, from + count));
+  const slots = slotsOf(chunks);
+  const tiling = tile(chunks);
+  const rows = headRows(chunks);
+  const fixed = { ...cache.inputs, ...attentionInputs(chunks, tiling, model), ...headInputs(rows) };
+  const matrix = (data: Float32Array) => tensor(data, [ids.length, data.length / ids.length]);
+
+  let stream = checkpoint.embed(ids);
+  let branch: Float32Array = new Float32Array(stream.length);
+  let done = 0;
+  const runTo = async (to: number, extras: Extra[], outputs: string[]) => {
+    const inputs = { ...fixed, stream: matrix(stream), branch: matrix(branch) };
+    const results = await network.run({ from: done, to, extras }, inputs, ["new_cache", ...outputs]);
+    await cache.write(results.new_cache, Math.ceil(done / STAGES_PER_BLOCK), slots);
+    done = to;
+    return results;
+  };
+  const advanceTo = async (cut: number, extras: "pattern"[] = []) => {
+    if (cut === done) return;
+    const results = await runTo(cut, extras, ["next_stream", "next_branch", ...extras]);
+    stream = results.next_stream.data as Float32Array;
+    branch = results.next_branch.data as Float32Array;
+    if (results.pattern) visitPattern(cut, results.pattern.data as Float32Array, tiling, model);
+  };
+
+  const sites = openSites(chunks);
+  for (const cut of [...new Set(sites.map((site) => site.cut))].sort((a, b) => a - b)) {
+    const [atPattern, atBranch, atStream] = (["pattern", "branch", "stream"] as const).map((part) =>
+      sites.find((site) => site.cut === cut && site.part === part),
+    );
+    // Attention runs alone, so that only this block's weights come back.
+    if (atPattern) await advanceTo(cut - 1);
+    await advanceTo(cut, atPattern ? ["pattern"] : []);
+    if (atBranch) visit(atBranch, branch, chunks);
+    if (atStream) {
+      addScaled(stream, branch, 1);
+      branch.fill(0);
+      visit(atStream, stream, chunks);
+    }
+  }
+
+  const { depth } = chunks[0].sequence;
+  if (rows.length) applyHead(rows, await runTo(depth, headExtras(rows), HEAD_OUTPUTS), model.vocabulary);
+  else if (done < depth) await runTo(depth, [], []);
+}

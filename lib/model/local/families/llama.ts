@@ -1,0 +1,77 @@
+import type { Architecture, BlockSource, LinearSource } from "./architecture";
+import { readRotary } from "./rotary";
+import type { Settings } from "./settings";
+
+/** How a family departs from Llama. */
+export interface Variation {
+  /** Which projections have a bias; by default, what `attention_bias` and `mlp_bias` say. */
+  bias?: { qkv: boolean; attentionOut: boolean; mlp: boolean };
+  headWidth?: number;
+  /** Multiplies what attention and the MLP add to the stream. */
+  residualScale?: number;
+}
+
+/** Settings of other families that would change the maths if a checkpoint relied on them. */
+const FOREIGN = ["quantization_config", "attn_logit_softcapping", "final_logit_softcapping", "clip_qkv"];
+
+export function llama(config: Settings, variation: Variation = {}): Architecture {
+  for (const key of FOREIGN) config.allowOnly(key);
+  config.allowOnly("hidden_act", "silu", "swish");
+  config.allowOnly("rope_interleaved", false);
+  config.allowOnly("is_causal", true);
+  config.allowOnly("num_local_experts", 0);
+
+  const width = config.count("hidden_size");
+  const heads = config.count("num_attention_heads");
+  const kvHeads = config.count("num_key_value_heads", heads);
+  if (heads % kvHeads) throw config.invalid("num_key_value_heads", `a divisor of ${heads}`);
+  const headWidth = config.count("head_dim", variation.headWidth ?? Math.floor(width / heads));
+  const mlpWidth = config.count("intermediate_size");
+  const vocabulary = config.count("vocab_size");
+  const context = config.count("max_position_embeddings", 2048);
+  const rotary = readRotary(config, headWidth, context);
+
+  const attentionBias = config.flag("attention_bias");
+  const {
+    residualScale = 1,
+    bias = { qkv: attentionBias, attentionOut: attentionBias, mlp: config.flag("mlp_bias") },
+  } = variation;
+
+  const block = (index: number): BlockSource => {
+    const path = `model.layers.${index}`;
+    const linear = (rows: Record<string, number>, inputs: number, bias: boolean, scale = 1): LinearSource => {
+      const parts = Object.entries(rows).map(([name, rows]) => ({ name: `${path}.${name}`, rows }));
+      return { parts, inputs, bias, scale };
+    };
+    const [queries, keys] = [heads * headWidth, kvHeads * headWidth];
+    const qkvRows = { "self_attn.q_proj": queries, "self_attn.k_proj": keys, "self_attn.v_proj": keys };
+    return {
+      attentionNorm: `${path}.input_layernorm.weight`,
+      qkv: linear(qkvRows, width, bias.qkv),
+      attentionOut: linear({ "self_attn.o_proj": width }, queries, bias.attentionOut, residualScale),
+      mlpNorm: `${path}.post_attention_layernorm.weight`,
+      mlpIn: linear({ "mlp.gate_proj": mlpWidth, "mlp.up_proj": mlpWidth }, width, bias.mlp),
+      mlpOut: linear({ "mlp.down_proj": width }, mlpWidth, bias.mlp, residualScale),
+      windowed: false,
+    };
+  };
+
+  return {
+    family: String(config.get("model_type")),
+    width,
+    heads,
+    kvHeads,
+    headWidth,
+    mlpWidth,
+    vocabulary,
+    context: Math.max(context, Math.floor(rotary.reach ?? 0)),
+    normEpsilon: config.number("rms_norm_eps", 1e-6),
+    attentionScale: headWidth ** -0.5,
+    rotary,
+    embedding: { name: "model.embed_tokens.weight", scale: 1 },
+    blocks: Array.from({ length: config.count("num_hidden_layers") }, (_, index) => block(index)),
+    finalNorm: "model.norm.weight",
+    head: { parts: [{ name: "lm_head", rows: vocabulary }], inputs: width, bias: false, scale: 1 },
+    tied: config.flag("tie_word_embeddings"),
+  };
+}

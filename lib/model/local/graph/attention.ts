@@ -1,0 +1,74 @@
+/**
+ * Attention over a paged cache that the graph only reads. (The Node binding copies every output, so a
+ * graph that returned the cache would copy all of it at each step.)
+ *
+ * Everywhere else a batch is one list of tokens with no padding. Here it is gathered into tiles: each
+ * holds a few queries of one sequence, with that sequence's cached pages and its keys from this step.
+ */
+import type { Graph } from "../../onnx/graph";
+import type { Architecture } from "../families/architecture";
+
+export const PAGE_TOKENS = 8;
+
+/** The name of a block's cache: [pages × (keys, values) × kvHeads, PAGE_TOKENS, headWidth]. */
+export const cacheInput = (block: number): string => `cache_${block}`;
+
+/** Declares the inputs that describe a step's tiles. engine/tiles.ts fills them. */
+export function declareAttentionInputs(g: Graph, model: Architecture): void {
+  const { kvHeads, headWidth } = model;
+  g.input("cos", "f32", ["tokens", headWidth / 2]);
+  g.input("sin", "f32", ["tokens", headWidth / 2]);
+  g.input("token_numbers", "i64", [1, "tokens"]);
+  g.input("query_index", "i32", ["tiles", kvHeads, "queries"]);
+  g.input("new_index", "i32", ["tiles", kvHeads, "new"]);
+  g.input("key_pages", "i32", ["tiles", kvHeads, "pages"]);
+  g.input("value_pages", "i32", ["tiles", kvHeads, "pages"]);
+  g.input("cached_and_new", "i64", [2]);
+  g.input("mask", "f32", ["tiles", 1, "queries", "keys"]);
+  if (model.window) g.input("window_mask", "f32", ["tiles", 1, "queries", "keys"]);
+  g.input("result_index", "i32", ["tokens", model.heads]);
+  model.blocks.forEach((_, block) => g.input(cacheInput(block), "f32", ["slots", PAGE_TOKENS, headWidth]));
+}
+
+/** Applies rotary positions to [tokens, heads × headWidth], giving [tokens × heads, headWidth]. */
+export function withPositions(g: Graph, x: string, heads: number, headWidth: number): string {
+  const inputs = [g.reshape(x, 1, -1, heads * headWidth), "token_numbers", "cos", "sin"];
+  return g.reshape(g.op("com.microsoft.RotaryEmbedding", inputs), -1, headWidth);
+}
+
+/**
+ * `queries`, `keys` and `values` are [tokens × heads, headWidth]. Returns `z`, [tokens, heads × headWidth],
+ * and the weights, [tiles, kvHeads, queries, cached + new].
+ */
+export function attend(
+  g: Graph,
+  { queries, keys, values }: { queries: string; keys: string; values: string },
+  { model, block, gpu }: { model: Architecture; block: number; gpu: boolean },
+): { z: string; weights: string } {
+  const cached = (pages: string) =>
+    g.reshape(g.op("Gather", [cacheInput(block), pages]), 0, 0, -1, model.headWidth);
+  const fresh = (x: string) => g.op("Gather", [x, "new_index"]);
+
+  const tiled = g.op("Gather", [queries, "query_index"]);
+  const scores = (against: string): string => {
+    if (!gpu) {
+      return g.op("com.microsoft.FusedMatMul", [tiled, against], {
+        transB: 1,
+        alpha: { float: model.attentionScale },
+      });
+    }
+    const product = g.op("MatMul", [tiled, g.op("Transpose", [against], { perm: [0, 1, 3, 2] })]);
+    return g.op("Mul", [product, g.scalar(model.attentionScale)]);
+  };
+  const all = g.op("Concat", [scores(cached("key_pages")), scores(fresh(keys))], { axis: 3 });
+  const mask = model.blocks[block].windowed ? "window_mask" : "mask";
+  const weights = g.op("Softmax", [g.op("Add", [all, mask])], { axis: 3 });
+
+  const [onCached, onNew] = g.ops("Split", [weights, "cached_and_new"], 2, { axis: 3 });
+  const mixed = g.op("Add", [
+    g.op("MatMul", [onCached, cached("value_pages")]),
+    g.op("MatMul", [onNew, fresh(values)]),
+  ]);
+  const z = g.op("Gather", [g.reshape(mixed, -1, model.headWidth), "result_index"]);
+  return { z: g.reshape(z, 0, -1), weights };
+}

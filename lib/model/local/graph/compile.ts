@@ -1,0 +1,118 @@
+import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { createFolderAtomic } from "../../../formats/atomic";
+import { codeOf } from "../../../formats/errors";
+import { hashValue } from "../../../formats/hash";
+import { readJson } from "../../../formats/json";
+import { cachePath } from "../../../formats/paths";
+import type { JobOptions } from "../../../formats/progress";
+import type { Precision } from "../../types";
+import type { Checkpoint } from "../checkpoint";
+import {
+  type Architecture,
+  type LinearSource,
+  linearsOf,
+  normsOf,
+  outputsOf,
+} from "../families/architecture";
+import { buildGraph, type Grain, type StoredWeights } from "./forward";
+import { BYTES_PER_WEIGHT, type Encoding, storeLinear } from "./linear";
+import { WEIGHTS_FILE, WeightsFile } from "./weights-file";
+
+/** Part of every cached graph's name. Raise it whenever this folder builds something different. */
+const GRAPH_VERSION = process.env.GV ?? 1;
+const SIZES_FILE = "sizes.json";
+
+/** What a built graph depends on. */
+export interface Target {
+  model: Architecture;
+  revision: string;
+  precision: Precision;
+  gpu: boolean;
+}
+
+export const graphFile = (folder: string, grain: Grain): string => join(folder, `${grain}.onnx`);
+
+function encodingOf(source: LinearSource, { model, precision, gpu }: Omit<Target, "revision">): Encoding {
+  if (precision === "f32") return "f32";
+  // The head loses most from rounding, so it keeps 8 bits.
+  if (precision === "q4" && source !== model.head) return "groups4";
+  return gpu ? "groups8" : "rows8";
+}
+
+/** The bytes that the weights take in memory. */
+export function weightBytes(target: Omit<Target, "revision">): number {
+  return linearsOf(target.model).reduce(
+    (sum, source) => sum + source.inputs * outputsOf(source) * BYTES_PER_WEIGHT[encodingOf(source, target)],
+    0,
+  );
+}
+
+async function build(folder: string, checkpoint: Checkpoint, target: Target, job: JobOptions): Promise<void> {
+  const { model, precision, gpu } = target;
+  const weights: StoredWeights = { linears: {}, norms: {} };
+  const total = weightBytes(target);
+  const report = (done: number) =>
+    job.onProgress?.({ task: `Building the ${precision} graph`, done, total, unit: "bytes" });
+  const file = new WeightsFile(folder);
+  try {
+    for (const [name] of normsOf(model)) weights.norms[name] = file.add(checkpoint.read(name));
+    for (const source of linearsOf(model)) {
+      report(Math.min(file.size, total - 1));
+      await setImmediate();
+      job.signal?.throwIfAborted();
+      weights.linears[source.parts[0].name] = storeLinear(
+        file,
+        checkpoint,
+        source,
+        encodingOf(source, target),
+      );
+    }
+  } finally {
+    file.close();
+  }
+  const sizes: Record<string, number> = { [WEIGHTS_FILE]: file.size };
+  for (const grain of ["block", "stage"] as const) {
+    const bytes = buildGraph({ model, weights, gpu }, grain);
+    writeFileSync(graphFile(folder, grain), bytes, { flush: true });
+    sizes[graphFile("", grain)] = bytes.length;
+  }
+  writeFileSync(join(folder, SIZES_FILE), JSON.stringify(sizes), { flush: true });
+  report(total);
+}
+
+/** ONNX Runtime would read past the end of a truncated weights file, so sizes are checked first. */
+function isWhole(folder: string): boolean {
+  try {
+    const sizes = Object.entries(readJson(join(folder, SIZES_FILE)) as Record<string, number>);
+    return sizes.length > 0 && sizes.every(([name, size]) => statSync(join(folder, name)).size === size);
+  } catch {
+    return false;
+  }
+}
+
+/** The folder of the target's graphs, built now if the cache does not hold them whole. */
+export async function compile(checkpoint: Checkpoint, target: Target, job: JobOptions): Promise<string> {
+  const folder = cachePath(
+    "graphs",
+    `${target.precision}-${hashValue([GRAPH_VERSION, target]).slice(0, 24)}`,
+  );
+  if (existsSync(folder)) {
+    if (isWhole(folder)) return folder;
+    rmSync(folder, { recursive: true, force: true });
+  }
+  try {
+    await createFolderAtomic(folder, (draft) => build(draft, checkpoint, target, job));
+  } catch (error) {
+    if (codeOf(error) !== "ENOSPC") throw error;
+    const needed = (weightBytes(target) / 1e9).toFixed(1);
+    throw new Error(
+      `The disk is full: the graph needs ${needed} GB in ${cachePath()} (AFFECT_LAB_CACHE moves it)`,
+      {
+        cause: error,
+      },
+    );
+  }
+  return folder;
+}

@@ -1,0 +1,175 @@
+/**
+ * The forward pass, as one graph whose every part sits behind a switch. A run starts and stops where the
+ * switches say, so the engine can read or change activations between any two parts, in plain TypeScript,
+ * and no intervention ever needs another graph.
+ */
+import { Graph } from "../../onnx/graph";
+import type { Architecture, LinearSource } from "../families/architecture";
+import { attend, declareAttentionInputs, withPositions } from "./attention";
+import { linear, type StoredLinear } from "./linear";
+import { load, type Stored } from "./weights-file";
+
+/** Stored projections (by the name of their first part) and norm gains. */
+export interface StoredWeights {
+  linears: Record<string, StoredLinear>;
+  norms: Record<string, Stored>;
+}
+
+/** A switch for each block is faster; a switch for each stage reaches the hooks inside a block. */
+export type Grain = "block" | "stage";
+
+/** The switches that follow those of the blocks. */
+export const EXTRAS = ["pattern", "head", "logits", "probabilities", "statistics"] as const;
+export type Extra = (typeof EXTRAS)[number];
+
+/** The residual stream, and the last stage's result, which has yet to be added to it. Both [tokens, width]. */
+type State = [stream: string, branch: string];
+
+interface Context {
+  model: Architecture;
+  weights: StoredWeights;
+  gpu: boolean;
+}
+
+const nothing = (g: Graph, ...shape: number[]): string => g.constant(new Float32Array(0), [0, ...shape]);
+
+function project(g: Graph, x: string, source: LinearSource, { weights }: Context): string {
+  return linear(g, x, weights.linears[source.parts[0].name]);
+}
+
+function rmsNorm(g: Graph, x: string, gain: string, { model, weights }: Context): string {
+  const attributes = { axis: -1, epsilon: { float: model.normEpsilon } };
+  return g.op("SimplifiedLayerNormalization", [x, load(g, weights.norms[gain])], attributes);
+}
+
+function attentionStage(
+  g: Graph,
+  state: State,
+  block: number,
+  context: Context,
+): { state: State; keys: string; values: string; weights: string } {
+  const { model, gpu } = context;
+  const { heads, kvHeads, headWidth } = model;
+  const { attentionNorm, qkv, headNorms } = model.blocks[block];
+  const stream = g.op("Add", state);
+  const projected = project(g, rmsNorm(g, stream, attentionNorm, context), qkv, context);
+  const widths = g.ints(heads * headWidth, kvHeads * headWidth, kvHeads * headWidth);
+  const [q, k, v] = g.ops("Split", [projected, widths], 3, { axis: 1 });
+  const normed = (x: string, gain?: string) =>
+    gain ? rmsNorm(g, g.reshape(x, -1, headWidth), gain, context) : x;
+  const queries = withPositions(g, normed(q, headNorms?.query), heads, headWidth);
+  const keys = withPositions(g, normed(k, headNorms?.key), kvHeads, headWidth);
+  const values = g.reshape(v, -1, headWidth);
+  const { z, weights } = attend(g, { queries, keys, values }, { model, block, gpu });
+  return { state: [stream, z], keys, values, weights };
+}
+
+function outputStage(g: Graph, [stream, z]: State, block: number, context: Context): State {
+  return [stream, project(g, z, context.model.blocks[block].attentionOut, context)];
+}
+
+function mlpStage(g: Graph, state: State, block: number, context: Context): State {
+  const { mlpNorm, mlpIn, mlpOut } = context.model.blocks[block];
+  const stream = g.op("Add", state);
+  const projected = project(g, rmsNorm(g, stream, mlpNorm, context), mlpIn, context);
+  const [gate, up] = g.ops("Split", [projected], 2, { axis: 1, num_outputs: 2 });
+  const silu = g.op("com.microsoft.QuickGelu", [gate], { alpha: { float: 1 } });
+  return [stream, project(g, g.op("Mul", [silu, up]), mlpOut, context)];
+}
+
+/** For each row: the logarithm of the softmax's denominator, and the entropy. */
+function statistics(g: Graph, logits: string): string {
+  const logs = g.op("LogSoftmax", [logits], { axis: 1 });
+  const first = (x: string) => g.op("Slice", [x, g.ints(0), g.ints(1), g.ints(1)]);
+  const weighted = g.op("Mul", [g.op("Softmax", [logits], { axis: 1 }), logs]);
+  const entropy = g.op("Neg", [g.op("ReduceSum", [weighted, g.ints(1)])]);
+  return g.op("Concat", [g.op("Sub", [first(logits), first(logs)]), entropy], { axis: 1 });
+}
+
+/** Logits for the chosen rows only. The checksum is not finite if anything on the way to them was not. */
+function head(g: Graph, state: State, switches: Record<Extra, string>, context: Context): string[] {
+  const { finalNorm, head } = context.model;
+  const stream = g.op("Gather", [g.op("Add", state), "head_rows"]);
+  const logits = project(g, rmsNorm(g, stream, finalNorm, context), head, context);
+  const sum = (x: string) => g.op("ReduceSum", [x, g.ints(1)]);
+  const optional = (extra: Extra, build: (g: Graph) => string) =>
+    g.choose(
+      switches[extra],
+      (g) => [build(g)],
+      (g) => [nothing(g, 0)],
+    )[0];
+  return [
+    g.op("Add", [sum(g.op("Mul", [stream, stream])), sum(logits)]),
+    optional("logits", () => logits),
+    optional("probabilities", (g) => g.op("Softmax", [g.op("Mul", [logits, "coldness"])], { axis: 1 })),
+    optional("statistics", (g) => statistics(g, logits)),
+  ];
+}
+
+/** The bytes of the graph's `.onnx` file. */
+export function buildGraph(context: Context, grain: Grain): Uint8Array {
+  const { model } = context;
+  const g = new Graph();
+  let state: State = [
+    g.input("stream", "f32", ["tokens", model.width]),
+    g.input("branch", "f32", ["tokens", "branch_width"]),
+  ];
+  declareAttentionInputs(g, model);
+  g.input("head_rows", "i32", ["rows"]);
+  g.input("coldness", "f32", ["rows", 1]);
+
+  const parts = model.blocks.length * (grain === "block" ? 1 : 3);
+  const switches = Array.from({ length: parts + EXTRAS.length }, (_, i) => g.input(`run_${i}`, "bool", []));
+  const extras = Object.fromEntries(EXTRAS.map((name, i) => [name, switches[parts + i]])) as Record<
+    Extra,
+    string
+  >;
+
+  const cache: string[] = [];
+  const patterns: string[] = [];
+  /** Adds the next switched part. Skipped, it passes the state on and gives `blanks` for its other results. */
+  const part = (run: (g: Graph) => string[], blanks: (g: Graph) => string[] = () => []): string[] => {
+    const [stream, branch, ...others] = g.choose(switches.shift()!, run, (g) => [...state, ...blanks(g)]);
+    state = [stream, branch];
+    return others;
+  };
+  const noCache = (g: Graph) => [nothing(g, model.headWidth), nothing(g, model.headWidth)];
+
+  model.blocks.forEach((_, block) => {
+    if (grain === "block") {
+      const whole = (g: Graph): string[] => {
+        const { state: attended, keys, values } = attentionStage(g, state, block, context);
+        return [...mlpStage(g, outputStage(g, attended, block, context), block, context), keys, values];
+      };
+      cache.push(...part(whole, noCache));
+      return;
+    }
+    const attention = (g: Graph): string[] => {
+      const { state: attended, keys, values, weights } = attentionStage(g, state, block, context);
+      const pattern = g.choose(
+        extras.pattern,
+        (g) => [g.reshape(weights, -1)],
+        (g) => [nothing(g)],
+      );
+      return [...attended, keys, values, ...pattern];
+    };
+    const [keys, values, pattern] = part(attention, (g) => [...noCache(g), nothing(g)]);
+    cache.push(keys, values);
+    patterns.push(pattern);
+    part((g) => outputStage(g, state, block, context));
+    part((g) => mlpStage(g, state, block, context));
+  });
+
+  const results = g.choose(
+    extras.head,
+    (g) => head(g, state, extras, context),
+    (g) => [nothing(g, 1), nothing(g, 0), nothing(g, 0), nothing(g, 0)],
+  );
+  ["checksum", "logits", "probabilities", "statistics"].forEach((name, i) => g.output(name, results[i]));
+  g.output("next_stream", state[0]);
+  g.output("next_branch", state[1]);
+  // [blocks that ran, (keys, values), tokens, kvHeads, headWidth]
+  g.output("new_cache", g.op("Concat", cache, { axis: 0 }));
+  if (patterns.length) g.output("pattern", g.op("Concat", patterns, { axis: 0 }));
+  return g.encode();
+}

@@ -1,0 +1,147 @@
+/** The ways to store a projection's weights, each with the operators that apply it. */
+import type { Graph } from "../../onnx/graph";
+import type { Checkpoint } from "../checkpoint";
+import { type LinearSource, outputsOf } from "../families/architecture";
+import { GROUP, hadamard, rotate, rotationSize, roundGroup, roundRow } from "./quantize";
+import { load, type Stored, type WeightsFile } from "./weights-file";
+
+/** "rows8" has a scale for each output and multiplies in integers; "groups" have one for each 32 weights. */
+export type Encoding = "f32" | "rows8" | "groups8" | "groups4";
+
+export const BYTES_PER_WEIGHT: Record<Encoding, number> = {
+  f32: 4,
+  rows8: 1,
+  groups8: 1 + 4 / GROUP,
+  groups4: 0.5 + 4 / GROUP,
+};
+
+export interface StoredLinear {
+  encoding: Encoding;
+  inputs: number;
+  outputs: number;
+  weights: Stored;
+  scales?: Stored;
+  bias?: Stored;
+}
+
+const ROWS_AT_ONCE = 64;
+const ACTIVATION_LEVELS = 127;
+const ACTIVATION_ZERO = 128;
+
+function scaled(values: Float32Array, scale: number): Float32Array {
+  if (scale !== 1) for (let i = 0; i < values.length; i++) values[i] *= scale;
+  return values;
+}
+
+/** The matrix, a few rows at a time, with its constant folded in. */
+function* rowsOf(checkpoint: Checkpoint, { parts, scale }: LinearSource): Generator<Float32Array> {
+  for (const { name, rows } of parts) {
+    for (let from = 0; from < rows; from += ROWS_AT_ONCE) {
+      yield scaled(checkpoint.read(`${name}.weight`, from, Math.min(from + ROWS_AT_ONCE, rows)), scale);
+    }
+  }
+}
+
+type Encoded = Pick<StoredLinear, "weights" | "scales">;
+
+function storeRows(
+  file: WeightsFile,
+  pieces: Iterable<Float32Array>,
+  inputs: number,
+  outputs: number,
+): Encoded {
+  const transposed = new Int8Array(inputs * outputs);
+  const scales = new Float32Array(outputs);
+  const rounded = new Int8Array(ROWS_AT_ONCE * inputs);
+  let first = 0;
+  for (const piece of pieces) {
+    const rows = piece.length / inputs;
+    for (let row = 0; row < rows; row++) {
+      const values = rotate(piece.subarray(row * inputs, (row + 1) * inputs), rotationSize(inputs));
+      scales[first + row] = roundRow(values, rounded.subarray(row * inputs)) / ACTIVATION_LEVELS;
+    }
+    for (let i = 0; i < inputs; i++) {
+      for (let row = 0; row < rows; row++) transposed[i * outputs + first + row] = rounded[row * inputs + i];
+    }
+    first += rows;
+  }
+  return { weights: file.add(transposed, [inputs, outputs]), scales: file.add(scales) };
+}
+
+function storeGroups(
+  file: WeightsFile,
+  pieces: Iterable<Float32Array>,
+  { inputs, outputs, bits }: { inputs: number; outputs: number; bits: 4 | 8 },
+): Encoded {
+  const groups = Math.ceil(inputs / GROUP);
+  const groupBytes = (GROUP * bits) / 8;
+  const scales = new Float32Array(outputs * groups);
+  let next = 0;
+  function* packed(): Generator<Uint8Array> {
+    for (const piece of pieces) {
+      rotate(piece, rotationSize(inputs));
+      const bytes = new Uint8Array((piece.length / inputs) * groups * groupBytes);
+      for (let group = 0; group * groupBytes < bytes.length; group++) {
+        const rowStart = Math.floor(group / groups) * inputs;
+        const start = rowStart + (group % groups) * GROUP;
+        const values = piece.subarray(start, Math.min(start + GROUP, rowStart + inputs));
+        scales[next++] = roundGroup(values, bits, bytes.subarray(group * groupBytes));
+      }
+      yield bytes;
+    }
+  }
+  const weights = file.addPieces(packed(), [outputs, groups, groupBytes]);
+  return { weights, scales: file.add(scales, [outputs, groups]) };
+}
+
+/** Reads a projection from the checkpoint and appends it to the weights file. */
+export function storeLinear(
+  file: WeightsFile,
+  checkpoint: Checkpoint,
+  source: LinearSource,
+  encoding: Encoding,
+): StoredLinear {
+  const { inputs } = source;
+  const outputs = outputsOf(source);
+  const pieces = rowsOf(checkpoint, source);
+  let encoded: Encoded;
+  if (encoding === "f32") encoded = { weights: file.addPieces(pieces, [outputs, inputs]) };
+  else if (encoding === "rows8") encoded = storeRows(file, pieces, inputs, outputs);
+  else encoded = storeGroups(file, pieces, { inputs, outputs, bits: encoding === "groups8" ? 8 : 4 });
+  const biases =
+    source.bias && source.parts.map(({ name }) => scaled(checkpoint.read(`${name}.bias`), source.scale));
+  return {
+    encoding,
+    inputs,
+    outputs,
+    ...encoded,
+    bias: biases ? file.addPieces(biases, [outputs]) : undefined,
+  };
+}
+
+/** Applies a projection to `x`, [tokens, inputs]. */
+export function linear(g: Graph, x: string, stored: StoredLinear): string {
+  const { encoding, inputs, outputs } = stored;
+  const weights = load(g, stored.weights);
+  const bias = stored.bias ? [load(g, stored.bias)] : [];
+  if (!stored.scales) return g.op("Gemm", [x, weights, ...bias], { transB: 1 });
+
+  const scales = load(g, stored.scales);
+  const size = rotationSize(inputs);
+  const rotation = g.constant(hadamard(size), [size, size]);
+  const rotated = g.reshape(g.op("MatMul", [g.reshape(x, -1, size), rotation]), -1, inputs);
+  let product: string;
+  if (encoding === "rows8") {
+    // Each token has a scale of its own, so that no row of a batch depends on another.
+    const largest = g.op("ReduceMax", [g.op("Abs", [rotated]), g.ints(1)]);
+    const zero = g.constant(Uint8Array.of(ACTIVATION_ZERO), []);
+    const unit = g.op("Div", [rotated, largest]);
+    const bytes = g.op("QuantizeLinear", [unit, g.scalar(1 / ACTIVATION_LEVELS), zero]);
+    product = g.op("com.microsoft.MatMulIntegerToFloat", [bytes, weights, largest, scales, zero]);
+  } else {
+    const bits = encoding === "groups8" ? 8 : 4;
+    const attributes = { K: inputs, N: outputs, bits, block_size: GROUP, accuracy_level: 4 };
+    product = g.op("com.microsoft.MatMulNBits", [rotated, weights, scales], attributes);
+  }
+  return bias.length ? g.op("Add", [product, ...bias]) : product;
+}

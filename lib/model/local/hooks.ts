@@ -1,0 +1,45 @@
+import { UsageError } from "../../formats/errors";
+import type { Architecture } from "./families/architecture";
+
+/** A block runs in three stages: attention, its output projection, and the MLP. */
+export const STAGES_PER_BLOCK = 3;
+
+/**
+ * A place in the forward pass. After `cut` stages, `branch` is what the last stage made and `stream` is
+ * the residual stream with that branch added.
+ */
+export interface Site {
+  cut: number;
+  part: "branch" | "stream" | "pattern";
+  width: number;
+}
+
+const PLACES: Record<string, [stage: number, part: Site["part"]]> = {
+  hook_resid_pre: [0, "stream"],
+  "attn.hook_pattern": [1, "pattern"],
+  "attn.hook_z": [1, "branch"],
+  hook_attn_out: [2, "branch"],
+  hook_resid_mid: [2, "stream"],
+  hook_mlp_out: [3, "branch"],
+  hook_resid_post: [3, "stream"],
+};
+
+/** Finds the site of a TransformerLens hook name. */
+export function siteOf(hook: string, model: Architecture): Site {
+  const [, block, place] = /^blocks\.(\d+)\.(.+)$/.exec(hook) ?? [];
+  if (!place || !Object.hasOwn(PLACES, place)) {
+    const places = Object.keys(PLACES).join(", ");
+    throw new UsageError(`Unknown hook "${hook}". Write blocks.N. and then one of: ${places}`);
+  }
+  if (Number(block) >= model.blocks.length) {
+    throw new UsageError(`There is no hook "${hook}": this model has blocks 0 to ${model.blocks.length - 1}`);
+  }
+  const [stage, part] = PLACES[place];
+  const width = stage === 1 ? model.heads * model.headWidth : model.width;
+  return { cut: Number(block) * STAGES_PER_BLOCK + stage, part, width };
+}
+
+/** The number of stages in a whole forward pass. */
+export function stageCount(model: Architecture): number {
+  return model.blocks.length * STAGES_PER_BLOCK;
+}

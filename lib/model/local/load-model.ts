@@ -1,0 +1,79 @@
+import { UsageError } from "../../formats/errors";
+import type { JobOptions } from "../../formats/progress";
+import { openRepository } from "../hub";
+import { loadTextCodec } from "../text";
+import type { Precision } from "../types";
+import { EngineClient } from "./engine/client";
+import { readArchitecture } from "./families";
+import { PAGE_TOKENS } from "./graph/attention";
+import { type LocalModel, localModel } from "./local-model";
+import { planMemory } from "./memory";
+import { folderRevision, weightFiles } from "./weight-files";
+
+export const DEFAULT_MODEL = "ibm-granite/granite-4.0-350m";
+export const PRECISIONS = ["f32", "q8", "q4"] as const;
+export const DEVICES = ["auto", "cpu", "gpu"] as const;
+
+export interface LoadOptions extends JobOptions {
+  /** A branch, tag or commit on the hub; "main" by default. */
+  revision?: string;
+  /** "q8" by default. "f32" equals PyTorch; "q4" is for models that would not fit otherwise. */
+  precision?: Precision;
+  device?: (typeof DEVICES)[number];
+  /** All the cores, up to 16, by default. */
+  threads?: number;
+  /** The most calls that run together; 64 by default. */
+  batchSize?: number;
+  /** Bytes for the weights and the cache of keys and values together. */
+  memoryBudget?: number;
+}
+
+function checkOptions({ precision, device, threads, batchSize, memoryBudget }: LoadOptions): void {
+  const choices = { precision: [precision, PRECISIONS], device: [device, DEVICES] } as const;
+  for (const [name, [value, known]] of Object.entries(choices)) {
+    if (value !== undefined && !(known as readonly string[]).includes(value)) {
+      throw new UsageError(`${name} should be one of ${known.join(", ")}, not "${value}"`);
+    }
+  }
+  for (const [name, value] of Object.entries({ threads, batchSize, memoryBudget })) {
+    if (value !== undefined && !(Number.isInteger(value) && value > 0)) {
+      throw new UsageError(`${name} should be a whole number above 0, not ${value}`);
+    }
+  }
+}
+
+/** Loads a model from the Hugging Face hub (by id) or from a folder. The first load builds its graph. */
+export async function loadModel(
+  source: string = DEFAULT_MODEL,
+  options: LoadOptions = {},
+): Promise<LocalModel> {
+  checkOptions(options);
+  const { precision = "q8", threads, batchSize = 64, memoryBudget } = options;
+  const repository = await openRepository(source, options);
+  const { id } = repository;
+  const configPath = await repository.get("config.json");
+  const model = readArchitecture(configPath);
+  const gpu = false;
+  // Before the weights, so that a model that cannot run is not downloaded first.
+  const cachePages = planMemory({ model, precision, gpu }, { id, batchSize, memoryBudget });
+  const files = await weightFiles(repository);
+  const revision = repository.commit ?? (await folderRevision(configPath, files));
+  const target = { model, revision, precision, gpu };
+
+  const [engine, codec] = await Promise.allSettled([
+    EngineClient.open({ target, weightFiles: files, threads, batchSize, cachePages }, options),
+    loadTextCodec((name) => repository.find(name)),
+  ]);
+  if (engine.status === "rejected") throw engine.reason;
+  if (codec.status === "rejected") {
+    await engine.value.close();
+    throw codec.reason;
+  }
+  return localModel({
+    id,
+    target,
+    codec: codec.value,
+    engine: engine.value,
+    cacheTokens: cachePages * PAGE_TOKENS,
+  });
+}

@@ -1,0 +1,49 @@
+import { totalmem } from "node:os";
+import { pageBytes } from "./engine/cache";
+import { PAGE_TOKENS } from "./graph/attention";
+import { type Target, weightBytes } from "./graph/compile";
+
+/** The cache's share of the machine's memory when no budget is given. It fills only as far as needed. */
+const CACHE_SHARE = 1 / 6;
+/** The most values that one block's cache may hold: indices are 32 bits wide. */
+const MAX_BLOCK_BYTES = 2 ** 32;
+
+const gigabytes = (bytes: number): string => `${(bytes / 1e9).toPrecision(3)} GB`;
+
+/** The machine's memory, or the container's if that is less. */
+function machineMemory(): number {
+  return Math.min(totalmem(), process.constrainedMemory() || Infinity);
+}
+
+export interface MemoryOptions {
+  id: string;
+  batchSize: number;
+  memoryBudget?: number;
+}
+
+/** Refuses a model whose weights do not fit, and returns how many pages of cache there is room for. */
+export function planMemory(
+  target: Omit<Target, "revision">,
+  { id, batchSize, memoryBudget }: MemoryOptions,
+): number {
+  const { model, precision } = target;
+  const limit = Math.min(machineMemory(), memoryBudget ?? Infinity);
+  const weights = weightBytes(target);
+  const page = pageBytes(model);
+  if (weights + page > limit) {
+    const smaller = (["q8", "q4"] as const).find(
+      (precision) => weightBytes({ ...target, precision }) + page <= limit,
+    );
+    throw new Error(
+      `${id} is too large for memory: its weights need ${gigabytes(weights)} at precision ${precision}, and ` +
+        `${limit === memoryBudget ? "the memory budget is" : "this machine has"} ${gigabytes(limit)}. ` +
+        (smaller ? `Precision ${smaller} would fit.` : "Use a smaller model, or a server (--base-url)."),
+    );
+  }
+  const room = memoryBudget ? limit - weights : Math.min(limit * CACHE_SHARE, (limit - weights) / 2);
+  const mostUseful = batchSize * Math.ceil(model.context / PAGE_TOKENS);
+  return Math.max(
+    1,
+    Math.min(Math.floor(Math.min(room, MAX_BLOCK_BYTES * model.blocks.length) / page), mostUseful),
+  );
+}

@@ -1,0 +1,54 @@
+// Comparisons with what PyTorch computed (test/oracles/tiny_models.py), for any device.
+import assert from "node:assert/strict";
+import { readSafetensors } from "../../dist/formats/safetensors.js";
+import { assertClose, tinyJson, tinyPath } from "./tiny-models.mjs";
+
+const TOLERANCE = 1e-4;
+
+/** PyTorch's greedy tokens run past the end of the turn; ours stop there. */
+function assertGreedy(reply, greedy, name) {
+  const end = greedy.indexOf(tinyJson(name, "config.json").eos_token_id);
+  assert.deepEqual(reply.ids, end < 0 ? greedy : greedy.slice(0, end));
+}
+
+export async function assertGeneratesLikePyTorch(model, name) {
+  const { ids, greedy, entropy, logprob } = tinyJson(name, "expected.json");
+  const reply = await model.generate({ ids }, { maxTokens: greedy.length, read: ["entropy", "logprob"] });
+  assertGreedy(reply, greedy, name);
+  assertClose(reply.readOuts.entropy, entropy.slice(0, reply.ids.length), TOLERANCE, "entropies");
+  assertClose(reply.readOuts.logprob, logprob.slice(0, reply.ids.length), TOLERANCE, "log-probabilities");
+}
+
+export async function assertCapturesLikePyTorch(model, name) {
+  const { ids } = tinyJson(name, "expected.json");
+  const { tensors } = readSafetensors(tinyPath(name, "expected.safetensors"));
+  // The second span starts on pages that the first left in the cache.
+  for (const from of [0, 17]) {
+    const { activations } = await model.capture({ ids }, { hooks: Object.keys(tensors), span: { from } });
+    for (const [hook, { shape, data }] of Object.entries(tensors)) {
+      const width = shape.at(-1);
+      const wanted = data.filter((_, i) => Math.floor(i / width) % ids.length >= from);
+      assert.deepEqual(activations[hook].shape, shape.with(-2, ids.length - from), hook);
+      assertClose(activations[hook].data, wanted, TOLERANCE, hook);
+    }
+  }
+}
+
+/** All the cases run at once, so one batch holds rows that are steered in every different way. */
+export async function assertSteersLikePyTorch(model) {
+  const check = async ({ name, steer, ids, greedy, logprob, lastLogits }) => {
+    const [reply, last] = await Promise.all([
+      model.generate({ ids }, { steer, maxTokens: greedy.length, read: ["logprob"] }),
+      model.capture({ ids }, { steer, hooks: ["logits"], pool: "last" }),
+    ]);
+    assertGreedy(reply, greedy, "llama");
+    assertClose(
+      reply.readOuts.logprob,
+      logprob.slice(0, reply.ids.length),
+      TOLERANCE,
+      `${name}: log-probabilities`,
+    );
+    assertClose(last.activations.logits.data, lastLogits, TOLERANCE, `${name}: logits`);
+  };
+  await Promise.all(tinyJson("llama", "interventions.json").map(check));
+}
