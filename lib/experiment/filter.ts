@@ -4,7 +4,7 @@ import type { Filter, GradedTrial, Value, Where } from "./types";
 type Subject = Pick<GradedTrial, "item" | "cell" | "repeat"> & Partial<GradedTrial>;
 
 /** The keys that a filter reads from the trial itself. No factor may have these names. */
-export const RESERVED_KEYS = ["item", "repeat", "status"];
+export const RESERVED_KEYS = ["id", "item", "repeat", "status"];
 
 /** The value at a dotted path, or undefined. */
 export function valueAt(data: unknown, path: string): unknown {
@@ -36,4 +36,16 @@ export function matches(trial: Subject, filter: Filter): boolean {
       return Array.isArray(wanted) ? wanted.includes(value) : wanted === value;
     }),
   );
+}
+
+/** The part of a filter that can be told before a trial runs. */
+export function beforeRunning(filter: Filter): Filter {
+  const known = ([key]: [string, unknown]) => key !== "status" && !/^(grade|result|usage)\./.test(key);
+  return selections(filter).map((where) => Object.fromEntries(Object.entries(where).filter(known)));
+}
+
+/** A selection in words, such as "mood = calm, level = 3 or 6". */
+export function describeWhere(where: Where): string {
+  const entries = Object.entries(where).filter(([, wanted]) => wanted !== undefined);
+  return entries.map(([key, wanted]) => `${key} = ${[wanted].flat().map(String).join(" or ")}`).join(", ");
 }

@@ -78,24 +78,31 @@ export async function* readTrials(folder: string, filter: Filter = {}): AsyncGen
   }
 }
 
-/** Opens one study's folder. A study that has not been analysed yet has no tables, and a note says so. */
+/** Opens one study's folder. If its analysis is missing or out of date, a note says so. */
 export function readStudy(folder: string): StoredStudy {
   const manifest = readManifest(folder);
   if (!manifest) throw new UsageError(`${folder} has no ${FILES.manifest}.`);
   const read = <T>(name: string, absent: T): T =>
     existsSync(join(folder, name)) ? (readJson(join(folder, name)) as T) : absent;
-  const { tables, figures, notes } = read<Omit<Analysis, "claims">>(FILES.analysis, {
-    tables: [],
-    figures: [],
-    notes: ["This run stopped before its analysis. Run the same command again to finish it."],
-  });
+  const { tables = [], figures = [], notes = [] } = read<Partial<Analysis>>(FILES.analysis, {});
+  if (!manifest.analysed) {
+    notes.unshift(
+      "This run stopped before its trials were analysed. Run the same command again to finish it.",
+    );
+  }
+  const claims = read<Claim[]>(FILES.claims, []);
+  for (const { estimate } of claims) {
+    // JSON has no infinity, so an end that the data cannot place is stored as null.
+    if (estimate)
+      Object.assign(estimate, { low: estimate.low ?? -Infinity, high: estimate.high ?? Infinity });
+  }
   return {
     name: manifest.study.name,
     folder: resolve(folder),
     manifest,
     tables,
     figures,
-    claims: read<Claim[]>(FILES.claims, []),
+    claims,
     notes,
     trials: (filter) => readTrials(folder, filter),
   };

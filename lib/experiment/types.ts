@@ -132,6 +132,8 @@ export interface Contrast extends Partial<Hypothesis> {
   control: Where;
   /** What a failed or unreadable trial counts as. Booleans count as false; numbers are otherwise left out. */
   missing?: number;
+  /** The least and the greatest value of a numeric measure. They keep intervals sound where items tie. */
+  bounds?: readonly [number, number];
 }
 
 /** The part of a zod object schema that a study needs. */
@@ -193,7 +195,7 @@ export type Study = StudyDefinition<any, any, any, any, any, any>;
 export interface Manifest {
   format: number;
   study: { name: string; title: string; description?: string; version: number };
-  /** The file that a user's own study was loaded from. */
+  /** The name of the file that a user's own study was loaded from. */
   source?: string;
   /** The version of affect-lab that last wrote here. */
   library: string;
@@ -201,14 +203,16 @@ export interface Manifest {
   profile: Profile;
   settings: Record<string, unknown>;
   design: { cells: number; items: number; trials: number; itemsHash: string };
-  /** As declared when the run last started. */
+  /** As declared before the first trial was stored. */
   contrasts: Contrast[];
   /** The SHA-256 of each artefact's content, by name. */
   artefacts: Record<string, string>;
   /** Hashes of the study's code, which show when it has changed. */
-  code: { trial: string; grade?: string };
+  code: { trial: string; file?: string; grade?: string };
   /** The stored trials by status, when the run last stopped. */
   counts: { ok: number; failed: number; notTestable: number };
+  /** False from when trials or grades change until the analysis has been stored again. */
+  analysed: boolean;
   /** The outputs that were left out because `only` skipped their trials. */
   skipped: string[];
   /** Time spent on trials, over all starts that were not killed, and how many trials that ran. */

@@ -1,0 +1,66 @@
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
+import { join, sep } from "node:path";
+import { hashFile, hashValue } from "../formats/hash";
+import { checkName } from "./define";
+import { FILES } from "./folder";
+import type { Manifest } from "./types";
+
+/** What file browsers leave in the folders that they show. */
+const LITTER = /(^|\/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini|\.ipynb_checkpoints\/.*)$/;
+
+async function hashFolder(folder: string): Promise<string> {
+  const files: Record<string, string> = {};
+  for (const path of readdirSync(folder, { recursive: true }) as string[]) {
+    const name = path.split(sep).join("/");
+    if (!LITTER.test(name) && statSync(join(folder, path)).isFile()) {
+      files[name] = await hashFile(join(folder, path));
+    }
+  }
+  return hashValue(files);
+}
+
+/** The folder of a stored artefact. */
+export function artefactPath(folder: string, { artefacts }: Manifest, name: string): string | undefined {
+  if (!Object.hasOwn(artefacts, name)) return undefined;
+  return join(folder, FILES.artefacts, `${name}-${artefacts[name].slice(0, 12)}`);
+}
+
+/** The folder of a stored artefact, after checking its content against the manifest. */
+export async function checkedArtefact(
+  folder: string,
+  manifest: Manifest,
+  name: string,
+): Promise<string | undefined> {
+  const path = artefactPath(folder, manifest, name);
+  if (path && !(existsSync(path) && (await hashFolder(path)) === manifest.artefacts[name])) {
+    throw new Error(
+      `${path} is missing or has changed since it was fitted. Restore it, or use a new folder.`,
+    );
+  }
+  return path;
+}
+
+/** Has `fit` fill a draft folder, moves it to its place and enters it in `manifest`, which the caller saves. */
+export async function fitArtefact(
+  folder: string,
+  manifest: Manifest,
+  name: string,
+  fit: (folder: string) => void | Promise<void>,
+): Promise<string> {
+  checkName(name, "An artefact's name");
+  const draft = join(folder, FILES.artefacts, `${name}.draft`);
+  const remove = (path: string) => rmSync(path, { recursive: true, force: true });
+  try {
+    remove(draft);
+    mkdirSync(draft, { recursive: true });
+    await fit(draft);
+    const artefacts = { [name]: await hashFolder(draft) };
+    const path = artefactPath(folder, { ...manifest, artefacts }, name) as string;
+    remove(path);
+    renameSync(draft, path);
+    Object.assign(manifest.artefacts, artefacts);
+    return path;
+  } finally {
+    remove(draft);
+  }
+}

@@ -1,0 +1,146 @@
+import { renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../formats/errors";
+import { FILES, type GradeLine, storeJson } from "./folder";
+import { LineFile, readLines } from "./lines";
+import type { Lock } from "./lock";
+import type { AnalyseOptions } from "./options";
+import { isRecord, plain } from "./plain";
+import { gradeHash } from "./source";
+import type { Answer, Cell, Grader, Item, Manifest, Study, Trial } from "./types";
+import { firstFew, untilAborted } from "./watch";
+
+const BATCH = 64;
+
+type AnyAnswer = Answer<unknown, Item, Cell, unknown>;
+type Outcome = Omit<GradeLine, "id">;
+
+/** A study's folder, held for grading and analysis. */
+export interface Held {
+  study: Study;
+  folder: string;
+  manifest: Manifest;
+  lock: Lock;
+  options: AnalyseOptions;
+}
+
+async function* finished(folder: string): AsyncGenerator<Trial> {
+  for await (const trial of readLines<Trial>(join(folder, FILES.trials))) {
+    if (trial.status === "ok") yield trial;
+  }
+}
+
+/** How many trials have their grades; undefined if the grades are not those of the first trials, in order. */
+async function countGraded(folder: string): Promise<number | undefined> {
+  const trials = finished(folder);
+  let count = 0;
+  try {
+    for await (const { id } of readLines(join(folder, FILES.grades))) {
+      if ((await trials.next()).value?.id !== id) return undefined;
+      count++;
+    }
+    return count;
+  } finally {
+    await trials.return(undefined);
+  }
+}
+
+async function outcomeOf(grade: () => unknown): Promise<Outcome> {
+  try {
+    const value = plain(await grade(), "A grade");
+    if (isRecord(value)) return { grade: value };
+    return { error: `A grade must be an object, such as { correct: true }, not ${JSON.stringify(value)}.` };
+  } catch (error) {
+    return { error: messageOf(error) };
+  }
+}
+
+/** If a batch fails, its answers are graded singly, so that one bad answer costs only its own grade. */
+async function gradeBatch(grader: Grader<AnyAnswer, unknown>, answers: AnyAnswer[]): Promise<Outcome[]> {
+  let grades: unknown[];
+  try {
+    grades = await grader.grade(answers);
+  } catch (error) {
+    if (answers.length === 1) return [{ error: messageOf(error) }];
+    return (await Promise.all(answers.map((answer) => gradeBatch(grader, [answer])))).flat();
+  }
+  if (grades?.length !== answers.length) {
+    throw new Error(`The grader gave ${grades?.length} grades for ${answers.length} answers.`);
+  }
+  return Promise.all(grades.map((grade) => outcomeOf(() => grade)));
+}
+
+/** Appends to `path` the grades of the finished trials after the first `from`. */
+async function gradeInto(path: string, from: number, held: Held): Promise<void> {
+  const { study, folder, manifest, lock } = held;
+  const { onProgress, signal, onWarning } = held.options;
+  const { settings } = manifest;
+  const items = new Map<string, Item>();
+  for await (const item of readLines<Item>(join(folder, FILES.items))) items.set(item.id, item);
+  const answerOf = ({ item, cell, repeat, result }: Trial): AnyAnswer => {
+    if (!items.has(item)) throw new Error(`${join(folder, FILES.items)} lacks the item ${item}.`);
+    return { settings, item: structuredClone(items.get(item) as Item), cell, repeat, result };
+  };
+  const warn = firstFew(onWarning);
+  let done = from;
+  const report = () =>
+    onProgress?.({ task: `Grading ${study.name}`, done, total: manifest.counts.ok, unit: "trials" });
+
+  const grader = await study.grader?.({ settings, onProgress, signal });
+  let file: LineFile | undefined;
+  const flush = async (trials: Trial[]) => {
+    const answers = trials.map(answerOf);
+    const singly = () => Promise.all(answers.map((answer) => outcomeOf(() => study.grade?.(answer))));
+    const outcomes = await untilAborted(grader ? gradeBatch(grader, answers) : singly(), signal);
+    lock.check();
+    file ??= new LineFile(path);
+    for (const [index, { id, item }] of trials.entries()) {
+      const { error } = outcomes[index];
+      if (error !== undefined) warn(`A trial on item ${item} could not be graded`, error);
+      file.append({ id, ...outcomes[index] });
+    }
+    done += trials.length;
+    report();
+  };
+  try {
+    report();
+    const batch: Trial[] = [];
+    let seen = 0;
+    for await (const trial of finished(folder)) {
+      if (seen++ >= from && batch.push(trial) === BATCH) await flush(batch.splice(0));
+    }
+    if (batch.length) await flush(batch);
+  } finally {
+    file?.close();
+    await grader?.close?.();
+  }
+}
+
+/** Grades what is ungraded, or everything if the grader has changed. Old grades stay until all are redone. */
+export async function grade(held: Held): Promise<void> {
+  const { study, folder, manifest, options } = held;
+  const path = join(folder, FILES.grades);
+  if (!(study.grade || study.grader) || !manifest.counts.ok) return rmSync(path, { force: true });
+  const hash = gradeHash(study, manifest.settings);
+  const mixed = manifest.code.grade !== undefined && manifest.code.grade !== hash;
+  const graded = options.regrade || mixed ? undefined : await countGraded(folder);
+  if (graded === manifest.counts.ok) return;
+
+  const save = (changes: Partial<Manifest>) =>
+    storeJson(join(folder, FILES.manifest), Object.assign(manifest, changes));
+  if (graded !== undefined) {
+    save({ analysed: false, code: { ...manifest.code, grade: hash } });
+    return gradeInto(path, graded, held);
+  }
+  const draft = `${path}.draft`;
+  try {
+    rmSync(draft, { force: true });
+    await gradeInto(draft, 0, held);
+    // Until the new grades are known to be in place, the manifest matches no grader.
+    save({ analysed: false, code: { ...manifest.code, grade: "" } });
+    renameSync(draft, path);
+    save({ code: { ...manifest.code, grade: hash } });
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}

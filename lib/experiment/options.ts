@@ -1,0 +1,28 @@
+import type { JobOptions } from "../formats/progress";
+import type { Model } from "../model/types";
+import type { Profile } from "./types";
+
+export interface AnalyseOptions extends JobOptions {
+  /** Replaces the grades, even if the grader seems not to have changed. */
+  regrade?: boolean;
+  /** Hears of what goes wrong without ending the run, such as a failed trial. */
+  onWarning?: (message: string) => void;
+}
+
+export interface StudyOptions extends AnalyseOptions {
+  model: Model;
+  /** The run folder. The study gets a folder of its own inside. */
+  out: string;
+  /** "quick" by default. */
+  profile?: Profile;
+  /** Settings that override the profile's. */
+  config?: Record<string, unknown>;
+  /** Runs just the trials that these tables, figures or claims need. */
+  only?: string | readonly string[];
+  /** Runs the trials that are stored as failed again. */
+  retryFailed?: boolean;
+  /** Carries on although the code of `trial` has changed since trials were stored. */
+  keepTrials?: boolean;
+  /** How many trials are under way at once; 64 by default. The model sets its own batch size. */
+  concurrency?: number;
+}

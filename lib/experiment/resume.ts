@@ -1,0 +1,158 @@
+/** What a start finds in its folder, and whether it may carry on there. Nothing here writes. */
+import { basename, join, resolve } from "node:path";
+import { UsageError } from "../formats/errors";
+import type { ModelInfo } from "../model/types";
+import { checkStudy } from "./define";
+import { matches } from "./filter";
+import { FILES, readManifest, studyFolders } from "./folder";
+import { readLines } from "./lines";
+import type { StudyOptions } from "./options";
+import { checkContrasts, chosenOutputs, contrastsOf, outputsOf } from "./outputs";
+import { type Difference, describeDifferences, differences } from "./plain";
+import { type Plan, type PlannedTrial, planTrials } from "./plan";
+import { resolveSettings } from "./settings";
+import { trialHash } from "./source";
+import type { Item, Manifest, Study, Trial, Usage } from "./types";
+
+/** What a start has been asked to do. */
+export interface Request {
+  study: Study;
+  options: StudyOptions;
+  folder: string;
+  settings: Record<string, unknown>;
+  plan: Plan;
+  /** The outputs named by `only`. */
+  chosen: string[];
+}
+
+/** What is stored already, and what is left. */
+export interface Standing {
+  /** Missing if nothing is stored that new trials could be mixed with. */
+  previous?: Manifest;
+  counts: Manifest["counts"];
+  usage: Usage;
+  /** Whether the stored failures are to be dropped and run again. */
+  retry: boolean;
+  /** The number of trials asked for, stored or not. */
+  selected: number;
+  pending: PlannedTrial[];
+  /** The outputs whose trials this start will not complete. */
+  skipped: string[];
+}
+
+export const COUNTED_AS = { ok: "ok", failed: "failed", "not-testable": "notTestable" } as const;
+
+/** Checks a request and lists its trials. */
+export async function readRequest(study: Study, options: StudyOptions): Promise<Request> {
+  checkStudy(study);
+  const { model, out, profile, config, only, concurrency = 1 } = options;
+  if (!model?.info) throw new UsageError("A study needs a model, such as loadModel gives.");
+  if (typeof out !== "string" || !out) throw new UsageError("A study needs a run folder as `out`.");
+  if (!Number.isInteger(concurrency) || concurrency < 1) {
+    throw new UsageError(`concurrency must be a whole number from 1, not ${concurrency}.`);
+  }
+  if (readManifest(out)) throw new UsageError(`${out} is one study's folder. Give the run folder above it.`);
+  checkOneModel(study, options);
+  const settings = resolveSettings(study, profile, config);
+  const chosen = chosenOutputs(study, settings, only);
+  const plan = await planTrials(study, settings, model.info);
+  checkContrasts(contrastsOf(study, settings), plan);
+  return { study, options, folder: resolve(out, study.name), settings, plan, chosen };
+}
+
+function refuse(folder: string, why: string): UsageError {
+  return new UsageError(`${folder} ${why}. Undo the change, or use another folder (--out).`);
+}
+
+function modelChanges(before: ModelInfo, after: ModelInfo): Difference[] {
+  const identity = ({ id, revision, precision, device }: ModelInfo) => ({ id, revision, precision, device });
+  return differences(identity(before), identity(after), "model");
+}
+
+/** The changed settings that `keys`, or the settings nested in them, do not cover. */
+function changesOutside(changes: Difference[], keys: readonly string[]): Difference[] {
+  return changes.filter(({ path }) => !keys.some((key) => path === key || path.startsWith(`${key}.`)));
+}
+
+function checkSameRun({ study, options, folder, settings }: Request, previous: Manifest): void {
+  const { extendable = ["items", "repeats"], gradingSettings = [], version = 1 } = study;
+  const changes = [
+    ...modelChanges(previous.model, options.model.info),
+    ...differences(previous.study.version, version, "the study's version"),
+    ...changesOutside(differences(previous.settings, settings), [...extendable, ...gradingSettings]),
+  ];
+  if (changes.length) throw refuse(folder, `was run with other settings: ${describeDifferences(changes)}`);
+}
+
+async function checkSameItems({ folder, plan }: Request, used: Set<string>): Promise<void> {
+  for await (const item of readLines<Item>(join(folder, FILES.items))) {
+    const now = plan.items.get(item.id);
+    const changes = now && used.has(item.id) ? differences(item, now) : [];
+    if (changes.length) throw refuse(folder, `has another item ${item.id}: ${describeDifferences(changes)}`);
+  }
+}
+
+function checkOneModel(study: Study, options: StudyOptions): void {
+  for (const other of studyFolders(options.out).filter((path) => basename(path) !== study.name)) {
+    const changes = modelChanges((readManifest(other) as Manifest).model, options.model.info);
+    if (changes.length)
+      throw refuse(options.out, `holds another model's run: ${describeDifferences(changes)}`);
+  }
+}
+
+/** Reads the folder, and refuses with the difference if its trials could not be mixed with the new ones. */
+export async function readStanding(request: Request): Promise<Standing> {
+  const { study, options, folder, settings, plan, chosen } = request;
+  const manifest = readManifest(folder);
+  const counts = { ok: 0, failed: 0, notTestable: 0 };
+  const usage = { promptTokens: 0, replyTokens: 0 };
+  const stored = new Map<string, Trial["status"]>();
+  const used = new Set<string>();
+  let stray: Trial | undefined;
+  for await (const trial of readLines<Trial>(join(folder, FILES.trials))) {
+    if (!manifest) throw new UsageError(`${folder} has trials but no ${FILES.manifest}. Use another folder.`);
+    if (stored.has(trial.id))
+      throw new Error(`${join(folder, FILES.trials)} has the trial ${trial.id} twice.`);
+    stored.set(trial.id, trial.status);
+    used.add(trial.item);
+    counts[COUNTED_AS[trial.status]]++;
+    usage.promptTokens += trial.usage.promptTokens;
+    usage.replyTokens += trial.usage.replyTokens;
+    if (!plan.trials.has(trial.id)) stray ??= trial;
+  }
+  for await (const { item } of readLines<{ id: string; item: string }>(join(folder, FILES.shared)))
+    used.add(item);
+
+  const previous = used.size || Object.keys(manifest?.artefacts ?? {}).length ? manifest : undefined;
+  if (previous) {
+    checkSameRun(request, previous);
+    if (stray) {
+      const example = `item ${stray.item}, cell ${JSON.stringify(stray.cell)}, repeat ${stray.repeat}`;
+      const changes = describeDifferences(differences(previous.settings, settings));
+      throw refuse(
+        folder,
+        `has trials that the design no longer has, such as ${example}${changes && `: ${changes}`}`,
+      );
+    }
+    await checkSameItems(request, used);
+    if (counts.ok && previous.code.trial !== trialHash(study) && !options.keepTrials) {
+      throw new UsageError(
+        `The code of the trial has changed since ${folder} was run. Use another folder (--out), ` +
+          "or add --keep-trials if the stored trials still stand.",
+      );
+    }
+  }
+
+  // Trying until a trial succeeds would bias the results, so it takes asking. With no results it cannot.
+  const retry = counts.failed > 0 && (Boolean(options.retryFailed) || counts.ok === 0);
+  const outputs = outputsOf(study, settings);
+  const filters = chosen.map((id) => outputs.get(id) ?? []);
+  const isChosen = (trial: PlannedTrial) =>
+    !chosen.length || filters.some((filter) => matches(trial, filter));
+  const all = [...plan.trials.values()];
+  const open = all.filter(({ id }) => !stored.has(id) || (retry && stored.get(id) === "failed"));
+  const left = open.filter((trial) => !isChosen(trial) && !stored.has(trial.id));
+  const skipped = [...outputs].filter(([, filter]) => left.some((trial) => matches(trial, filter)));
+  const [selected, pending] = [all.filter(isChosen).length, open.filter(isChosen)];
+  return { previous, counts, usage, retry, selected, pending, skipped: skipped.map(([id]) => id) };
+}

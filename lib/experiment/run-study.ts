@@ -1,0 +1,125 @@
+import { join } from "node:path";
+import { UsageError } from "../formats/errors";
+import { hashValue } from "../formats/hash";
+import { readJson } from "../formats/json";
+import { packagePath } from "../formats/paths";
+import { analyse } from "./analyse";
+import { checkStudy } from "./define";
+import { FILES, FORMAT, readManifest, readStudy, readTrials, store, storeJson } from "./folder";
+import { generate, type Writer } from "./generate";
+import { grade } from "./grade";
+import { readLines } from "./lines";
+import { lockFolder } from "./lock";
+import type { AnalyseOptions, StudyOptions } from "./options";
+import { contrastsOf } from "./outputs";
+import { COUNTED_AS, readRequest, readStanding, type Request, type Standing } from "./resume";
+import { sourceOf, trialHash } from "./source";
+import type { Manifest, StoredStudy, Study, Trial } from "./types";
+
+function manifestFor({ study, options, settings, plan }: Request, standing: Standing): Manifest {
+  const { previous, counts, skipped } = standing;
+  const { name, title = name, description, version = 1 } = study;
+  const itemsHash = hashValue([...plan.items.values()]);
+  return {
+    format: FORMAT,
+    study: { name, title, description, version },
+    source: sourceOf(study)?.name,
+    library: (readJson(packagePath("package.json")) as { version: string }).version,
+    model: options.model.info,
+    profile: options.profile ?? "quick",
+    settings,
+    design: { cells: plan.cells, items: plan.items.size, trials: plan.trials.size, itemsHash },
+    contrasts: previous && counts.ok ? previous.contrasts : contrastsOf(study, settings),
+    artefacts: previous?.artefacts ?? {},
+    code: { trial: trialHash(study), file: sourceOf(study)?.hash, grade: previous?.code.grade },
+    counts: { ...counts },
+    analysed: false,
+    skipped,
+    timing: previous?.timing ?? { seconds: 0, trials: 0 },
+    created: previous?.created ?? new Date().toISOString(),
+  };
+}
+
+async function generateAndCount(writer: Writer): Promise<void> {
+  const save = () => {
+    writer.lock.check();
+    storeJson(join(writer.folder, FILES.manifest), writer.manifest);
+  };
+  try {
+    await generate(writer);
+  } catch (error) {
+    try {
+      save();
+    } catch {
+      // The first error is the one to tell, and the next start counts the trials again.
+    }
+    throw error;
+  }
+  save();
+}
+
+async function refuseIfAllFailed({ study, folder, manifest }: Writer): Promise<void> {
+  if (manifest.counts.ok || !manifest.counts.failed) return;
+  for await (const { error } of readTrials(folder, { status: "failed" })) {
+    throw new Error(`Every trial of ${study.name} failed, and the next run will try them again: ${error}`);
+  }
+}
+
+/**
+ * Runs the trials that the folder lacks, grades them and stores the analysis. After a stop of any kind, the
+ * same call carries on. An abort rejects with the signal's reason.
+ */
+export async function runStudy(study: Study, options: StudyOptions): Promise<StoredStudy> {
+  options.signal?.throwIfAborted();
+  const request = await readRequest(study, options);
+  const { folder, plan } = request;
+  const lock = await lockFolder(folder);
+  try {
+    const standing = await readStanding(request);
+    const manifest = manifestFor(request, standing);
+    if (standing.counts.ok && standing.previous?.code.file !== manifest.code.file && manifest.source) {
+      const advice = "If the change affects them, use another folder (--out).";
+      options.onWarning?.(`${manifest.source} has changed, and the stored trials are kept. ${advice}`);
+    }
+    storeJson(join(folder, FILES.manifest), manifest);
+    store(
+      join(folder, FILES.items),
+      [...plan.items.values()].map((item) => `${JSON.stringify(item)}\n`).join(""),
+    );
+    const writer = { ...request, ...standing, lock, manifest };
+    if (standing.pending.length) await generateAndCount(writer);
+    await refuseIfAllFailed(writer);
+    await grade(writer);
+    await analyse(writer);
+    return readStudy(folder);
+  } finally {
+    lock.release();
+  }
+}
+
+/** Grades and analyses what a study's folder holds, with the stored settings and without its model. */
+export async function analyseStudy(
+  study: Study,
+  folder: string,
+  options: AnalyseOptions = {},
+): Promise<StoredStudy> {
+  checkStudy(study);
+  const { name, version } = readStudy(folder).manifest.study;
+  if (name !== study.name || version !== (study.version ?? 1)) {
+    const given = `${study.name} version ${study.version ?? 1}`;
+    throw new UsageError(`${folder} holds ${name} version ${version}, not ${given}.`);
+  }
+  const lock = await lockFolder(folder);
+  try {
+    const manifest = readManifest(folder) as Manifest;
+    manifest.counts = { ok: 0, failed: 0, notTestable: 0 };
+    for await (const { status } of readLines<Trial>(join(folder, FILES.trials)))
+      manifest.counts[COUNTED_AS[status]]++;
+    const held = { study, folder, manifest, lock, options };
+    await grade(held);
+    await analyse(held);
+    return readStudy(folder);
+  } finally {
+    lock.release();
+  }
+}

@@ -1,0 +1,63 @@
+import { readFileSync, statSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { messageOf, UsageError } from "../formats/errors";
+import { hashValue } from "../formats/hash";
+import { checkStudy } from "./define";
+import { valueAt } from "./filter";
+import type { Study } from "./types";
+
+const sources = new WeakMap<Study, { name: string; hash: string }>();
+
+/** Hashes code so that formatting it again changes nothing. */
+function hashCode(code: unknown): string {
+  const tight = String(code).replace(/\s+/g, " ").replace(/'/g, '"');
+  return hashValue(tight.replace(/ ?([^\w ]) ?/g, "$1").replace(/[,;](?=[)\]}])/g, "")).slice(0, 16);
+}
+
+/** The name and hash of the file that a study was loaded from. */
+export function sourceOf(study: Study): { name: string; hash: string } | undefined {
+  return sources.get(study);
+}
+
+export function trialHash(study: Study): string {
+  return hashCode(study.trial);
+}
+
+/** Changes when the grades may have: with the grader's code, the study's file or the grading settings. */
+export function gradeHash(study: Study, settings: unknown): string {
+  const read = (study.gradingSettings ?? []).map((path) => valueAt(settings, path));
+  return hashValue([String(study.grade ?? study.grader), sourceOf(study)?.hash, read]).slice(0, 16);
+}
+
+/**
+ * Runs a TypeScript or JavaScript file and returns the study that it exports. `modules` are what its imports
+ * of those names get, wherever the file lies.
+ */
+export async function importStudy(file: string, modules: Record<string, unknown>): Promise<Study> {
+  const path = resolve(file);
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new UsageError(`${file}: no such file.`);
+  const code = readFileSync(path, "utf8");
+  const { createJiti } = await import("jiti");
+  // Without caches nothing is written beside the file, and a notebook sees each edit.
+  const jiti = createJiti(path, { virtualModules: modules, fsCache: false, moduleCache: false });
+  let exported: Record<string, Study | undefined>;
+  try {
+    // Left to itself jiti hands plain JavaScript to Node, which would not find `modules`.
+    const options = { filename: path, async: true, forceTranspile: true };
+    exported = (await jiti.evalModule(code, options)) as typeof exported;
+  } catch (error) {
+    const cause = messageOf(error)
+      .split("\nRequire stack")[0]
+      .replace(/\s*\n\s*/g, " ");
+    throw new UsageError(`${file} could not be loaded: ${cause}`, { cause: error });
+  }
+  const candidates = new Set([exported?.default ?? exported, ...Object.values(exported ?? {})]);
+  const studies = [...candidates].filter((value) => typeof value?.trial === "function") as Study[];
+  if (!studies.length || (studies.length > 1 && studies[0] !== (exported.default ?? exported))) {
+    throw new UsageError(`${file} must export one study: export default defineStudy({ … })`);
+  }
+  const study = { ...studies[0] };
+  checkStudy(study);
+  sources.set(study, { name: basename(path), hash: hashValue(code.replace(/\r\n/g, "\n")).slice(0, 16) });
+  return study;
+}
