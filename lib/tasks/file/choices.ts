@@ -1,0 +1,114 @@
+import { LETTERS, splitOptions } from "../options";
+import type { Fault, TaskRow } from "./columns";
+
+/** How a file's answer column points at an option. */
+export type AnswerFormat = "letter" | "text" | "index-from-0" | "index-from-1";
+
+export interface ChoiceOptions {
+  /** The columns that hold one option each, in order. Found if named A, B… or "option 1", "choice A"… */
+  optionColumns?: readonly string[];
+  /** The columns that hold one wrong answer each. Found if named "incorrect answer 1", "distractor 1"… */
+  wrongColumns?: readonly string[];
+  /** Needed only where the whole file fits several formats that disagree. */
+  answerFormat?: AnswerFormat;
+}
+
+export interface Choice {
+  question: string;
+  options: string[];
+  answer: string;
+}
+
+const wholeNumber = (text: string): number => (/^\d+(\.0)?$/.test(text) ? Number(text) : NaN);
+
+const FORMATS: Record<AnswerFormat, (answer: string, options: string[]) => number> = {
+  letter: (answer) => LETTERS.indexOf(/^\(?([A-Z])[).]?$/.exec(answer.toUpperCase())?.[1] ?? "?"),
+  text: (answer, options) =>
+    options.includes(answer)
+      ? options.indexOf(answer)
+      : options.findIndex((option) => option.toLowerCase() === answer.toLowerCase()),
+  "index-from-0": wholeNumber,
+  "index-from-1": (answer) => wholeNumber(answer) - 1,
+};
+
+/** The columns that hold one option each, and whether they hold only the wrong ones. */
+export function findOptionColumns(
+  headers: string[],
+  given: ChoiceOptions,
+): { names: string[]; wrong: boolean } {
+  const named = given.wrongColumns ?? given.optionColumns;
+  if (named) return { names: [...named], wrong: Boolean(given.wrongColumns) };
+  const wrong = headers.filter((name) =>
+    /^(?:(?:incorrect|wrong)[ _-]?answer|distractor)[ _-]?\d*$/i.test(name),
+  );
+  if (wrong.length) return { names: wrong, wrong: true };
+  const ending = (name: string) =>
+    /^(?:(?:option|choice)[ _-]?(\d+|[A-Z])|([A-Z]))$/i.exec(name)?.slice(1).join("");
+  const names = headers
+    .filter(ending)
+    .sort((a, b) => String(ending(a)).localeCompare(String(ending(b)), "en", { numeric: true }));
+  // Single letters are options only as a run from A: x and y are something else.
+  const run = names.filter((name, index) => name.length > 1 || name.toUpperCase() === LETTERS[index]);
+  return { names: run.length > 1 ? run : [], wrong: false };
+}
+
+/** A row's options, from its cells, its list or the end of its question; undefined if it has none. */
+export function choiceOf(
+  row: TaskRow,
+  cells: (string | undefined)[],
+  wrong: boolean,
+  fault: Fault,
+): Choice | undefined {
+  const { question, options: list } = row.values;
+  let answer = row.values.answer?.trim() ?? "";
+  let options = cells.slice(0, cells.findLastIndex((cell) => cell !== undefined) + 1);
+  if (wrong && options.length) [options, answer] = [[answer, ...options.filter(Boolean)], "A"];
+  if (!options.length && list !== undefined) {
+    // ARC keeps { text, label } in one cell, and its labels are letters in some rows and digits in others.
+    const { text, label } = Object(list);
+    const values: unknown = Array.isArray(list)
+      ? list
+      : (text ?? (typeof list === "object" && Object.values(list ?? {})));
+    if (!Array.isArray(values) || values.some((value) => typeof value === "object")) {
+      throw fault('the options must be a list of texts, such as ["red", "green"].', row);
+    }
+    if (Array.isArray(label) && label.includes(answer)) answer = LETTERS[label.indexOf(answer)];
+    options = values.map(String);
+  }
+  if (!options.length) {
+    const inline = FORMATS.letter(answer, []) >= 0 ? splitOptions(question) : undefined;
+    return inline && { ...inline, answer };
+  }
+  if (options.length < 2 || options.length > LETTERS.length) {
+    throw fault(`there must be 2 to ${LETTERS.length} options, not ${options.length}.`, row);
+  }
+  const gap = options.findIndex((option) => !option?.trim());
+  if (gap >= 0) throw fault(`option ${LETTERS[gap]} is empty.`, row);
+  return { question, options: options.map((option) => String(option).trim()), answer };
+}
+
+/** Rewrites each answer as a letter. The format is settled for the whole file, since one row rarely shows it. */
+export function settleAnswers(
+  choices: Map<TaskRow, Choice>,
+  format: AnswerFormat | undefined,
+  fault: Fault,
+): void {
+  const all = Object.keys(FORMATS) as AnswerFormat[];
+  if (format && !all.includes(format)) throw fault(`answerFormat must be one of ${all.join(", ")}.`);
+  const entries = [...choices];
+  const readings = (format ? [format] : all).map((name) => {
+    const letters = entries.map(
+      ([, { answer, options }]) => LETTERS.slice(0, options.length)[FORMATS[name](answer, options)],
+    );
+    return { name, letters, misses: letters.filter((letter) => !letter).length };
+  });
+  const [best] = readings.sort((a, b) => a.misses - b.misses);
+  if (best.misses) {
+    const [row, { answer }] = entries[best.letters.findIndex((letter) => !letter)];
+    throw fault(`the answer "${answer}" names none of the row's options (read as ${best.name}).`, row);
+  }
+  const rival = readings.find(({ misses, letters }) => !misses && letters.join() !== best.letters.join());
+  if (rival)
+    throw fault(`the answers could be ${best.name} or ${rival.name}. Set answerFormat to one of these.`);
+  entries.forEach(([, choice], index) => (choice.answer = best.letters[index]));
+}

@@ -1,0 +1,71 @@
+import { UsageError } from "../../formats/errors";
+import type { Model } from "../../model/types";
+import { judgeEquals } from "../judge";
+import type { SandboxOptions } from "../sandbox";
+import type { Grade, Item } from "../types";
+import { readChoice, readLabel } from "./choice";
+import { gradeCode, readCode } from "./code";
+import { readNumber, sameNumber } from "./number";
+import { type Gradable, type Reading, spoken } from "./reply";
+import { normalise, readText } from "./text";
+
+export type { Gradable, Reading } from "./reply";
+export { wordOverlap } from "./text";
+
+export interface GradeOptions extends SandboxOptions {
+  /** For code: "hidden", the default, gives the score; "visible" gives feedback that a model may see. */
+  tests?: "visible" | "hidden";
+  /** Asked about a free-form answer whose text differs from the key. */
+  judge?: Model;
+}
+
+/** The answer that a reply gives, found without looking at the key. Equal answers read alike, for voting. */
+export function readAnswer(item: Item, reply: Gradable): Reading {
+  const said = spoken(reply);
+  switch (item.kind) {
+    case "number":
+      return readNumber(said, item.question);
+    case "choice":
+      return readChoice(said, item.options);
+    case "label":
+      return readLabel(said, item.labels);
+    case "text":
+      return readText(said, item);
+    case "code":
+      return readCode(said, item);
+    default:
+      throw new UsageError("An item's kind must be number, choice, label, text or code.");
+  }
+}
+
+async function matchesKey(item: Exclude<Item, { kind: "code" }>, answer: string, options: GradeOptions) {
+  if (item.kind === "number") return sameNumber(Number(answer), item.answer);
+  if (item.kind !== "text") return answer === item.answer;
+  if ([item.answer, ...(item.alternatives ?? [])].some((key) => normalise(key) === answer)) return true;
+  const { judge, signal } = options;
+  if (!judge || item.candidates?.some((candidate) => normalise(candidate) === answer)) return false;
+  return judgeEquals(judge, { question: item.question, answer, key: item.answer }, { signal });
+}
+
+/** Marks a reply correct, wrong, or invalid if it gives no answer that can be read. */
+export async function grade(item: Item, reply: Gradable, options: GradeOptions = {}): Promise<Grade> {
+  if (options.tests && options.tests !== "visible" && options.tests !== "hidden") {
+    throw new UsageError(`tests must be "visible" or "hidden", not "${options.tests}".`);
+  }
+  if (item.kind === "code") return gradeCode(item, spoken(reply), options);
+  const { answer, reason } = readAnswer(item, reply);
+  if (answer === undefined) return { verdict: "invalid", reason };
+  const matches = await matchesKey(item, answer, options);
+  if (matches === undefined) return { verdict: "invalid", answer, reason: "the judge gave no verdict" };
+  return { verdict: matches ? "correct" : "wrong", answer };
+}
+
+/** Counts grades. Both rates are over all replies: an invalid one stays in the denominator. */
+export function tally(
+  grades: readonly Grade[],
+): Record<"total" | "correct" | "valid" | "accuracy" | "validity", number> {
+  const total = grades.length;
+  const correct = grades.filter(({ verdict }) => verdict === "correct").length;
+  const valid = grades.filter(({ verdict }) => verdict !== "invalid").length;
+  return { total, correct, valid, accuracy: correct / total, validity: valid / total };
+}

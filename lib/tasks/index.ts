@@ -1,0 +1,10 @@
+export { chooseDifficulty, type Placement, splitByDifficulty } from "./difficulty";
+export { generateItems, GENERATOR_NAMES, type GeneratorName } from "./generators";
+export { type Gradable, grade, type GradeOptions, readAnswer, tally, wordOverlap } from "./graders";
+export { judge, judgeEquals, type Judgement, type Rubric } from "./judge";
+export { loadTask, type TaskOptions } from "./load";
+export { shuffleOptions } from "./options";
+export { promptFor } from "./prompt";
+export { type Outcome, type Program, pythonRefusal, runSandboxed } from "./sandbox";
+export { fetchSet, listSets, loadTexts, type PublicSet, type TextRow } from "./sets";
+export type { ChoiceItem, CodeItem, Grade, Item, LabelItem, NumberItem, Passage, TextItem } from "./types";

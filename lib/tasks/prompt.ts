@@ -1,0 +1,38 @@
+import { LETTERS } from "./options";
+import type { CodeItem, Item } from "./types";
+
+export interface TaskPromptOptions {
+  /** Asks for working before the answer. True by default; code is always asked for directly. */
+  reasoning?: boolean;
+  /** False leaves out the item's documents, for an agent that has to search them. */
+  documents?: boolean;
+}
+
+function answerForm(item: Exclude<Item, CodeItem>): string {
+  if (item.kind === "number") return "the number";
+  if (item.kind === "choice") return "the letter of the right option";
+  if (item.kind === "label") return item.labels.join(" or ");
+  return "the answer in as few words as possible";
+}
+
+function instruction(item: Item, reasoning: boolean): string {
+  if (item.kind === "code") {
+    const language = item.language === "python" ? "Python" : "JavaScript";
+    return `Reply with the whole ${language} function \`${item.entry}\` in one code block.`;
+  }
+  return reasoning
+    ? `Think step by step, briefly. Then write "Answer:" followed by ${answerForm(item)}.`
+    : `Reply with only ${answerForm(item)}.`;
+}
+
+/** The message that puts an item to a model: documents, question, options, and how to answer. */
+export function promptFor(
+  item: Item,
+  { reasoning = true, documents = true }: TaskPromptOptions = {},
+): string {
+  const passages = documents ? item.documents?.map(({ title, text }) => `[${title}] ${text}`) : undefined;
+  const options = item.kind === "choice" ? item.options.map((text, i) => `(${LETTERS[i]}) ${text}`) : [];
+  return [passages?.join("\n"), [item.question, ...options].join("\n"), instruction(item, reasoning)]
+    .filter(Boolean)
+    .join("\n\n");
+}

@@ -1,0 +1,36 @@
+import type { Language } from "../types";
+
+export interface Program {
+  language: Language;
+  /** Runs first; `code` may define its names again. */
+  setup?: string;
+  code: string;
+  /** Runs last, and passes if it reaches its end. */
+  tests?: string;
+}
+
+export interface Limits {
+  /** Wall-clock time for the whole program. */
+  timeMs: number;
+  /** The interpreter's whole memory, its own share included. */
+  memoryMb: number;
+}
+
+export interface Outcome {
+  /** "syntax" means that `code` does not parse. */
+  status: "passed" | "failed" | "syntax" | "timeout" | "memory";
+  /** The error, with the test that raised it. Empty after a pass. */
+  detail: string;
+  /** The start of what the program printed. */
+  output: string;
+}
+
+/** The most characters kept of an outcome's detail, and of its output. */
+export const MAX_TEXT = 2000;
+
+/** The outcome of a program that was stopped at one of its limits. */
+export function stopped(status: "timeout" | "memory", limits: Limits, output = ""): Outcome {
+  const limit =
+    status === "timeout" ? `ran longer than ${limits.timeMs} ms` : `needed over ${limits.memoryMb} MB`;
+  return { status, detail: `The code ${limit}.`, output };
+}
