@@ -1,8 +1,15 @@
-import { quantileSorted, sampleStandardDeviation } from "simple-statistics";
+import { quantileSorted, sampleSkewness, sampleStandardDeviation } from "simple-statistics";
 import { UsageError } from "../formats/errors";
 import { fraction, notFinite, wholeNumber } from "./check";
 import { normalTail, tQuantile } from "./distributions";
-import { type Interval, type IntervalOptions, checkBounds, clamped, intervalWithoutSpread } from "./interval";
+import {
+  type Interval,
+  type IntervalOptions,
+  checkBounds,
+  clamped,
+  intervalWithoutSpread,
+  margins,
+} from "./interval";
 import { seededRandom } from "./random";
 
 export interface BootstrapOptions extends IntervalOptions {
@@ -16,8 +23,8 @@ export interface BootstrapOptions extends IntervalOptions {
  * one item (a number, a pair, its rows), and `statistic` receives an array of them; it returns NaN
  * for a resample on which it is undefined. For a plain mean, `meanInterval` is better and quicker.
  *
- * A percentile interval is too short with few clusters, so this one spans both Student's interval
- * on the bootstrap's standard error and Hesterberg's expanded percentile interval.
+ * A percentile interval is too short with few clusters, so this one spans both the margins of
+ * `meanInterval`, on the bootstrap's standard error, and Hesterberg's expanded percentile interval.
  */
 export function clusterBootstrap<Cluster>(
   clusters: readonly Cluster[],
@@ -48,9 +55,11 @@ export function clusterBootstrap<Cluster>(
   }
 
   draws.sort((a, b) => a - b);
-  const reach = tQuantile((1 + level) / 2, n - 1) * Math.sqrt(n / (n - 1));
-  const tail = normalTail(reach);
-  const low = Math.min(estimate - reach * spread, quantileSorted(draws, tail));
-  const high = Math.max(estimate + reach * spread, quantileSorted(draws, 1 - tail));
+  const inflation = Math.sqrt(n / (n - 1));
+  const tail = normalTail(tQuantile((1 + level) / 2, n - 1) * inflation);
+  // A mean of n items is less skewed than they are by a factor of √n.
+  const [below, above] = margins(n, level)(sampleSkewness(draws) * Math.sqrt(n));
+  const low = Math.min(estimate - below * inflation * spread, quantileSorted(draws, tail));
+  const high = Math.max(estimate + above * inflation * spread, quantileSorted(draws, 1 - tail));
   return clamped({ estimate, low, high, level }, bounds);
 }

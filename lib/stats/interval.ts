@@ -62,24 +62,38 @@ export function meanInterval(perItem: Numbers, { level = 0.95, bounds }: Interva
   // interval for paired proportions, a made-up item is added at each extreme; here its weight
   // falls from one to nothing as ties disappear.
   const reach = Math.max(max(values), -min(values));
-  const extremes = [0, 1].map((side) =>
-    Number.isFinite(bounds?.[side]) ? bounds![side] : [min(values), max(values)][side],
-  );
-  if (!bounds && values.includes(0)) extremes.splice(0, 2, -reach, reach);
-  const weight = tiedShare(values, reach) ** 2;
+  const seen = values.includes(0) ? [-reach, reach] : [min(values), max(values)];
+  const extremes = seen.map((value, side) => {
+    const bound = bounds?.[side] ?? value;
+    return Number.isFinite(bound) ? bound : value;
+  });
+  const yesOrNo = values.every((value) => value === 0 || bounds?.includes(value));
+  const weight = yesOrNo ? 1 : tiedShare(values, reach) ** 2;
   const size = n + 2 * weight;
   const centre = (n * estimate + weight * sum(extremes)) / size;
   const squares = (x: number[]): number => sum(x.map((value) => (value - centre) ** 2));
   const se = Math.sqrt((squares(values) + weight * squares(extremes)) / (size - 1) / size);
 
-  // The first Cornish-Fisher term of the t statistic (Johnson). Skew is poorly estimated from few
-  // items, so it may lengthen one side but never shortens the other.
+  // Yes-or-no outcomes can hide no long tail, so they need no allowance for skew.
   const t = tQuantile((1 + level) / 2, n - 1);
-  const z = normalQuantile((1 + level) / 2);
-  const skew = n < 3 ? 0 : (sampleSkewness(values) * (2 * z * z + 1)) / (6 * Math.sqrt(n));
-  const low = centre - (t + Math.max(0, -skew)) * se;
-  const high = centre + (t + Math.max(0, skew)) * se;
-  return clamped({ estimate, low, high, level }, bounds);
+  const [below, above] = yesOrNo ? [t, t] : margins(n, level)(n < 3 ? 0 : sampleSkewness(values));
+  return clamped({ estimate, low: centre - below * se, high: centre + above * se, level }, bounds);
+}
+
+/**
+ * How many standard errors an interval from `n` items reaches below and above, given their skew:
+ * Student's quantile, plus the first Cornish-Fisher term of the t statistic where it lengthens.
+ *
+ * The samples that mislead are those that missed the long tail, and they look less skewed than
+ * they are. So the skew seen is doubled, and some is assumed where items are very few. Both
+ * constants were set by simulation, so that the claim rule holds for exponential data from 8 items.
+ */
+export function margins(n: number, level: number): (skew: number) => [number, number] {
+  const t = tQuantile((1 + level) / 2, n - 1);
+  const perSkew = (2 * t * t + 1) / (6 * Math.sqrt(n));
+  const unseen = Math.min(1.25, 80 / n ** 2);
+  const margin = (skew: number): number => t + perSkew * Math.max(0, 2 * skew + unseen);
+  return (skew) => [margin(-skew), margin(skew)];
 }
 
 /** From 0, when no two values are equal, to 1, when all are. */

@@ -1,8 +1,8 @@
-import { bisect } from "simple-statistics";
+import { bisect, max, mean } from "simple-statistics";
 import { UsageError } from "../formats/errors";
-import { type Numbers, fraction, wholeNumber } from "./check";
-import { normalTail, tQuantile } from "./distributions";
-import { type IntervalOptions, meanInterval } from "./interval";
+import { type Numbers, fraction, oneOf, wholeNumber } from "./check";
+import { normalQuantile, normalTail, tQuantile } from "./distributions";
+import { type IntervalOptions, margins, meanInterval } from "./interval";
 import { type Random, seededRandom } from "./random";
 
 export interface PowerOptions {
@@ -13,26 +13,39 @@ export interface PowerOptions {
 }
 
 /**
- * The smallest mean difference that `items` paired items can detect, where `sd` is the standard
- * deviation of the per-item differences. It is exact for Student's interval on normal data. For
- * few items with binary or skewed outcomes it is too hopeful: use `simulatedDetectableEffect`.
+ * The smallest mean difference that a claim on `items` paired items can detect, where `sd` is the
+ * standard deviation of the per-item differences. It assumes that they are roughly normal: for
+ * binary or skewed outcomes use `simulatedDetectableEffect`. With `interval: "student"` it is the
+ * textbook figure for `tTest`, which is smaller for few items.
  */
 export function detectableEffect(
   { items, sd }: { items: number; sd: number },
-  { level = 0.95, power = 0.8 }: PowerOptions = {},
+  { level = 0.95, power = 0.8, interval = "claim" }: PowerOptions & { interval?: "claim" | "student" } = {},
 ): number {
   wholeNumber("items", items, 2);
   checkPower(level, power);
+  oneOf("interval", interval, ["claim", "student"]);
   if (!(Number.isFinite(sd) && sd > 0)) throw new UsageError(`sd must be above 0, got ${sd}.`);
-  const critical = tQuantile((1 + level) / 2, items - 1);
-  const shortfall = (shift: number): number => noncentralTail(critical, items - 1, shift) - power;
-  return (bisect(shortfall, 0, 10 * (critical + 1), 200, 1e-10) * sd) / Math.sqrt(items);
+  const criticals =
+    interval === "student" ? [tQuantile((1 + level) / 2, items - 1)] : lowerMargins(items, level);
+  const shortfall = (shift: number): number =>
+    mean(criticals.map((critical) => noncentralTail(critical, items - 1, shift))) - power;
+  return (bisect(shortfall, 0, 10 * (max(criticals) + 1), 200, 1e-9) * sd) / Math.sqrt(items);
+}
+
+/** Equally likely margins. A normal sample's skew is independent of its mean and spread. */
+function lowerMargins(n: number, level: number): number[] {
+  const count = 16;
+  const spread = n < 3 ? 0 : Math.sqrt((6 * n * (n - 1)) / ((n - 2) * (n + 1) * (n + 3)));
+  const at = margins(n, level);
+  return Array.from({ length: count }, (_, i) => at(spread * normalQuantile((i + 0.5) / count))[0]);
 }
 
 /** P(T > t) for the noncentral t, by Simpson's rule over the sample standard deviation. */
 function noncentralTail(t: number, df: number, shift: number): number {
-  const steps = 2000;
-  const [from, to] = [Math.max(0, 1 - 8 / Math.sqrt(df)), 1 + 8 / Math.sqrt(df)];
+  const steps = 400;
+  const from = Math.max(0, 1 - 8 / Math.sqrt(df));
+  const to = 1 + 8 / Math.sqrt(df);
   let [total, mass] = [0, 0];
   for (let i = 0; i <= steps; i++) {
     const s = from + ((to - from) * i) / steps;

@@ -126,7 +126,7 @@ def power():
     for n, level, wanted in [(2, 0.95, 0.8), (8, 0.95, 0.8), (50, 0.99, 0.9), (5000, 0.95, 0.5)]:
         critical = stats.t.ppf((1 + level) / 2, n - 1)
         shift = optimize.brentq(lambda d: stats.nct.sf(critical, n - 1, d) - wanted, 0, 2 * critical)
-        args = [{"items": n, "sd": 2}, {"level": level, "power": wanted}]
+        args = [{"items": n, "sd": 2}, {"level": level, "power": wanted, "interval": "student"}]
         case("detectableEffect", f"{n} items", args, 2 * shift / np.sqrt(n))
 
 
