@@ -1,0 +1,1 @@
+export { loadVadReader, type VadReader, type VadReaderInfo, type VadScores } from "./reader";
