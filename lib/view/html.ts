@@ -29,3 +29,12 @@ export function tag(
   const opening = name + pairs.map(([key, value]) => ` ${key}="${markupOf(value)}"`).join("");
   return new Html(`<${opening}>${markupOf(children)}</${name}>`);
 }
+
+/** Data for a page's script. No text in it can end the element. */
+export function jsonScript(data: unknown, id?: string): Html {
+  return tag(
+    "script",
+    { type: "application/json", id },
+    new Html(JSON.stringify(data).replaceAll("<", "\\u003c")),
+  );
+}

@@ -3,3 +3,7 @@ export type { CurveOptions, EstimateOptions, HeatmapOptions, Plot } from "./figu
 export { danfo, toFrame, type DataFrame, type Series } from "./frame";
 export { toPng, toSvg } from "./picture";
 export type { Rows } from "./rows";
+export { writeReport } from "./report";
+export { cellJob } from "./notebook/job";
+export { show, type ShowOptions } from "./notebook/show";
+export type { FeatureCard } from "./notebook/tokens";

@@ -56,7 +56,11 @@ export function heatmapFigure(data: Rows, options: HeatmapOptions): Figure {
     zmin: signed ? -reach : 0,
     zmax: reach,
     colorscale: signed ? DIVERGING : SEQUENTIAL,
-    colorbar: { title: { text: wrap(valueTitle, 30), side: "right" }, thickness: 12, outlinewidth: 0 },
+    colorbar: {
+      title: { text: wrap(valueTitle, 12), side: "top", font: { size: 12 } },
+      thickness: 12,
+      outlinewidth: 0,
+    },
     ...(annotated && {
       text: each(shown).map((line) => line.map((text) => text ?? "")),
       texttemplate: "%{text}",

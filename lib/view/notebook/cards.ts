@@ -1,0 +1,91 @@
+/** Tables, claims and figures as a cell's output. Styles are inline, since viewers drop style sheets. */
+import type { Claim, Figure, Table } from "../../experiment";
+import { messageOf } from "../../formats/errors";
+import { themed } from "../figure";
+import { formatEstimate, formatInterval, formatReported } from "../format";
+import type { DataFrame, Series } from "../frame";
+import { tag, type Html } from "../html";
+import { toPng } from "../picture";
+import { tidy, type Rows, type Tidy } from "../rows";
+import { formatTable, tableHtml, tableText } from "../table";
+import type { Output } from "./display";
+
+type Captions = Partial<Pick<Table, "title" | "caption">>;
+
+/** An output in HTML and plain text. The classes keep MathJax from reading "$5 or $6" as a formula. */
+export function card(text: (string | undefined)[], ...html: (Html | "" | undefined)[]): Output {
+  const holder = tag("div", { class: "tex2jax_ignore mathjax_ignore" }, html);
+  return { data: { "text/html": holder.markup, "text/plain": text.filter(Boolean).join("\n") } };
+}
+
+function tidyCard(table: Tidy, limit: number, { title, caption }: Captions = {}): Output {
+  const shown = formatTable(table, limit);
+  const below = [caption, shown.note].filter(Boolean).join(" ");
+  return card(
+    [title, tableText(shown) || "No rows.", below],
+    title && tag("p", {}, tag("b", {}, title)),
+    shown.headings.length ? tableHtml(shown) : tag("p", {}, "No rows."),
+    below && tag("p", {}, below),
+  );
+}
+
+/** The first `limit` rows of a table, between its title and its caption. */
+export function tableCard(table: Rows, limit: number): Output {
+  return tidyCard(tidy(table), limit, Array.isArray(table) ? {} : (table as Captions));
+}
+
+/** A frame's index is shown where it says more than the row's number. */
+export function frameCard(frame: DataFrame | Series, limit: number): Output {
+  const indexed = frame.index.some((label, i) => label !== i);
+  const labels = [...(indexed ? [""] : []), ...frame.columns];
+  const rows = (frame.values as unknown[]).map((row, i) => {
+    const cells = [...(indexed ? [frame.index[i]] : []), ...(frame.$isSeries ? [row] : (row as unknown[]))];
+    return { values: Object.fromEntries(cells.entries()) };
+  });
+  return tidyCard({ columns: labels.map((label, i) => ({ key: String(i), label })), rows }, limit);
+}
+
+/** Claims as one table: reported, measured, verdict. */
+export function claimsCard(claims: readonly Claim[]): Output {
+  const rows = claims.map((claim) => ({
+    Claim: `${claim.statement}${claim.primary ? "" : " (exploratory)"}`,
+    ...(claims.some(({ reported }) => reported) && { Reported: formatReported(claim) }),
+    Measured: claim.estimate ? `${formatEstimate(claim.estimate)} (${formatInterval(claim.estimate)})` : "–",
+    Verdict: [claim.verdict, claim.reason].filter(Boolean).join(": "),
+  }));
+  const text = rows.map((row) =>
+    Object.entries(row)
+      .map(([name, value]) => `${name}: ${value}`)
+      .join("\n"),
+  );
+  return card([text.join("\n\n")], tableHtml(formatTable(tidy(rows), Infinity)));
+}
+
+/** What stands for a figure where there is only text. */
+export function figureText({ title, caption }: Captions): string {
+  return [`[figure] ${title ?? ""}`.trim(), caption].filter(Boolean).join("\n");
+}
+
+/** The figure for Plotly's extension, with a picture for viewers that lack it; then its caption. */
+export function figureCards(figure: Figure): Output[] {
+  const { title, caption } = figure;
+  const plot = { ...themed(figure), config: { displaylogo: false } };
+  const output: Output = {
+    data: { "application/vnd.plotly.v1+json": plot, "text/plain": figureText({ title }) },
+  };
+  let lack = "";
+  try {
+    const png = toPng(figure, { scale: 2 });
+    output.data["image/png"] = png.toString("base64");
+    // The width and height in a PNG's header.
+    output.metadata = { "image/png": { width: png.readUInt32BE(16) / 2, height: png.readUInt32BE(20) / 2 } };
+  } catch (error) {
+    lack = `No static picture: ${messageOf(error).split("\n")[0]}`;
+  }
+  const below = [caption, lack].filter(Boolean).join(" ");
+  if (!title && !below) return [output];
+  return [
+    output,
+    card([title, below], tag("p", {}, title && [tag("b", {}, title.replace(/[^.?!]$/, "$&.")), " "], below)),
+  ];
+}

@@ -1,0 +1,27 @@
+import { join } from "node:path";
+import { load } from "../load";
+
+/** One output in several forms, by mime type. A notebook's viewer picks the richest that it knows. */
+export interface Output {
+  data: { "text/plain": string; [mime: string]: unknown };
+  metadata?: Record<string, unknown>;
+}
+
+type Writer = (output: object, update: boolean) => void;
+
+/** tslab's public interface sends one mime type at a time. The running kernel may be any copy of it. */
+function kernelWriter(): Writer | undefined {
+  const ending = join("tslab", "dist", "jupyter.js");
+  const copies = Object.keys(load.cache).filter((path) => path.endsWith(ending));
+  return copies.map((path) => load.cache[path]?.exports.lastWriteDisplayData).find(Boolean);
+}
+
+/** Whether this code runs in a notebook's kernel. */
+export function inKernel(): boolean {
+  return kernelWriter() !== undefined;
+}
+
+/** Adds an output to the running cell, or with `update` replaces the one that was sent under `id`. */
+export function display({ data, metadata = {} }: Output, id?: string, update = false): void {
+  kernelWriter()?.({ data, metadata, transient: id ? { display_id: id } : {} }, update);
+}

@@ -1,0 +1,83 @@
+/** Text whose tokens are shaded by a number. */
+import { UsageError } from "../../formats/errors";
+import type { Reply } from "../../model/types";
+import { BLUE, RED, translucent } from "../figure/theme";
+import { formatValue } from "../format";
+import { tag, type Html } from "../html";
+import { card } from "./cards";
+import type { Output } from "./display";
+
+/** An SAE latent with the texts on which it fires most. */
+export interface FeatureCard {
+  latent: number;
+  examples: readonly { activation: number; tokens: readonly string[]; activations: ArrayLike<number> }[];
+}
+
+const PROSE = "white-space:pre-wrap;overflow-wrap:anywhere;line-height:1.7;text-align:left";
+
+const reachOf = (values: number[]) =>
+  values.reduce((most, value) => (Number.isFinite(value) ? Math.max(most, Math.abs(value)) : most), 0);
+
+function shade(value: number, reach: number): string | undefined {
+  if (!value || !Number.isFinite(value)) return undefined;
+  return `background-color:${translucent(value > 0 ? RED : BLUE, (0.6 * Math.abs(value)) / reach)}`;
+}
+
+function shaded(tokens: readonly string[], values: ArrayLike<number>, reach: number): Html[] {
+  return tokens.map((token, i) =>
+    tag("span", { style: shade(values[i], reach), title: formatValue(values[i]) }, token),
+  );
+}
+
+/** A reply, shaded by the named read-out, or by its first. */
+export function replyCard(reply: Reply, readOut: string | undefined): Output {
+  const names = Object.keys(reply.readOuts);
+  if (readOut !== undefined && !names.includes(readOut)) {
+    const has = names.length ? `It has: ${names.join(", ")}.` : "Ask for one with the option `read`.";
+    throw new UsageError(`This reply has no read-out "${readOut}". ${has}`);
+  }
+  const name = readOut ?? names[0];
+  const ending = reply.finish === "length" ? "Cut off at the length limit." : "";
+  const values = name === undefined ? [] : Array.from(reply.readOuts[name]).filter(Number.isFinite);
+  if (!values.length || !reply.tokens.length) {
+    return card(
+      [reply.raw, ending],
+      tag("div", { style: PROSE }, reply.raw),
+      ending && tag("p", {}, tag("small", {}, ending)),
+    );
+  }
+  const reach = reachOf(values);
+  const [least, most] = [Math.min, Math.max].map((pick) => values.reduce((a, b) => pick(a, b)));
+  const swatch = (value: number) =>
+    tag("span", { style: shade(value, reach) }, `\u00a0${formatValue(value)}\u00a0`);
+  return card(
+    [reply.raw, `${name}: ${formatValue(least)} to ${formatValue(most)}`, ending],
+    tag("div", { style: PROSE }, shaded(reply.tokens, reply.readOuts[name], reach)),
+    tag(
+      "p",
+      {},
+      tag("small", {}, `Shaded by ${name}, from `, swatch(least), " to ", swatch(most), `. ${ending}`),
+    ),
+  );
+}
+
+/** A latent's top examples, on one scale. Plain text marks each one's strongest token as «token». */
+export function featureCard({ latent, examples }: FeatureCard): Output {
+  const reach = reachOf(examples.flatMap(({ activations }) => Array.from(activations)));
+  const title = examples.length ? `Latent ${latent}` : `Latent ${latent} fired on none of the texts.`;
+  const lines = examples.map(({ activation, tokens, activations }) => {
+    const values = Array.from(activations);
+    const peak = values.indexOf(reachOf(values));
+    const text = tokens.map((token, i) => (i === peak ? `«${token}»` : token)).join("");
+    return `${formatValue(activation).padStart(8)}  ${text.replace(/\r?\n/g, "↵")}`;
+  });
+  const rows = examples.map(({ activation, tokens, activations }) =>
+    tag(
+      "tr",
+      {},
+      tag("td", {}, formatValue(activation)),
+      tag("td", { style: PROSE }, shaded(tokens, activations, reach)),
+    ),
+  );
+  return card([title, ...lines], tag("p", {}, tag("b", {}, title)), tag("table", {}, tag("tbody", {}, rows)));
+}

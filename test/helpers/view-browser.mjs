@@ -1,0 +1,45 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+
+const NAMES = ["chromium", "chromium-browser", "google-chrome", "chrome.exe"];
+
+/** The browser that `CHROMIUM` names, or the first on PATH; undefined if there is none. */
+export const browserPath =
+  process.env.CHROMIUM ||
+  (process.env.PATH ?? "")
+    .split(delimiter)
+    .flatMap((folder) => NAMES.map((name) => join(folder, name)))
+    .find(existsSync);
+
+export function launchBrowser() {
+  const quiet = ["background-networking", "component-update", "sync", "quic", "gpu"];
+  const args = [...quiet.map((name) => `--disable-${name}`), "--no-first-run"];
+  return chromium.launch({ executablePath: browserPath, args });
+}
+
+/** Runs in the page: the labels of its figures that leave their figure or run into another. */
+export function misplacedLabels() {
+  /* global document */
+  return [...document.querySelectorAll(".js-plotly-plot")].flatMap((plot) => {
+    const frame = plot.getBoundingClientRect();
+    const labels = [...plot.querySelectorAll("text")]
+      .map((node) => ({ text: node.textContent, box: node.getBoundingClientRect() }))
+      .filter(({ text, box }) => text.trim() && box.width > 0);
+    const isOut = (a) =>
+      a.left < frame.left - 1 ||
+      a.right > frame.right + 1 ||
+      a.top < frame.top - 1 ||
+      a.bottom > frame.bottom + 1;
+    const meet = (a, b) =>
+      Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1 &&
+      Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 1;
+    return labels.flatMap(({ text, box }, i) => [
+      ...(isOut(box) ? [`clipped: ${text}`] : []),
+      ...labels
+        .slice(0, i)
+        .filter((other) => meet(box, other.box))
+        .map((other) => `overlap: ${text} / ${other.text}`),
+    ]);
+  });
+}
