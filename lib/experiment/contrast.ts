@@ -1,5 +1,4 @@
-import { mean } from "../stats/describe";
-import { meanInterval } from "../stats/interval";
+import { detectableEffect, mean, meanInterval, standardDeviation } from "../stats";
 import { judgeClaim, untestableClaim } from "./claim";
 import { describeWhere, matches } from "./filter";
 import { Measure, type Tally, newTally, steady } from "./tally";
@@ -63,14 +62,16 @@ export class Comparison {
 
     const range = measure.bounds && measure.bounds[1] - measure.bounds[0];
     const bounds = range === undefined ? undefined : ([-range, range] as const);
-    const interval = meanInterval(
-      pairs.map(([a, b]) => a - b),
-      { level, bounds },
-    );
+    const gaps = pairs.map(([a, b]) => a - b);
+    const interval = meanInterval(gaps, { level, bounds });
     const [estimate, low, high] = [interval.estimate, interval.low, interval.high].map(steady);
     const unit = `difference in ${measure.isRate ? "the rate of" : "mean"} ${measure.name}`;
     const reason = [...this.shortfall(), ...remarks].join(" ") || undefined;
-    const measured = { estimate, low, high, level, n: pairs.length, unit };
+    // The formula assumes roughly normal differences, which those of a rate are not.
+    const sd = measure.isRate ? 0 : standardDeviation(gaps);
+    const detectable =
+      sd > 1e-9 ? steady(detectableEffect({ items: gaps.length, sd }, { level })) : undefined;
+    const measured = { estimate, low, high, level, n: pairs.length, unit, detectable };
     return { ...found, claim: judgeClaim(hypothesisOf(contrast), measured, { ...context, reason }) };
   }
 

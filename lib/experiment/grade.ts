@@ -11,6 +11,8 @@ import type { Answer, Cell, Grader, Item, Manifest, Study, Trial } from "./types
 import { firstFew, untilAborted } from "./watch";
 
 const BATCH = 64;
+/** If a grader fails on each of this many answers, the fault is its own and no grade is recorded. */
+const OUTAGE = 8;
 
 type AnyAnswer = Answer<unknown, Item, Cell, unknown>;
 type Outcome = Omit<GradeLine, "id">;
@@ -62,7 +64,12 @@ async function gradeBatch(grader: Grader<AnyAnswer, unknown>, answers: AnyAnswer
     grades = await grader.grade(answers);
   } catch (error) {
     if (answers.length === 1) return [{ error: messageOf(error) }];
-    return (await Promise.all(answers.map((answer) => gradeBatch(grader, [answer])))).flat();
+    const outcomes = (await Promise.all(answers.map((answer) => gradeBatch(grader, [answer])))).flat();
+    if (answers.length < OUTAGE || outcomes.some(({ grade }) => grade)) return outcomes;
+    const advice = "The trials are stored; once it works, run the same command again";
+    throw new Error(`The grader fails on every answer. ${advice}. The cause: ${messageOf(error)}`, {
+      cause: error,
+    });
   }
   if (grades?.length !== answers.length) {
     throw new Error(`The grader gave ${grades?.length} grades for ${answers.length} answers.`);
@@ -89,6 +96,7 @@ async function gradeInto(path: string, from: number, held: Held): Promise<void> 
   const grader = await study.grader?.({ settings, onProgress, signal });
   let file: LineFile | undefined;
   const flush = async (trials: Trial[]) => {
+    signal?.throwIfAborted();
     const answers = trials.map(answerOf);
     const singly = () => Promise.all(answers.map((answer) => outcomeOf(() => study.grade?.(answer))));
     const outcomes = await untilAborted(grader ? gradeBatch(grader, answers) : singly(), signal);

@@ -1,7 +1,10 @@
 export { judgeClaim, untestableClaim } from "./claim";
 export { defineStudy } from "./define";
+export { type DryRun, dryRun } from "./dry-run";
 export { matches } from "./filter";
 export { readRun, readStudy } from "./folder";
 export type { AnalyseOptions, StudyOptions } from "./options";
-export { analyseStudy, runStudy } from "./run-study";
+export { analyseStudy, checkRequest, runStudy } from "./run-study";
+export { PROFILES } from "./settings";
+export { importStudy } from "./source";
 export * from "./types";

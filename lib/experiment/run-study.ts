@@ -11,8 +11,9 @@ import { grade } from "./grade";
 import { readLines } from "./lines";
 import { lockFolder } from "./lock";
 import type { AnalyseOptions, StudyOptions } from "./options";
-import { contrastsOf } from "./outputs";
+import { chosenOutputs, contrastsOf } from "./outputs";
 import { COUNTED_AS, readRequest, readStanding, type Request, type Standing } from "./resume";
+import { resolveSettings } from "./settings";
 import { sourceOf, trialHash } from "./source";
 import type { Manifest, StoredStudy, Study, Trial } from "./types";
 
@@ -63,6 +64,12 @@ async function refuseIfAllFailed({ study, folder, manifest }: Writer): Promise<v
   for await (const { error } of readTrials(folder, { status: "failed" })) {
     throw new Error(`Every trial of ${study.name} failed, and the next run will try them again: ${error}`);
   }
+}
+
+/** Refuses what is wrong whatever the model, so that a slip is not found only after a download. */
+export function checkRequest(study: Study, options: Pick<StudyOptions, "profile" | "config" | "only">): void {
+  checkStudy(study);
+  chosenOutputs(study, resolveSettings(study, options.profile, options.config), options.only);
 }
 
 /**

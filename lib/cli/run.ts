@@ -1,0 +1,93 @@
+import { type Command, Option } from "commander";
+import type { AnalyseOptions, Profile, Study } from "../experiment";
+import { messageOf, UsageError } from "../formats/errors";
+import { readJson } from "../formats/json";
+import { interruptible } from "./job";
+import { addModelOptions, openModel } from "./model-options";
+import { describeDryRun, describeStudy } from "./summary";
+
+type Flags = Parameters<typeof openModel>[0] & {
+  profile: Profile;
+  out?: string;
+  config?: string;
+  only?: string[];
+  dryRun?: boolean;
+  retryFailed?: boolean;
+  keepTrials?: boolean;
+  regrade?: boolean;
+};
+type Config = Record<string, unknown>;
+
+function readConfig(path: string | undefined): Config {
+  if (path === undefined) return {};
+  let config: unknown;
+  try {
+    config = readJson(path);
+  } catch (error) {
+    throw new UsageError(messageOf(error), { cause: error });
+  }
+  if (config && typeof config === "object" && !Array.isArray(config)) return config as Config;
+  throw new UsageError(`${path} must hold an object of settings, such as { "repeats": 3 }.`);
+}
+
+/** The studies to run, each with its settings. For `all`, the file of settings has a key for each study. */
+async function studiesToRun(name: string, flags: Flags): Promise<[Study, Config | undefined][]> {
+  const config = readConfig(flags.config);
+  if (name !== "all") return [[await (await import("../studies/find.js")).findStudy(name), config]];
+  const { STUDIES } = await import("../studies/index.js");
+  if (flags.only) throw new UsageError("--only needs one study, not all.");
+  const unknown = Object.keys(config).filter((key) => !Object.hasOwn(STUDIES, key));
+  if (unknown.length) {
+    const names = Object.keys(STUDIES).join(", ");
+    throw new UsageError(
+      `${flags.config} has ${unknown.join(", ")}, but for all its keys must be: ${names}.`,
+    );
+  }
+  return Object.values(STUDIES).map((study) => [study, config[study.name] as Config | undefined]);
+}
+
+async function runCommand(name: string, flags: Flags, job: AnalyseOptions): Promise<void> {
+  const { checkRequest, dryRun, runStudy } = await import("../experiment/index.js");
+  const { reportOn, studyOptions } = await import("../studies/run.js");
+  const { profile, out, only, retryFailed, keepTrials, regrade } = flags;
+  const studies = await studiesToRun(name, flags);
+  for (const [study, config] of studies) checkRequest(study, { profile, config, only });
+
+  const model = await openModel(flags, job);
+  let report: string | undefined;
+  try {
+    for (const [study, config] of studies) {
+      const asked = { model, profile, out, config, only, retryFailed, keepTrials, regrade };
+      const options = studyOptions(study, { ...job, ...asked });
+      if (flags.dryRun) {
+        console.log(describeDryRun(await dryRun(study, options)));
+        continue;
+      }
+      console.log(describeStudy(await runStudy(study, options)));
+      report = await reportOn(options.out);
+    }
+  } finally {
+    await model.close();
+  }
+  if (report) console.log(`Report: ${report}`);
+}
+
+/** Adds `affect-lab run`. */
+export function addRunCommand(program: Command): void {
+  const profiles = ["quick", "reference", "paper"] satisfies Profile[];
+  const collect = (ids: string, earlier: string[] = []) => [...earlier, ...ids.split(",")];
+  const command = program
+    .command("run")
+    .description("run a study and write its report; the same command carries on after any stop")
+    .argument("<study>", "a study's name, all, or your own file such as ./my-study.ts")
+    .addOption(new Option("--profile <name>", "the size of the run").choices(profiles).default("quick"))
+    .option("--out <dir>", "the run folder (default: runs/<model>-<profile>)")
+    .option("--config <file>", "a JSON file of settings that override the profile")
+    .option("--only <id>", "run just the trials of one table, figure or claim; may repeat", collect)
+    .option("--dry-run", "print the trials, tokens and estimated time, and store nothing")
+    .option("--retry-failed", "run the trials that are stored as failed again")
+    .option("--keep-trials", "carry on although the code of the trial has changed")
+    .option("--regrade", "grade the stored trials again");
+  addModelOptions(command);
+  command.action((name: string, flags: Flags) => interruptible((job) => runCommand(name, flags, job)));
+}

@@ -1,0 +1,36 @@
+import type { Claim, DryRun, StoredStudy } from "../experiment";
+import { oneLine } from "./job";
+import { formatDuration } from "./progress";
+
+const count = (value: number) => value.toLocaleString("en-US");
+const rounded = (value: number) => String(Number(value.toPrecision(3)));
+
+function describeClaim({ verdict, statement, estimate, reason }: Claim): string {
+  const { value, low, high, n } = estimate ?? { value: NaN, low: NaN, high: NaN, n: 0 };
+  const measured = estimate && `${rounded(value)} [${rounded(low)}, ${rounded(high)}], ${count(n)} items.`;
+  return [`${verdict}:`, statement, measured, reason].filter(Boolean).join(" ");
+}
+
+function block(heading: string, lines: string[]): string {
+  return [oneLine(heading), ...lines.map((line) => `  ${oneLine(line)}`)].join("\n");
+}
+
+/** A study's claims and notes, for the terminal. */
+export function describeStudy({ name, manifest, claims, notes }: StoredStudy): string {
+  const { ok, failed, notTestable } = manifest.counts;
+  const heading = `${name} on ${manifest.model.id}: ${count(ok + failed + notTestable)} trials`;
+  const hint = failed ? ["Add --retry-failed to run the failed trials again."] : [];
+  return block(heading, [...claims.map(describeClaim), ...notes, ...hint]);
+}
+
+/** What a run would cost, for the terminal. */
+export function describeDryRun(estimate: DryRun): string {
+  const { study, cells, items, trials, stored, notTestable, toRun, promptTokens, replyTokens } = estimate;
+  const others = [stored && `${count(stored)} stored`, notTestable && `${count(notTestable)} not testable`];
+  return block(`${study}: ${count(cells)} conditions, ${count(items)} items`, [
+    `Trials: ${count(trials)} (${[...others, `${count(toRun)} to run`].filter(Boolean).join(", ")})`,
+    `Tokens: about ${count(promptTokens)} of prompts and ${count(replyTokens)} of replies`,
+    `Estimated time: ${formatDuration(estimate.seconds)}`,
+    ...estimate.basis,
+  ]);
+}

@@ -1,0 +1,82 @@
+import { join, resolve } from "node:path";
+import { checkRequest, runStudy } from "../experiment";
+import type { Claim, Figure, Profile, StoredStudy, Study, StudyOptions } from "../experiment";
+import { loadModel, type Model, type ModelInfo } from "../model";
+import { cellJob, type DataFrame, toFrame, writeReport } from "../view";
+import { findStudy, isBuiltIn } from "./find";
+
+export interface RunOptions extends Omit<StudyOptions, "model" | "out"> {
+  /** A loaded model, or a hub id or folder to load for this run. The default model if left out. */
+  model?: Model | string;
+  /** The run folder; `runs/<model>-<profile>` by default. */
+  out?: string;
+}
+
+export interface RunResult extends Pick<StoredStudy, "manifest" | "notes" | "trials"> {
+  /** By id. */
+  tables: Record<string, DataFrame>;
+  /** By id. */
+  figures: Record<string, Figure>;
+  claims: Claim[];
+  /** The run folder. */
+  out: string;
+  /** The path of `report.html`, which covers every study in the run folder. */
+  report: string;
+}
+
+/** The options with their defaults, for a model that is loaded. */
+export function studyOptions(study: Study, options: RunOptions & { model: Model }): StudyOptions {
+  const { model, profile = "quick", out = defaultFolder(model.info, profile) } = options;
+  // Our own studies say by their version when trials may not be mixed, so an update need not end a run.
+  const { keepTrials = isBuiltIn(study), onWarning = console.warn } = options;
+  return { ...options, profile, out, keepTrials, onWarning };
+}
+
+function defaultFolder({ id }: ModelInfo, profile: Profile): string {
+  const name = (id.split(/[\\/]/).findLast(Boolean) ?? "model").replace(/[^\w.-]+/g, "-");
+  return join("runs", `${name}-${profile}`);
+}
+
+/** Writes the report of a run folder, and gives its path. */
+export async function reportOn(out: string): Promise<string> {
+  const path = resolve(out, "report.html");
+  await writeReport([out], path);
+  return path;
+}
+
+async function runAndReport(study: Study, options: StudyOptions): Promise<RunResult> {
+  const { tables, figures, claims, notes, manifest, trials } = await runStudy(study, options);
+  return {
+    tables: Object.fromEntries(tables.map((table) => [table.id, toFrame(table)])),
+    figures: Object.fromEntries(figures.map((figure) => [figure.id, figure])),
+    claims,
+    notes,
+    manifest,
+    trials,
+    out: resolve(options.out),
+    report: await reportOn(options.out),
+  };
+}
+
+/**
+ * Runs a study, grades and analyses it, and writes the report. `study` is a definition, the name of one of
+ * ours or the path of a file. Unless a `signal` is given, Ctrl-C or a notebook's interrupt stops it cleanly.
+ * The same call carries on from where it stopped.
+ */
+export async function run(study: Study | string, options: RunOptions = {}): Promise<RunResult> {
+  const found = typeof study === "string" ? await findStudy(study) : study;
+  checkRequest(found, options);
+  const cell = cellJob();
+  const interrupt = new AbortController();
+  const stop = () => interrupt.abort(new Error("Interrupted. The same call carries on from here."));
+  const { model: given, onProgress = cell.onProgress, signal = cell.signal ?? interrupt.signal } = options;
+  if (signal === interrupt.signal) process.once("SIGINT", stop);
+  let model: Model | undefined;
+  try {
+    model = typeof given === "object" ? given : await loadModel(given, { onProgress, signal });
+    return await runAndReport(found, studyOptions(found, { ...options, model, onProgress, signal }));
+  } finally {
+    process.off("SIGINT", stop);
+    if (model !== given) await model?.close();
+  }
+}
