@@ -1,0 +1,36 @@
+import type { Workspace } from "./workspace";
+
+const [BETA_1, BETA_2, EPSILON] = [0.9, 0.99, 1e-12];
+/** Inputs have unit length, so a latent's value is a small fraction of 1, and so is its bias. */
+const BIAS_RATE = 0.05;
+
+/**
+ * Adam with one second moment for each row, which spares a square root for each weight and makes the
+ * learning rate the length of a row's step. The returned function applies the workspace's gradients.
+ */
+export function rowAdam(space: Workspace): (learningRate: number) => void {
+  const { width, latents, weights, gradients, momenta, dot, mix } = space;
+  const groups = [
+    { name: "encoder", bytes: 4 * width, rate: 1, squares: new Float64Array(latents) },
+    { name: "encoderBias", bytes: 4, rate: BIAS_RATE, squares: new Float64Array(latents) },
+    { name: "decoder", bytes: 4 * width, rate: 1, squares: new Float64Array(latents) },
+    { name: "decoderBias", bytes: 4 * width, rate: BIAS_RATE, squares: new Float64Array(1) },
+  ] as const;
+  let step = 0;
+
+  return (learningRate) => {
+    step++;
+    const correction = Math.sqrt(1 - BETA_2 ** step) / (1 - BETA_1 ** step);
+    for (const { name, bytes, rate, squares } of groups) {
+      for (let row = 0; row < squares.length; row++) {
+        const [w, g, m] = [weights, gradients, momenta].map((part) => part[name].byteOffset + row * bytes);
+        // The part along a decoder row would only change its length, which is fixed.
+        if (name === "decoder") mix(g, w, bytes, 1, -dot(g, w, bytes));
+        squares[row] = BETA_2 * squares[row] + (1 - BETA_2) * dot(g, g, bytes);
+        mix(m, g, bytes, BETA_1, 1 - BETA_1);
+        mix(w, m, bytes, 1, (-learningRate * rate * correction) / (Math.sqrt(squares[row]) + EPSILON));
+        if (name === "decoder") mix(w, w, bytes, 1 / Math.sqrt(dot(w, w, bytes)), 0);
+      }
+    }
+  };
+}
