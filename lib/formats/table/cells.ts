@@ -21,8 +21,9 @@ function toText(cell: unknown, { verbatim }: CellRules): string {
   if (typeof cell === "object") throw new TableFault(`${quoted(cell)} is a list or an object, not text.`);
   const text = String(cell);
   if (verbatim) return text;
-  // Indentation matters in a cell of several lines, such as code.
-  return (text.includes("\n") ? text : text.trim()).normalize("NFC");
+  // Fixed-width exports pad with NULs. Indentation matters in a cell of several lines, such as code.
+  const unpadded = text.replaceAll("\0", "");
+  return (text.includes("\n") ? unpadded : unpadded.trim()).normalize("NFC");
 }
 
 function toNumber(cell: unknown, { decimal, proven, doubtPoint }: CellRules): number {

@@ -80,7 +80,8 @@ export function filled({ cells }: GridRow): number {
 export function findHeader(rows: GridRow[], options: TableOptions): { index: number; score: number } {
   const wanted = Object.keys(options.columns).map((column) => namesFor(column, options).map(keyOf));
   const top = rows.slice(0, HEADER_ROWS);
-  const widths = top.map(filled);
+  // A comment line is never data, whatever it holds.
+  const widths = top.map((row) => (/^#\s/.test(String(row.cells[0])) ? 0 : filled(row)));
   let best = { index: widths.indexOf(Math.max(...widths)), score: 0 };
   top.forEach(({ cells }, index) => {
     const keys = new Set(cells.map(keyOf));

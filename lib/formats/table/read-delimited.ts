@@ -43,11 +43,18 @@ function checkWidth({ headers, rows }: Grid, delimiter: string): void {
     const extra = cells.slice(headers.length).find((cell) => !isBlank(cell));
     if (extra === undefined) continue;
     throw new TableFault(
-      `${quoted(extra)} lies beyond the header's ${headers.length} columns. ` +
+      `${quoted(extra)} lies beyond the header's last column. ` +
         `Put a cell that holds ${quoted(delimiter)} in double quotes.`,
       `row ${row}`,
     );
   }
+}
+
+/** In a file of one column a comma is punctuation, but a row of quoted cells is a row of cells. */
+function checkSingle({ rows }: Grid): void {
+  const several = rows.find(({ cells }) => /^"[^"]*"([,;\t]"[^"]*")+$/.test(String(cells[0])));
+  if (several)
+    throw new TableFault("this row has several cells, but the header has one.", `row ${several.row}`);
 }
 
 /** Plain text, one text a line, in which quotes and commas mean nothing. */
@@ -95,6 +102,7 @@ export function readDelimited(text: string, plain: boolean, options: TableOption
     { ...options, header },
     notes,
   );
+  if (delimiter === NO_DELIMITER) checkSingle(grid);
   if (layout.score || header || !Object.keys(options.columns).length) checkWidth(grid, delimiter);
   return { ...grid, delimiter };
 }

@@ -1,0 +1,2 @@
+export { remoteModel } from "./remote-model";
+export type { RemoteOptions } from "./settings";
