@@ -1,6 +1,6 @@
 /** What the benchmark's scripts share: options, statistics and printing. */
 import { availableParallelism } from "node:os";
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 
 export const DEFAULT_MODEL = "ibm-granite/granite-4.0-350m";
 
@@ -33,6 +33,22 @@ export function benchCommand(description) {
     .option("--threads <n>", "threads for each engine", count, availableParallelism())
     .option("--json", "print the figures last, as one JSON object")
     .exitOverride((error) => process.exit(error.exitCode === 0 ? 0 : 2));
+}
+
+export function precisionOption() {
+  return new Option("--precision <name>", "our engine's precision")
+    .choices(["f32", "q8", "q4"])
+    .default("q8");
+}
+
+/** Runs a script's body, and reports a failure in one line. */
+export async function runScript(body) {
+  try {
+    await body();
+  } catch (error) {
+    console.error(error.message);
+    process.exitCode = error.name === "UsageError" ? 2 : 1;
+  }
 }
 
 /** The hook that the workloads steer and read. */
