@@ -8,7 +8,7 @@ import torch
 
 WIDTH, LATENTS, K, TOKENS, RATE = 7, 18, 5, 11, 0.1
 DEAD = [[], [2, 9], [1, 3, 4, 8, 12, 13, 17]]
-RATES = {"encoder": 1, "encoderBias": 0.05, "decoder": 1, "decoderBias": 0.05}
+RATES = {"encoder": 0.5, "encoderBias": 0.01, "decoder": 1, "decoderBias": 0.01}
 
 torch.manual_seed(0)
 torch.set_default_dtype(torch.float64)
@@ -40,7 +40,7 @@ for step, dead in enumerate(DEAD, 1):
     loss = missed.square().sum() / 2
     if dead:
         guess = top(scores[:, dead], min(K, len(dead))) @ w["decoder"][dead]
-        loss = loss + (guess - missed.detach()).square().sum() / 2 / 32
+        loss = loss + (guess - missed.detach()).square().sum() / 2 / 4
     loss.backward()
     gradients = {n: flat(t.grad) for n, t in w.items()}
     result["steps"].append({"inputs": flat(x), "dead": dead, "gradients": gradients})
@@ -50,10 +50,10 @@ for step, dead in enumerate(DEAD, 1):
         if name == "decoder":
             g = g - (g * value).sum(1, keepdim=True) * value
         square = g.square() if name == "encoderBias" else g.square().sum(-1, keepdim=True)
-        momenta[name] = 0.9 * momenta[name] + 0.1 * g
+        momenta[name] = 0.5 * momenta[name] + 0.5 * g
         squares[name] = 0.99 * squares[name] + 0.01 * square
         spread = (squares[name] / (1 - 0.99**step)).sqrt() + 1e-12
-        value -= RATE * RATES[name] * momenta[name] / (1 - 0.9**step) / spread
+        value -= RATE * RATES[name] * momenta[name] / (1 - 0.5**step) / spread
     weights["decoder"] = torch.nn.functional.normalize(weights["decoder"])
 
 result["end"] = {n: flat(w) for n, w in weights.items()}

@@ -2,8 +2,8 @@ import { addProduct, byLatent, byToken, sampledProduct } from "./sparse";
 import type { SparseCode } from "./types";
 import type { Workspace } from "./workspace";
 
-/** The weight of the auxiliary loss, as in Gao et al. */
-const AUXILIARY_WEIGHT = 1 / 32;
+/** Gao et al. use 1/32, which is too slow to revive a latent within a run of a few hundred steps. */
+const AUXILIARY_WEIGHT = 1 / 4;
 
 export interface Batch {
   /** [tokens, width] */

@@ -1,8 +1,9 @@
 import type { Workspace } from "./workspace";
 
-const [BETA_1, BETA_2, EPSILON] = [0.9, 0.99, 1e-12];
-/** Inputs have unit length, so a latent's value is a small fraction of 1, and so is its bias. */
-const BIAS_RATE = 0.05;
+/** Runs last only a few hundred steps, and a long momentum kills latents by overshooting. */
+const [BETA_1, BETA_2, EPSILON] = [0.5, 0.99, 1e-12];
+/** Shares of the learning rate. Encoder rows are shorter than the decoder's, and biases far smaller. */
+const [ENCODER_RATE, BIAS_RATE] = [0.5, 0.01];
 
 /**
  * Adam with one second moment for each row, which spares a square root for each weight and makes the
@@ -11,7 +12,7 @@ const BIAS_RATE = 0.05;
 export function rowAdam(space: Workspace): (learningRate: number) => void {
   const { width, latents, weights, gradients, momenta, dot, mix } = space;
   const groups = [
-    { name: "encoder", bytes: 4 * width, rate: 1, squares: new Float64Array(latents) },
+    { name: "encoder", bytes: 4 * width, rate: ENCODER_RATE, squares: new Float64Array(latents) },
     { name: "encoderBias", bytes: 4, rate: BIAS_RATE, squares: new Float64Array(latents) },
     { name: "decoder", bytes: 4 * width, rate: 1, squares: new Float64Array(latents) },
     { name: "decoderBias", bytes: 4 * width, rate: BIAS_RATE, squares: new Float64Array(1) },

@@ -37,7 +37,7 @@ export interface SaeOptions extends JobOptions {
 }
 
 /** A latent counts as dead once it has missed this many of the firings that an even share would give it. */
-const MISSED_FIRINGS = 100;
+const MISSED_FIRINGS = 30;
 
 function settingsFor([tokens, width]: number[], options: SaeOptions) {
   const { source, latents = 2 * width, k = Math.min(32, latents), epochs = 5, learningRate = 0.1 } = options;
