@@ -103,10 +103,12 @@ function maximise(design: Design, basis: Basis): Maximum {
   const { columns, names, toTerms } = basis;
   let coefficients = columns.map(() => 0);
   let at = likelihood(design, columns, combine(columns, coefficients));
-  let earlierVariances: number[] = [];
+  const history: number[][] = [];
 
   for (let iteration = 0; iteration < 200; iteration++) {
-    const bread = inverse(new Matrix(at.information), true);
+    // The information is at most 1/4 in this basis. A floor near rounding error lets a direction
+    // that has lost all of it show as a huge variance.
+    const bread = inverse(Matrix.eye(columns.length).mul(1e-15).add(at.information));
     const gradient = columns.map((column) => dot(column, at.residuals));
     const step = bread.mmul(Matrix.columnVector(gradient)).to1DArray();
     const change = combine(columns, step);
@@ -116,17 +118,20 @@ function maximise(design: Design, basis: Basis): Maximum {
     if (largest < 1e-9 || (largest < 1e-3 && gain < 1e-20)) return { coefficients, at, bread };
 
     // Under separation the likelihood levels off while the steps stay long. The variances of the
-    // terms involved then grow by a factor of e or more each step, and the others' have settled.
+    // terms involved then grow by a factor of e or more each step, or have reached the ceiling,
+    // and the others' have settled.
     const variances = termCovariance(basis, bread).diag();
+    const diverges = (j: number): boolean =>
+      variances[j] > 1.5 * history.at(-1)![j] || variances[j] > 1e9 * history[0][j];
     if (largest > 0.1 && gain < 1e-10 * scale && separates(design, change, 1e-6 * largest)) {
-      const lost = names.flatMap((_, j) => (variances[j] > 1.5 * earlierVariances[j] ? [j] : []));
+      const lost = names.flatMap((_, j) => (diverges(j) ? [j] : []));
       const along = toTerms.mmul(Matrix.columnVector(step)).to1DArray();
       const length = Math.hypot(...lost.map((j) => along[j]));
       const terms = lost.map((j) => names[j]);
       const separation = { terms, direction: lost.map((j) => along[j] / length) };
       return { coefficients, at, bread, separation };
     }
-    earlierVariances = variances;
+    history.push(variances);
 
     for (let share = 1; share > 1e-9; share /= 2) {
       const tried = coefficients.map((value, j) => value + share * step[j]);
