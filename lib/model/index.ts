@@ -1,3 +1,5 @@
-export { DEFAULT_MODEL, DEVICES, loadModel, type LoadOptions, PRECISIONS } from "./local/load-model";
+export { DEFAULT_MODEL } from "./local/choices";
+export { loadModel, type LoadOptions } from "./local/load-model";
 export type { LocalModel } from "./local/local-model";
+export { remoteModel, type RemoteOptions } from "./remote";
 export * from "./types";

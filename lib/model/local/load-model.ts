@@ -3,16 +3,13 @@ import type { JobOptions } from "../../formats/progress";
 import { openRepository } from "../hub";
 import { loadTextCodec } from "../text";
 import type { Precision } from "../types";
+import { DEFAULT_MODEL, DEVICES, PRECISIONS } from "./choices";
 import { EngineClient } from "./engine/client";
 import { readArchitecture } from "./families";
 import { PAGE_TOKENS } from "./graph/attention";
 import { type LocalModel, localModel } from "./local-model";
 import { planMemory } from "./memory";
 import { folderRevision, weightFiles } from "./weight-files";
-
-export const DEFAULT_MODEL = "ibm-granite/granite-4.0-350m";
-export const PRECISIONS = ["f32", "q8", "q4"] as const;
-export const DEVICES = ["auto", "cpu", "gpu"] as const;
 
 export interface LoadOptions extends JobOptions {
   /** A branch, tag or commit on the hub; "main" by default. */

@@ -41,9 +41,18 @@ function attribute(name: string, value: Attribute): onnx.IAttributeProto {
   return { name, type: AttributeType.FLOAT, f: value.float };
 }
 
+function rename(graph: onnx.IGraphProto, from: string, to: string): void {
+  const swap = (names?: string[] | null) => names?.map((name) => (name === from ? to : name));
+  for (const node of graph.node ?? []) {
+    Object.assign(node, { input: swap(node.input), output: swap(node.output) });
+    for (const { g } of node.attribute ?? []) if (g) rename(g, from, to);
+  }
+}
+
 /** Builds an ONNX graph (opset 21). Values are passed around by name; "" leaves an optional input out. */
 export class Graph {
   readonly proto = new onnx.GraphProto();
+  private readonly renamed = new Map<string, string>();
 
   /** A branch shares its parent's counter, since names must be unique across nested graphs. */
   constructor(private readonly counter = { next: 0 }) {
@@ -59,12 +68,15 @@ export class Graph {
 
   /** Makes `value` an output called `name`. */
   output(name: string, value: string, type: ElementType = "f32"): void {
-    const producer = this.proto.node.find((node) => node.output?.includes(value));
-    const isOutput = this.proto.output.some((output) => output.name === value);
-    const hasBranches = this.proto.node.some((node) => node.opType === "If");
-    if (producer && !isOutput && !hasBranches && !this.renamed.has(value)) this.rename(value, name);
-    else
-      this.proto.node.push({ opType: "Identity", input: [this.renamed.get(value) ?? value], output: [name] });
+    const current = this.renamed.get(value) ?? value;
+    const isOwn = this.proto.node.some((node) => node.output?.includes(current));
+    // Giving the value itself the output's name saves a copy on every run.
+    if (isOwn && !this.renamed.has(value)) {
+      rename(this.proto, value, name);
+      this.renamed.set(value, name);
+    } else {
+      this.proto.node.push({ opType: "Identity", input: [current], output: [name] });
+    }
     this.proto.output.push({ name, type: { tensorType: { elemType: TYPES[type] } } });
   }
 
@@ -138,16 +150,6 @@ export class Graph {
       { domain: "com.microsoft", version: 1 },
     ];
     return onnx.ModelProto.encode({ irVersion: 10, opsetImport, graph: this.proto }).finish();
-  }
-
-  /** Outputs take over the name of the value that they expose, which saves a copy on every run. */
-  private readonly renamed = new Map<string, string>();
-
-  private rename(from: string, to: string): void {
-    const swap = (names?: string[] | null) => names?.map((name) => (name === from ? to : name));
-    for (const node of this.proto.node)
-      Object.assign(node, { input: swap(node.input), output: swap(node.output) });
-    this.renamed.set(from, to);
   }
 
   private fresh(): string {

@@ -18,10 +18,11 @@ import {
 } from "../families/architecture";
 import { buildGraph, type Grain, type StoredWeights } from "./forward";
 import { BYTES_PER_WEIGHT, type Encoding, storeLinear } from "./linear";
+import { massiveChannels } from "./massive";
 import { WEIGHTS_FILE, WeightsFile } from "./weights-file";
 
 /** Part of every cached graph's name. Raise it whenever this folder builds something different. */
-const GRAPH_VERSION = process.env.GV ?? 1;
+const GRAPH_VERSION = process.env.GV ?? 2;
 const SIZES_FILE = "sizes.json";
 
 /** What a built graph depends on. */
@@ -52,22 +53,22 @@ export function weightBytes(target: Omit<Target, "revision">): number {
 async function build(folder: string, checkpoint: Checkpoint, target: Target, job: JobOptions): Promise<void> {
   const { model, precision, gpu } = target;
   const weights: StoredWeights = { linears: {}, norms: {} };
-  const total = weightBytes(target);
-  const report = (done: number) =>
-    job.onProgress?.({ task: `Building the ${precision} graph`, done, total, unit: "bytes" });
+  const linears = linearsOf(model);
+  const scanned = precision === "f32" ? 0 : model.blocks.length;
+  const total = scanned + linears.length;
+  const reach = async (done: number): Promise<void> => {
+    job.onProgress?.({ task: `Building the ${precision} graph`, done, total, unit: "steps" });
+    await setImmediate();
+    job.signal?.throwIfAborted();
+  };
+  const massive = scanned ? await massiveChannels(checkpoint, model, reach) : undefined;
   const file = new WeightsFile(folder);
   try {
     for (const [name] of normsOf(model)) weights.norms[name] = file.add(checkpoint.read(name));
-    for (const source of linearsOf(model)) {
-      report(Math.min(file.size, total - 1));
-      await setImmediate();
-      job.signal?.throwIfAborted();
-      weights.linears[source.parts[0].name] = storeLinear(
-        file,
-        checkpoint,
-        source,
-        encodingOf(source, target),
-      );
+    for (const [index, source] of linears.entries()) {
+      await reach(scanned + index);
+      const how = { encoding: encodingOf(source, target), channels: massive?.get(source) };
+      weights.linears[source.parts[0].name] = storeLinear(file, checkpoint, source, how);
     }
   } finally {
     file.close();
@@ -79,7 +80,7 @@ async function build(folder: string, checkpoint: Checkpoint, target: Target, job
     sizes[graphFile("", grain)] = bytes.length;
   }
   writeFileSync(join(folder, SIZES_FILE), JSON.stringify(sizes), { flush: true });
-  report(total);
+  await reach(total);
 }
 
 /** ONNX Runtime would read past the end of a truncated weights file, so sizes are checked first. */

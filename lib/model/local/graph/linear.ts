@@ -22,6 +22,8 @@ export interface StoredLinear {
   weights: Stored;
   scales?: Stored;
   bias?: Stored;
+  /** Inputs that bypass the rounded weights, with their own in f32, [outputs, channels]. */
+  exact?: { channels: number[]; weights: Stored };
 }
 
 const ROWS_AT_ONCE = 64;
@@ -34,11 +36,35 @@ function scaled(values: Float32Array, scale: number): Float32Array {
 }
 
 /** The matrix, a few rows at a time, with its constant folded in. */
-function* rowsOf(checkpoint: Checkpoint, { parts, scale }: LinearSource): Generator<Float32Array> {
+export function* rowsOf(checkpoint: Checkpoint, { parts, scale }: LinearSource): Generator<Float32Array> {
   for (const { name, rows } of parts) {
     for (let from = 0; from < rows; from += ROWS_AT_ONCE) {
       yield scaled(checkpoint.read(`${name}.weight`, from, Math.min(from + ROWS_AT_ONCE, rows)), scale);
     }
+  }
+}
+
+export function biasOf(
+  checkpoint: Checkpoint,
+  { parts, bias, scale }: LinearSource,
+): Float32Array | undefined {
+  if (!bias) return undefined;
+  return scaled(Float32Array.from(parts.flatMap(({ name }) => [...checkpoint.read(`${name}.bias`)])), scale);
+}
+
+/** Moves some columns of the matrix into `kept`, and leaves zeros in their place. */
+function* withoutColumns(
+  pieces: Iterable<Float32Array>,
+  { inputs, channels, kept }: { inputs: number; channels: number[]; kept: number[] },
+): Generator<Float32Array> {
+  for (const piece of pieces) {
+    for (let start = 0; start < piece.length; start += inputs) {
+      for (const channel of channels) {
+        kept.push(piece[start + channel]);
+        piece[start + channel] = 0;
+      }
+    }
+    yield piece;
   }
 }
 
@@ -94,54 +120,63 @@ function storeGroups(
   return { weights, scales: file.add(scales, [outputs, groups]) };
 }
 
-/** Reads a projection from the checkpoint and appends it to the weights file. */
+/** Reads a projection from the checkpoint and appends it to the weights file. `channels` stay in f32. */
 export function storeLinear(
   file: WeightsFile,
   checkpoint: Checkpoint,
   source: LinearSource,
-  encoding: Encoding,
+  { encoding, channels = [] }: { encoding: Encoding; channels?: number[] },
 ): StoredLinear {
   const { inputs } = source;
   const outputs = outputsOf(source);
-  const pieces = rowsOf(checkpoint, source);
+  const kept: number[] = [];
+  const pieces = withoutColumns(rowsOf(checkpoint, source), { inputs, channels, kept });
   let encoded: Encoded;
   if (encoding === "f32") encoded = { weights: file.addPieces(pieces, [outputs, inputs]) };
   else if (encoding === "rows8") encoded = storeRows(file, pieces, inputs, outputs);
   else encoded = storeGroups(file, pieces, { inputs, outputs, bits: encoding === "groups8" ? 8 : 4 });
-  const biases =
-    source.bias && source.parts.map(({ name }) => scaled(checkpoint.read(`${name}.bias`), source.scale));
-  return {
-    encoding,
-    inputs,
-    outputs,
-    ...encoded,
-    bias: biases ? file.addPieces(biases, [outputs]) : undefined,
-  };
+
+  const stored: StoredLinear = { encoding, inputs, outputs, ...encoded };
+  const bias = biasOf(checkpoint, source);
+  if (bias) stored.bias = file.add(bias);
+  if (kept.length)
+    stored.exact = { channels, weights: file.add(Float32Array.from(kept), [outputs, channels.length]) };
+  return stored;
 }
 
-/** Applies a projection to `x`, [tokens, inputs]. */
-export function linear(g: Graph, x: string, stored: StoredLinear): string {
+function product(g: Graph, x: string, stored: StoredLinear): string {
   const { encoding, inputs, outputs } = stored;
   const weights = load(g, stored.weights);
-  const bias = stored.bias ? [load(g, stored.bias)] : [];
-  if (!stored.scales) return g.op("Gemm", [x, weights, ...bias], { transB: 1 });
+  if (!stored.scales) return g.op("Gemm", [x, weights], { transB: 1 });
 
   const scales = load(g, stored.scales);
   const size = rotationSize(inputs);
   const rotation = g.constant(hadamard(size), [size, size]);
   const rotated = g.reshape(g.op("MatMul", [g.reshape(x, -1, size), rotation]), -1, inputs);
-  let product: string;
-  if (encoding === "rows8") {
-    // Each token has a scale of its own, so that no row of a batch depends on another.
-    const largest = g.op("ReduceMax", [g.op("Abs", [rotated]), g.ints(1)]);
-    const zero = g.constant(Uint8Array.of(ACTIVATION_ZERO), []);
-    const unit = g.op("Div", [rotated, largest]);
-    const bytes = g.op("QuantizeLinear", [unit, g.scalar(1 / ACTIVATION_LEVELS), zero]);
-    product = g.op("com.microsoft.MatMulIntegerToFloat", [bytes, weights, largest, scales, zero]);
-  } else {
+  if (encoding !== "rows8") {
     const bits = encoding === "groups8" ? 8 : 4;
     const attributes = { K: inputs, N: outputs, bits, block_size: GROUP, accuracy_level: 4 };
-    product = g.op("com.microsoft.MatMulNBits", [rotated, weights, scales], attributes);
+    return g.op("com.microsoft.MatMulNBits", [rotated, weights, scales], attributes);
   }
-  return bias.length ? g.op("Add", [product, ...bias]) : product;
+  // Each token has a scale of its own, so that no row of a batch depends on another.
+  const largest = g.op("ReduceMax", [g.op("Abs", [rotated]), g.ints(1)]);
+  const zero = g.constant(Uint8Array.of(ACTIVATION_ZERO), []);
+  const unit = g.op("Div", [rotated, largest]);
+  const bytes = g.op("QuantizeLinear", [unit, g.scalar(1 / ACTIVATION_LEVELS), zero]);
+  return g.op("com.microsoft.MatMulIntegerToFloat", [bytes, weights, largest, scales, zero]);
+}
+
+/** Applies a projection to `x`, [tokens, inputs]. */
+export function linear(g: Graph, x: string, stored: StoredLinear): string {
+  const { inputs, exact, bias } = stored;
+  let y: string;
+  if (exact) {
+    const others = Float32Array.from({ length: inputs }, (_, i) => Number(!exact.channels.includes(i)));
+    const picked = g.op("Gather", [x, g.ints(...exact.channels)], { axis: 1 });
+    const rounded = product(g, g.op("Mul", [x, g.constant(others)]), stored);
+    y = g.op("Gemm", [picked, load(g, exact.weights), rounded], { transB: 1 });
+  } else {
+    y = product(g, x, stored);
+  }
+  return bias ? g.op("Add", [y, load(g, bias)]) : y;
 }
