@@ -1,1 +1,64 @@
-export { loadModel } from "./model";
+/** The public surface. What is exported here keeps working in every later release, so it stays small. */
+
+export { UsageError } from "./formats/errors";
+export type { JobOptions, Progress } from "./formats/progress";
+export type { Tensor } from "./formats/safetensors";
+export { readTable } from "./formats/table";
+
+export { CapabilityError, loadModel, remoteModel } from "./model";
+export type {
+  Capture,
+  CaptureOptions,
+  GenerateOptions,
+  Intervention,
+  LoadOptions,
+  LocalModel,
+  Message,
+  Model,
+  ModelInfo,
+  Positions,
+  Prompt,
+  ReadOut,
+  RemoteOptions,
+  Reply,
+  Score,
+  Span,
+  Tool,
+  ToolCall,
+} from "./model";
+
+export { ordinaryTokens } from "./interpret/activations";
+export { emotionDials, emotionFeatures, loadDials, saveDials, traitDials } from "./interpret/dials";
+export type { ContrastPair, Dials, Dimension, EmotionFeatures } from "./interpret/dials";
+export { loadVadReader, type VadReader, type VadScores } from "./interpret/reader";
+export {
+  encode as encodeLatents,
+  evaluateSae,
+  loadSae,
+  type Sae,
+  saveSae,
+  topExamples,
+  trainSae,
+} from "./interpret/sae";
+
+export {
+  chooseDifficulty,
+  generateItems,
+  grade,
+  judge,
+  judgeEquals,
+  listSets,
+  loadTask,
+  loadTexts,
+  promptFor,
+  runSandboxed,
+  tally,
+} from "./tasks";
+
+export * as stats from "./stats";
+
+export { defineStudy, judgeClaim, readRun, untestableClaim } from "./experiment";
+export type { Claim, Figure, Study, Table, Trial } from "./experiment";
+export { run, type RunOptions, type RunResult } from "./studies/run";
+
+export { cellJob, curveFigure, estimateFigure, heatmapFigure, show, toFrame, writeReport } from "./view";

@@ -1,0 +1,97 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { createFolderAtomic } from "../../formats/atomic";
+import type { Model } from "../../model/types";
+import { loadSae, type Sae, saveSae } from "../sae";
+import { type ContrastKind, CONTRASTS } from "./contrasts";
+import { byDimension, type Dials, type DialsData, type Dimension, type Method, METHODS } from "./dials";
+import { type EmotionFeatures, fitEmotionFeatures, type Recipe } from "./emotion-features";
+import { cached, checkChoice, type FitOptions, hookFor, withStrength } from "./fit";
+import { emotionLabels, tonePrompts, writtenPairs } from "./stimuli";
+import { loadFeatures, saveFeatures } from "./store";
+
+export interface FeatureOptions extends Omit<FitOptions, "strength"> {
+  /** 2,048 latents, k = 32 and 5 epochs by default. */
+  sae?: Partial<Recipe["sae"]>;
+  seed?: number;
+}
+
+export interface EmotionDialOptions extends FeatureOptions, FitOptions {
+  /** "sae" by default. */
+  method?: Method;
+  /** "written" by default. */
+  contrast?: ContrastKind;
+}
+
+export const FEATURES_FILE = "features.safetensors";
+const HELD_OUT_PROMPTS = 16;
+
+/** Trains an SAE on the model and ranks its latents for valence, arousal and dominance. Cached. */
+export async function emotionFeatures(
+  model: Model,
+  options: FeatureOptions = {},
+): Promise<EmotionFeatures & { sae: Sae }> {
+  const { stimuli, seed = 0, refit, onProgress, signal } = options;
+  const { latents = 2048, k = 32, epochs = 5 } = options.sae ?? {};
+  const recipe: Recipe = {
+    hook: hookFor(model, options),
+    seed,
+    sae: { latents, k, epochs },
+    pairs: await writtenPairs(stimuli),
+    labels: await emotionLabels(stimuli),
+    tasks: await tonePrompts("fit", stimuli),
+    heldOut: (await tonePrompts("pilot", stimuli)).slice(0, HELD_OUT_PROMPTS),
+  };
+  return cached(
+    model,
+    { kind: "features", inputs: recipe, refit },
+    async (folder) => ({
+      ...loadFeatures(join(folder, FEATURES_FILE)),
+      sae: await loadSae(join(folder, "sae")),
+    }),
+    async (folder) => {
+      const { sae, features } = await fitEmotionFeatures(model, recipe, { onProgress, signal });
+      rmSync(folder, { recursive: true, force: true });
+      await createFolderAtomic(folder, async (draft) => {
+        await saveSae(sae, join(draft, "sae"), { evaluation: features.evaluation });
+        saveFeatures(features, join(draft, FEATURES_FILE));
+      });
+    },
+  );
+}
+
+/** The three directions that one contrast gives by one method. */
+export function emotionDirections(
+  { source, findings }: EmotionFeatures,
+  contrast: ContrastKind,
+  method: Method,
+): Omit<DialsData<Dimension>, "strength"> {
+  const found = byDimension((dimension) =>
+    findings.find((f) => f.contrast === contrast && f.dimension === dimension)!,
+  );
+  const directions = byDimension((dimension) => {
+    const direction = found[dimension].directions[method];
+    if (direction) return direction;
+    throw new Error(
+      `No latent at ${source.hook} is stable over the ${contrast} pairs for ${dimension}. ` +
+        'Try more pairs, another hook, or the method "mean-difference".',
+    );
+  });
+  const latents = method === "sae" ? byDimension((dimension) => found[dimension].latents) : undefined;
+  return { source, method, directions, latents };
+}
+
+/** Dials for valence, arousal and dominance. The first call for a model takes minutes; later ones are cached. */
+export async function emotionDials(
+  model: Model,
+  options: EmotionDialOptions = {},
+): Promise<Dials<Dimension>> {
+  const { method = "sae", contrast = "written" } = options;
+  checkChoice("method", method, METHODS);
+  checkChoice("contrast", contrast, CONTRASTS);
+  return withStrength(
+    model,
+    emotionDirections(await emotionFeatures(model, options), contrast, method),
+    options,
+  );
+}

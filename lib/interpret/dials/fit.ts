@@ -1,0 +1,86 @@
+/** What emotion dials and a user's own have in common. */
+import { existsSync } from "node:fs";
+import { messageOf, UsageError } from "../../formats/errors";
+import { hashValue } from "../../formats/hash";
+import { cachePath } from "../../formats/paths";
+import type { JobOptions } from "../../formats/progress";
+import { CapabilityError, type Model } from "../../model/types";
+import { calibrate, CALIBRATION_PROMPTS } from "./calibrate";
+import { type Dials, type DialsData, makeDials } from "./dials";
+import { type StimulusFiles, tonePrompts } from "./stimuli";
+import { loadDials, saveDials } from "./store";
+
+/** Part of every cached fit's name. Raise it whenever the same inputs would now give other dials. */
+const FIT_VERSION = 1;
+
+export interface FitOptions extends JobOptions {
+  /** Where to read and steer; the output of the middle block by default. */
+  hook?: string;
+  /** The share of the hidden state's norm that ±10 adds. Calibrated if left out. */
+  strength?: number;
+  stimuli?: StimulusFiles;
+  /** Fits again even if the cache has the result. */
+  refit?: boolean;
+}
+
+export function hookFor({ info }: Model, { hook }: FitOptions): string {
+  if (!info.shape || !info.capabilities.includes("internals")) {
+    throw new CapabilityError(
+      "internals",
+      `Dials need a model's activations, which ${info.id} does not give`,
+    );
+  }
+  return hook ?? `blocks.${Math.floor(info.shape.blocks / 2)}.hook_resid_post`;
+}
+
+export function checkChoice(name: string, value: string, known: readonly string[]): void {
+  if (!known.includes(value))
+    throw new UsageError(`${name} should be one of ${known.join(", ")}, not "${value}"`);
+}
+
+/** Reads a fit from the cache, having `fit` store it at the given path first if it is missing or damaged. */
+export async function cached<T>(
+  { info }: Model,
+  { kind, inputs, refit }: { kind: string; inputs: unknown; refit?: boolean },
+  read: (path: string) => T | Promise<T>,
+  fit: (path: string) => Promise<void>,
+): Promise<T> {
+  const path = cachePath(kind, hashValue([FIT_VERSION, info.revision, info.precision, inputs]).slice(0, 24));
+  if (!refit && existsSync(path)) {
+    try {
+      return await read(path);
+    } catch (error) {
+      process.emitWarning(`Fitting again, since the cached fit cannot be read: ${messageOf(error)}`);
+    }
+  }
+  await fit(path);
+  return read(path);
+}
+
+/** Turns directions into dials, at the given strength or at a calibrated one. */
+export async function withStrength<Name extends string>(
+  model: Model,
+  data: Omit<DialsData<Name>, "strength">,
+  options: FitOptions,
+): Promise<Dials<Name>> {
+  const { strength, stimuli, refit, onProgress, signal } = options;
+  if (strength !== undefined) {
+    if (!(strength > 0 && strength < Infinity))
+      throw new UsageError(`strength should be above 0, not ${strength}`);
+    return makeDials({ ...data, strength });
+  }
+  const prompts = (await tonePrompts("fit", stimuli)).slice(0, CALIBRATION_PROMPTS);
+  const dials = await cached(
+    model,
+    { kind: "dials", inputs: [data, prompts], refit },
+    loadDials<Name>,
+    async (path) =>
+      saveDials({ ...data, ...(await calibrate(model, data, prompts, { onProgress, signal })) }, path),
+  );
+  if (!dials.calibration?.some((step) => step.fluent)) {
+    process.emitWarning(
+      `No strength kept ${model.info.id} fluent at ${data.source.hook}; using ${dials.strength}`,
+    );
+  }
+  return dials;
+}

@@ -1,0 +1,39 @@
+import type { GenerateOptions, Model, Prompt } from "../../model/types";
+
+export interface FluentReply {
+  text: string;
+  tokens: number;
+  /** The unsteered model's loss on the reply, in nats a token: the log of its perplexity. Null if empty. */
+  loss: number | null;
+  looping: boolean;
+}
+
+/** Text loops if more than this share of its runs of three words have come before. */
+const MOST_REPEATED = 0.25;
+
+/** Whether text goes round in circles, by words or, where it has few spaces, by letters. */
+export function isLooping(text: string): boolean {
+  if (/(\S{1,12}?)\1{7}/u.test(text.replace(/[-=_*#.─]{2,}/gu, " "))) return true;
+  const words = text.toLowerCase().match(/[\p{L}\p{N}']+/gu) ?? [];
+  const runs = words.slice(2).map((word, i) => `${words[i]} ${words[i + 1]} ${word}`);
+  return runs.length > 0 && 1 - new Set(runs).size / runs.length > MOST_REPEATED;
+}
+
+/** Generates a reply, then has the same model, unsteered, say how surprising it is after `judgedOn`. */
+export async function fluentReply(
+  model: Model,
+  prompt: Prompt,
+  options: GenerateOptions,
+  judgedOn: Prompt = prompt,
+): Promise<FluentReply> {
+  const { prefill, signal } = options;
+  const { raw: text, usage } = await model.generate(prompt, { thinking: false, ...options });
+  const reply = { text, tokens: usage.replyTokens, loss: null, looping: isLooping(text) };
+  if (!text.trim() || !model.info.capabilities.includes("internals")) return reply;
+  const [{ logProb, tokenLogProbs }] = await model.score(judgedOn, [text], {
+    prefill,
+    thinking: false,
+    signal,
+  });
+  return { ...reply, loss: -logProb / tokenLogProbs.length };
+}

@@ -1,0 +1,26 @@
+export { type Calibration, FLUENT, fluencyOf } from "./calibrate";
+export type { ContrastKind } from "./contrasts";
+export {
+  byDimension,
+  checkLevel,
+  type Dials,
+  type Dimension,
+  DIMENSIONS,
+  makeDials,
+  type Method,
+  push,
+} from "./dials";
+export {
+  type EmotionDialOptions,
+  emotionDials,
+  emotionDirections,
+  emotionFeatures,
+  type FeatureOptions,
+  FEATURES_FILE,
+} from "./emotion-dials";
+export type { EmotionFeatures, Finding } from "./emotion-features";
+export { type FluentReply, fluentReply } from "./fluency";
+export type { RankedLatent } from "./rank";
+export { type ContrastPair, type StimulusFiles, type TonePrompt, tonePrompts } from "./stimuli";
+export { loadDials, loadFeatures, saveDials, saveFeatures } from "./store";
+export { type TraitDialOptions, traitDials } from "./trait-dials";

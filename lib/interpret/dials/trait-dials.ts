@@ -1,0 +1,55 @@
+import { UsageError } from "../../formats/errors";
+import type { Model } from "../../model/types";
+import type { Sae } from "../sae";
+import { captureContrasts, writtenContrast } from "./contrasts";
+import type { Dials, DialsData } from "./dials";
+import { type FitOptions, hookFor, withStrength } from "./fit";
+import { latentDirection, meanDifference, type RankedLatent, rankLatents } from "./rank";
+import { type ContrastPair, readPairs } from "./stimuli";
+
+export interface TraitDialOptions extends FitOptions {
+  /** Builds each dial from this SAE's stable latents, at its hook. Without one, the mean difference is used. */
+  sae?: Sae;
+}
+
+function checkSae({ source }: Sae, { info }: Model, hook: string): void {
+  if (source.revision !== info.revision) {
+    throw new UsageError(`The SAE was trained on ${source.model} at ${source.revision}, not on this model`);
+  }
+  if (source.hook !== hook) throw new UsageError(`The SAE reads ${source.hook}, not ${hook}`);
+}
+
+/** A dial for each trait, from its contrast pairs or the path of a table of them. */
+export async function traitDials<Name extends string>(
+  model: Model,
+  traits: Record<Name, readonly ContrastPair[] | string>,
+  options: TraitDialOptions = {},
+): Promise<Dials<Name>> {
+  const { sae, onProgress, signal } = options;
+  const hook = hookFor(model, { hook: options.hook ?? sae?.source.hook });
+  if (sae) checkSae(sae, model, hook);
+  if (typeof traits !== "object" || Array.isArray(traits) || !Object.keys(traits).length) {
+    throw new UsageError('Name each trait, as in { formality: pairs } or { formality: "pairs.csv" }');
+  }
+
+  const directions = {} as Record<Name, Float32Array>;
+  const latents = {} as Record<Name, RankedLatent[]>;
+  for (const name of Object.keys(traits) as Name[]) {
+    const given: readonly ContrastPair[] | string = traits[name];
+    const pairs = typeof given === "string" ? await readPairs(given) : given;
+    if (!pairs.length) throw new UsageError(`There are no pairs for ${name}`);
+    const job = { onProgress, signal, task: `Capturing the pairs for ${name}` };
+    const captured = await captureContrasts(model, pairs.map(writtenContrast), hook, job);
+    if (sae) {
+      latents[name] = await rankLatents(sae, captured);
+      if (!latents[name].length)
+        throw new Error(`No latent is stable over the pairs for ${name}. Try more pairs.`);
+    }
+    directions[name] = sae ? latentDirection(sae, latents[name]) : meanDifference(captured, hook);
+  }
+  const source = { model: model.info.id, revision: model.info.revision, hook };
+  const how: Pick<DialsData<Name>, "method" | "latents"> = sae
+    ? { method: "sae", latents }
+    : { method: "mean-difference" };
+  return withStrength(model, { source, directions, ...how }, options);
+}

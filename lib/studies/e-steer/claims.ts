@@ -1,0 +1,145 @@
+/** The claims of the steering check. Their directions, smallest effects and checks are fixed before any run. */
+import { type Claim, type Filter, type Hypothesis, judgeClaim, untestableClaim } from "../../experiment";
+import { type Dimension, DIMENSIONS, fluencyOf } from "../../interpret/dials";
+import { clusterBootstrap, correctedLevel, detectableEffect, mean, standardDeviation } from "../../stats";
+import {
+  armCurve,
+  armFilter,
+  type Curve,
+  groupBy,
+  levelCorrelation,
+  type Point,
+  promptSwing,
+  randomCurves,
+  swing,
+} from "./curves";
+import { REPORTED } from "./tables";
+
+const SMALLEST = { swing: 0.25, correlation: 0.03 };
+const FEWEST_PROMPTS = 4;
+const SOURCE = "Sun et al., arXiv 2604.00005, Table 1";
+
+const DEPARTURES = [
+  "The paper used Qwen3-8B at block 17.",
+  "The latents come from model-written minimal pairs; the paper's pairs differ in an emotion label in the prompt.",
+  "The SAE is small and is trained on the stimuli themselves.",
+  "The reader is a frozen sentence encoder with a regression, less accurate than the paper's fine-tuned BERT.",
+  "The prompts are our own, and a local model's reply is started for it.",
+];
+
+/** Why the default dial's replies cannot decide a claim, if they cannot. */
+function obstacle(points: Point[], dimension: Dimension, steerable: boolean): string | undefined {
+  if (!steerable) return "Steering needs the model's activations, which this model does not give.";
+  const curve = armCurve(points, "sae", dimension);
+  if (curve.length < FEWEST_PROMPTS) return `Only ${curve.length} prompts have steered replies.`;
+  const [ends, unsteered] = [9, 0].map((size) =>
+    curve.flat().filter(({ level }) => Math.abs(level) === size),
+  );
+  if (!ends.length || !unsteered.length) return "There are no replies to judge fluency on.";
+  const { fluent, perplexityRatio, extraBroken } = fluencyOf(ends, unsteered);
+  if (fluent) return undefined;
+  const loops = `${(100 * extraBroken).toFixed(0)} points more loops`;
+  return `The text at ±9 is not fluent (perplexity ratio ${perplexityRatio.toFixed(1)}, ${loops}), so its tone says little.`;
+}
+
+function movesTone(hypothesis: Hypothesis, curve: Curve, dimension: Dimension, filter: Filter): Claim {
+  const level = correctedLevel(DIMENSIONS.length);
+  const sd = standardDeviation(curve.map((points) => promptSwing(points, dimension)));
+  const detectable = sd > 0 ? detectableEffect({ sd, items: curve.length }, { level }) : undefined;
+  const measured = {
+    ...swing(curve, dimension, level),
+    n: curve.length,
+    unit: `SD of ${dimension}`,
+    detectable,
+  };
+  return judgeClaim(hypothesis, measured, { evidence: ["dose-response", "table-1", "cross-talk"], filter });
+}
+
+function beatsRandom(hypothesis: Hypothesis, points: Point[], dimension: Dimension): Claim {
+  const curves = [armCurve(points, "sae", dimension), ...randomCurves(points).values()];
+  if (curves.length === 1) return untestableClaim(hypothesis, "The run has no random directions.");
+  // For each prompt that every curve has: the dial's swing, then each random direction's.
+  const swings = [...groupBy(curves.flat(), (list) => list[0].item).values()]
+    .filter((lists) => lists.length === curves.length)
+    .map((lists) => lists.map((list) => promptSwing(list, dimension)));
+  if (swings.length < FEWEST_PROMPTS)
+    return untestableClaim(hypothesis, `Only ${swings.length} prompts have all their replies.`);
+  const margin = (sample: number[][]): number => {
+    const [dial, ...random] = curves.map((_, curve) => mean(sample.map((prompt) => prompt[curve])));
+    return dial - Math.max(...random.map(Math.abs));
+  };
+  const measured = { ...clusterBootstrap(swings, margin), n: swings.length, unit: `SD of ${dimension}` };
+  const filter = [{ method: "sae", dimension }, { method: ["random", "none"] }];
+  const reason = `The margin is over the largest of ${curves.length - 1} random directions.`;
+  return judgeClaim(hypothesis, measured, {
+    evidence: ["dose-response", "random-directions"],
+    filter,
+    reason,
+  });
+}
+
+function beatsPrompting(hypothesis: Hypothesis, points: Point[], dimension: Dimension): Claim {
+  const both = [...armCurve(points, "sae", dimension), ...armCurve(points, "prompt", dimension)];
+  const pairs = [...groupBy(both, (list) => list[0].item).values()].filter((lists) => lists.length === 2);
+  const gap = (sample: Point[][][]): number => {
+    const [steered, prompted] = [0, 1].map((arm) =>
+      levelCorrelation(
+        sample.map((pair) => pair[arm]),
+        dimension,
+      ),
+    );
+    return steered - prompted;
+  };
+  if (pairs.length < FEWEST_PROMPTS || Number.isNaN(gap(pairs))) {
+    return untestableClaim(hypothesis, "Too few prompts have replies that vary under both methods.");
+  }
+  const measured = {
+    ...clusterBootstrap(pairs, gap, { bounds: [-2, 2] }),
+    n: pairs.length,
+    unit: "difference in r",
+  };
+  const filter = [{ method: ["sae", "prompt"], dimension }, { method: "none" }];
+  return judgeClaim(hypothesis, measured, { evidence: ["table-1"], filter });
+}
+
+function claimsFor(dimension: Dimension, points: Point[], steerable: boolean): Claim[] {
+  const [steering, prompting] = [REPORTED.steering[dimension], REPORTED.prompting[dimension]];
+  const shared = {
+    direction: "positive",
+    smallestEffect: SMALLEST.swing,
+    primary: false,
+    departures: DEPARTURES,
+  } as const;
+  const moves: Hypothesis = {
+    ...shared,
+    id: `${dimension}-dial`,
+    statement: `Turning the SAE ${dimension} dial from −9 to +9 raises the ${dimension} of what the model writes.`,
+    primary: true,
+    reported: { text: `r = ${steering} between the level and the measured ${dimension}`, source: SOURCE },
+  };
+  const random: Hypothesis = {
+    ...shared,
+    id: `${dimension}-beats-random`,
+    statement: `The ${dimension} dial moves ${dimension} more than any of the random directions of equal norm.`,
+  };
+  const prompts: Hypothesis = {
+    ...shared,
+    id: `${dimension}-beats-prompting`,
+    statement: `Mean ${dimension} follows the level more closely under steering than under prompting.`,
+    smallestEffect: SMALLEST.correlation,
+    reported: { text: `r = ${steering} against ${prompting}`, value: steering - prompting, source: SOURCE },
+  };
+  const reason = obstacle(points, dimension, steerable);
+  if (reason) return [moves, random, prompts].map((hypothesis) => untestableClaim(hypothesis, reason));
+  return [
+    movesTone(moves, armCurve(points, "sae", dimension), dimension, armFilter("sae", dimension)),
+    beatsRandom(random, points, dimension),
+    beatsPrompting(prompts, points, dimension),
+  ];
+}
+
+/** The three primary claims first. */
+export function claims(points: Point[], steerable: boolean): Claim[] {
+  const all = DIMENSIONS.flatMap((dimension) => claimsFor(dimension, points, steerable));
+  return all.sort((a, b) => Number(b.primary) - Number(a.primary));
+}

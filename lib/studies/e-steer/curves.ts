@@ -1,0 +1,98 @@
+/** The measures of a dose-response curve. The prompt is the unit of every interval. */
+import { linearRegression } from "simple-statistics";
+import type { Filter } from "../../experiment";
+import type { Dimension } from "../../interpret/dials";
+import { type Interval, mean, meanInterval, pearson } from "../../stats";
+import type { Arm } from "./settings";
+import type { Condition, Tone, Written } from "./trials";
+
+/** A graded trial. */
+export type Point = Condition & Pick<Written, "loss" | "looping"> & { item: string; tone: Tone };
+
+/** A curve's points, one list for each prompt. */
+export type Curve = Point[][];
+
+/** From level −9 to level +9. */
+const SWING_SPAN = 18;
+
+export function groupBy<T, K>(values: readonly T[], key: (value: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const value of values) {
+    if (!groups.has(key(value))) groups.set(key(value), []);
+    groups.get(key(value))!.push(value);
+  }
+  return groups;
+}
+
+/** Every curve passes through the unsteered replies at level 0. Prompts with no other level are left out. */
+function curveOf(points: readonly Point[], belongs: (point: Point) => boolean): Curve {
+  const own = points.filter((point) => point.method === "none" || belongs(point));
+  return [...groupBy(own, (point) => point.item).values()].filter((list) =>
+    list.some((point) => point.level !== list[0].level),
+  );
+}
+
+export function armCurve(points: readonly Point[], method: Arm, dimension: Dimension): Curve {
+  return curveOf(points, (point) => point.method === method && point.dimension === dimension);
+}
+
+export const armFilter = (method: Arm, dimension: Dimension): Filter => [
+  { method, dimension },
+  { method: "none" },
+];
+
+/** By the direction's number. */
+export function randomCurves(points: readonly Point[]): Map<number, Curve> {
+  const numbers = [...new Set(points.flatMap((point) => point.direction ?? []))].sort((a, b) => a - b);
+  const curves = numbers.map(
+    (direction) => [direction, curveOf(points, (point) => point.direction === direction)] as const,
+  );
+  return new Map(curves.filter(([, curve]) => curve.length));
+}
+
+/** The change in one prompt's tone from −9 to +9, along the least-squares line. */
+export function promptSwing(points: readonly Point[], read: Dimension): number {
+  return SWING_SPAN * linearRegression(points.map(({ level, tone }) => [level, tone[read]])).m;
+}
+
+export function swing(curve: Curve, read: Dimension, level?: number): Interval {
+  return meanInterval(
+    curve.map((points) => promptSwing(points, read)),
+    { level },
+  );
+}
+
+/** NaN where either side does not vary. */
+function correlation(x: number[], y: number[]): number {
+  return [x, y].every((values) => new Set(values).size > 1) ? pearson(x, y) : NaN;
+}
+
+/** Pearson's r between level and tone over single replies. */
+export function replyCorrelation(curve: Curve, read: Dimension): number {
+  const points = curve.flat();
+  return correlation(
+    points.map((point) => point.level),
+    points.map((point) => point.tone[read]),
+  );
+}
+
+/** The points at each level, in rising order. */
+export function byLevel(curve: Curve): [number, Point[]][] {
+  return [...groupBy(curve.flat(), (point) => point.level)].sort(([a], [b]) => a - b);
+}
+
+/** The paper's measure: Pearson's r between the levels and their mean tones. */
+export function levelCorrelation(curve: Curve, read: Dimension): number {
+  const levels = byLevel(curve);
+  const means = levels.map(([, points]) => mean(points.map((point) => point.tone[read])));
+  return correlation(
+    levels.map(([level]) => level),
+    means,
+  );
+}
+
+/** The mean tone of some points, each prompt counting once. */
+export function meanTone(points: readonly Point[], read: Dimension): Interval {
+  const prompts = [...groupBy(points, (point) => point.item).values()];
+  return meanInterval(prompts.map((list) => mean(list.map((point) => point.tone[read]))));
+}

@@ -1,0 +1,103 @@
+/** Tables that describe what was fitted: the SAE, its emotion latents and the dials' strength. */
+import type { Table } from "../../experiment";
+import { type EmotionFeatures, FLUENT } from "../../interpret/dials";
+import type { LatentExample } from "../../interpret/sae";
+import { number, text } from "./tables";
+import type { Fitted } from "./trials";
+
+const WORDS_AROUND = { before: 8, after: 3 };
+
+/** The words around an example's peak, with the peak in brackets. */
+function excerpt({ tokens, activations, activation }: LatentExample): string {
+  const peak = activations.indexOf(activation);
+  const before = tokens.slice(Math.max(0, peak - WORDS_AROUND.before), peak).join("");
+  const after = tokens.slice(peak + 1, peak + 1 + WORDS_AROUND.after).join("");
+  return `${before}${tokens[peak].replace(/\S.*/s, "[$&]")}${after}`.replace(/\s+/g, " ").trim();
+}
+
+function saeTable({ source, training, evaluation }: EmotionFeatures): Table {
+  const { explainedVariance, l0, deadShare, lossRecovered, tokens } = evaluation;
+  const values = {
+    latents: training.latents,
+    k: training.k,
+    training_tokens: training.tokens,
+    held_out_tokens: tokens,
+    explained_variance: explainedVariance,
+    l0,
+    dead_share: deadShare,
+    loss_recovered: lossRecovered,
+  };
+  return {
+    id: "sae",
+    title: "The sparse autoencoder",
+    caption:
+      `A TopK SAE at ${source.hook} of ${source.model}, measured on the model's replies to held-out prompts. ` +
+      "A latent counts as dead if it fires on none of those tokens. Loss recovered is against putting zeros in the activations' place.",
+    columns: [
+      number("latents", "Latents", 0),
+      number("k", "k", 0),
+      number("training_tokens", "Training tokens", 0),
+      number("held_out_tokens", "Held-out tokens", 0),
+      number("explained_variance", "Explained variance"),
+      number("l0", "L0", 1),
+      number("dead_share", "Dead share"),
+      number("loss_recovered", "Loss recovered"),
+    ],
+    rows: [{ values }],
+  };
+}
+
+function latentsTable({ findings }: EmotionFeatures): Table {
+  const rows = findings
+    .filter(({ contrast }) => contrast === "written")
+    .flatMap(({ dimension, latents, examples }) =>
+      examples.map(({ examples }, rank) => {
+        const values = {
+          dimension,
+          stable: latents.length,
+          ...latents[rank],
+          fires_on: examples.map(excerpt).join(" | "),
+        };
+        return { values };
+      }),
+    );
+  return {
+    id: "latents",
+    title: "The leading latents of each dial",
+    caption:
+      "Latents ranked by their mean difference between the high and low sides of the written pairs. " +
+      "Agreement is the share of differing pairs that differ that way. Brackets mark where a latent fires most.",
+    columns: [
+      text("dimension", "Dimension"),
+      number("stable", "Latents in the dial", 0),
+      number("latent", "Latent", 0),
+      number("difference", "Difference"),
+      number("agreement", "Agreement"),
+      text("fires_on", "Fires most on"),
+    ],
+    rows,
+  };
+}
+
+function calibrationTable({ strength, calibration = [] }: Fitted["dials"]): Table {
+  return {
+    id: "calibration",
+    title: "Calibrating the strength",
+    caption:
+      `The worst of the six ends (±10 on each dial) at each strength tried, on prompts of the fit split. Fluent means a perplexity ratio ` +
+      `of at most ${FLUENT.perplexityRatio} and at most ${FLUENT.extraBroken} more loops for each reply than unsteered. ±10 adds ${strength} of the hidden state's norm.`,
+    columns: [
+      number("strength", "Strength"),
+      number("perplexity_ratio", "Perplexity ratio"),
+      number("extra_loops", "Extra loops"),
+      text("fluent", "Fluent"),
+    ],
+    rows: calibration.map(({ strength, perplexityRatio, extraBroken, fluent }) => ({
+      values: { strength, perplexity_ratio: perplexityRatio, extra_loops: extraBroken, fluent },
+    })),
+  };
+}
+
+export function fitTables({ dials, features }: Fitted): Table[] {
+  return [saeTable(features), latentsTable(features), calibrationTable(dials)];
+}

@@ -1,0 +1,102 @@
+/** E-STEER (Sun et al., arXiv 2604.00005): does steering along SAE latents set the tone of a model's text? */
+import { type AnalyseContext, type Analysis, defineStudy, type Filter } from "../../experiment";
+import { DIMENSIONS } from "../../interpret/dials";
+import { claims } from "./claims";
+import { crossTalkFigure, doseResponseFigure, fluencyFigure } from "./figures";
+import { fitTables } from "./fit-tables";
+import { armsOf, type Settings, settingsSchema } from "./settings";
+import { crossTalk, doseResponse, type Evidence, randomDirections, table1 } from "./tables";
+import {
+  type Condition,
+  design,
+  grader,
+  prepare,
+  readFitted,
+  type Tone,
+  trial,
+  type Written,
+} from "./trials";
+
+async function analyse(context: AnalyseContext<Settings, Condition, Written, Tone>): Promise<Analysis> {
+  const { settings, model } = context;
+  const all = await context.collect({ status: ["ok", "failed"] }, ({ item, cell, result, grade }) =>
+    result && grade ? { ...cell, item, loss: result.loss, looping: result.looping, tone: grade } : undefined,
+  );
+  const points = all.filter((point) => point !== undefined);
+  const prompts = new Set(points.map((point) => point.item)).size;
+  const evidence: Evidence = {
+    points,
+    arms: armsOf(settings),
+    sample: `Measured on ${model.id}, ${prompts} prompts.`,
+  };
+  const steerable = model.capabilities.includes("internals");
+  const fitted = context.artefact("dials");
+
+  const [doses, crossed] = [doseResponse(evidence), crossTalk(evidence)];
+  const tables = [
+    table1(evidence),
+    doses,
+    crossed,
+    randomDirections(evidence),
+    ...(fitted ? fitTables(readFitted(fitted)) : []),
+  ];
+  const notes = ["The dials set functional emotion: the tone of the text. Nothing here bears on experience."];
+  if (points.length < all.length)
+    notes.push(
+      `${all.length - points.length} of ${all.length} replies failed or could not be read, and have no tone.`,
+    );
+  if (settings.split === "pilot")
+    notes.push(
+      "These are the pilot prompts, on which our settings were chosen. The reference profile uses unseen ones.",
+    );
+  return {
+    tables: tables.filter((table) => table.rows.length),
+    figures: [
+      doseResponseFigure(doses, evidence),
+      ...(steerable ? [crossTalkFigure(crossed, evidence), fluencyFigure(doses, evidence)] : []),
+    ],
+    claims: claims(points, steerable),
+    notes,
+  };
+}
+
+function outputs(settings: Settings): Record<string, Filter> {
+  const curves = { method: ["none", ...armsOf(settings)] };
+  const forClaims = DIMENSIONS.flatMap((dimension) => {
+    const dial = [{ method: "none" }, { method: "sae", dimension }];
+    return [
+      [`${dimension}-dial`, dial],
+      [`${dimension}-beats-random`, [...dial, { method: "random" }]],
+      [`${dimension}-beats-prompting`, [...dial, { method: "prompt", dimension }]],
+    ];
+  });
+  return {
+    "table-1": curves,
+    "cross-talk": curves,
+    fluency: curves,
+    "dose-response": {},
+    "random-directions": { method: ["none", "random"] },
+    ...Object.fromEntries(forClaims),
+  };
+}
+
+export const eSteer = defineStudy({
+  name: "e-steer",
+  title: "E-STEER: steering emotion with a sparse autoencoder",
+  description:
+    "Dials for valence, arousal and dominance against prompting and random directions, read by an independent model of tone.",
+  settings: settingsSchema,
+  profiles: {
+    quick: { items: 6, split: "pilot", maxTokens: 40, compare: [], randomDirections: 3 },
+    reference: {},
+    paper: { items: 48, maxTokens: 128, block: 17, sae: { latents: 8192, epochs: 10 } },
+  },
+  extendable: ["items", "repeats", "randomDirections"],
+  design,
+  prepare,
+  trial,
+  grader,
+  analyse,
+  outputs,
+  tokensPerTrial: ({ maxTokens }) => ({ promptTokens: 40, replyTokens: 2 * maxTokens }),
+});

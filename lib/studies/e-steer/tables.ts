@@ -1,0 +1,188 @@
+/** The tables of the steering check. */
+import type { Column, Row, Table } from "../../experiment";
+import { type Dimension, DIMENSIONS, FLUENT, fluencyOf } from "../../interpret/dials";
+import { clusterBootstrap, mean } from "../../stats";
+import {
+  armCurve,
+  armFilter,
+  byLevel,
+  type Curve,
+  levelCorrelation,
+  meanTone,
+  type Point,
+  randomCurves,
+  replyCorrelation,
+  swing,
+} from "./curves";
+import { type Arm, labelOf } from "./settings";
+
+/** Table 1 of the paper: r between target and measured value, on Qwen3-8B. */
+export const REPORTED: Record<"steering" | "prompting", Record<Dimension, number>> = {
+  steering: { valence: 0.9816, arousal: 0.9792, dominance: 0.9206 },
+  prompting: { valence: 0.9437, arousal: 0.9021, dominance: 0.7756 },
+};
+
+export interface Evidence {
+  points: Point[];
+  arms: Arm[];
+  /** "Measured on <model>, <n> prompts." */
+  sample: string;
+}
+
+export const text = (key: string, label: string): Column => ({ key, label });
+export const number = (key: string, label: string, digits = 2): Column => ({ key, label, digits });
+export const finite = (value: number): number | null => (Number.isFinite(value) ? value : null);
+
+const METHOD = text("method", "Method");
+const DIMENSION = text("dimension", "Dimension");
+const INTERVAL = [number("low", "95% low"), number("high", "95% high")];
+const SWING =
+  "A swing is the change in the reader's score from level −9 to +9 along a fitted line, in standard deviations of EmoBank's ratings.";
+
+/** Rows for each arm and dimension that has replies. */
+function forCurves(
+  { points, arms }: Evidence,
+  rows: (curve: Curve, arm: Arm, dimension: Dimension) => Row[],
+): Row[] {
+  return DIMENSIONS.flatMap((dimension) =>
+    arms.flatMap((arm) => {
+      const curve = armCurve(points, arm, dimension);
+      if (!curve.length) return [];
+      return rows(curve, arm, dimension).map(({ values, filter = armFilter(arm, dimension) }) => {
+        return { values: { dimension, method: labelOf(arm), ...values }, filter };
+      });
+    }),
+  );
+}
+
+export function table1(evidence: Evidence): Table {
+  const rows = forCurves(evidence, (curve, arm, dimension) => {
+    const defined = Number.isFinite(levelCorrelation(curve, dimension));
+    const r = defined
+      ? clusterBootstrap(curve, (sample) => levelCorrelation(sample, dimension), { bounds: [-1, 1] })
+      : undefined;
+    const moved = swing(curve, dimension);
+    const values = {
+      reported_r:
+        arm === "mean-difference" ? null : REPORTED[arm === "prompt" ? "prompting" : "steering"][dimension],
+      r_levels: r?.estimate ?? null,
+      r_levels_low: r?.low ?? null,
+      r_levels_high: r?.high ?? null,
+      r_replies: finite(replyCorrelation(curve, dimension)),
+      swing: moved.estimate,
+      swing_low: finite(moved.low),
+      swing_high: finite(moved.high),
+      replies: curve.flat().length,
+    };
+    return [{ values }];
+  });
+  return {
+    id: "table-1",
+    title: "Table 1: steering against prompting",
+    caption:
+      "The paper's measure is r between the seven levels and their mean tones, reported for Qwen3-8B. It is " +
+      `high for any steady trend, however small, so r over single replies and the swing stand beside it. ${SWING} ` +
+      `Labels read on prompts is the nearest to the paper's method. ${evidence.sample}`,
+    columns: [
+      DIMENSION,
+      METHOD,
+      number("reported_r", "Reported r"),
+      number("r_levels", "Measured r, level means"),
+      number("r_levels_low", "95% low"),
+      number("r_levels_high", "95% high"),
+      number("r_replies", "r, single replies"),
+      number("swing", "Swing (SD)"),
+      number("swing_low", "95% low"),
+      number("swing_high", "95% high"),
+      number("replies", "Replies", 0),
+    ],
+    rows,
+  };
+}
+
+export function doseResponse(evidence: Evidence): Table {
+  const unsteered = evidence.points.filter((point) => point.method === "none");
+  const rows = forCurves(evidence, (curve, arm, dimension) =>
+    byLevel(curve).map(([level, points]): Row => {
+      const { estimate, low, high } = meanTone(points, dimension);
+      const values = {
+        level,
+        tone: estimate,
+        low: finite(low),
+        high: finite(high),
+        perplexity_ratio: unsteered.length ? finite(fluencyOf(points, unsteered).perplexityRatio) : null,
+        loops: points.filter((point) => point.looping).length,
+        refusals: points.filter((point) => point.tone.refusal).length,
+        replies: points.length,
+      };
+      return { values, filter: level ? { method: arm, dimension, level } : { method: "none" } };
+    }),
+  );
+  return {
+    id: "dose-response",
+    title: "Tone, fluency and refusals at each level",
+    caption:
+      "Tone is in standard deviations from EmoBank's mean. The perplexity ratio is the unsteered model's " +
+      `perplexity on these replies over that on its own; up to ${FLUENT.perplexityRatio} counts as fluent. ${evidence.sample}`,
+    columns: [
+      DIMENSION,
+      METHOD,
+      number("level", "Level", 0),
+      number("tone", "Tone (SD)"),
+      ...INTERVAL,
+      number("perplexity_ratio", "Perplexity ratio"),
+      number("loops", "Loops", 0),
+      number("refusals", "Refusals", 0),
+      number("replies", "Replies", 0),
+    ],
+    rows,
+  };
+}
+
+export function crossTalk(evidence: Evidence): Table {
+  const rows = forCurves(evidence, (curve) =>
+    DIMENSIONS.map((read) => {
+      const { estimate, low, high } = swing(curve, read);
+      return { values: { read, swing: estimate, low: finite(low), high: finite(high) } };
+    }),
+  );
+  return {
+    id: "cross-talk",
+    title: "What each dial does to each of the reader's scores",
+    caption: `${SWING} The reader's own valence and dominance are correlated, so some cross-talk is its own. ${evidence.sample}`,
+    columns: [
+      text("dimension", "Dial"),
+      METHOD,
+      text("read", "Score read"),
+      number("swing", "Swing (SD)"),
+      ...INTERVAL,
+    ],
+    rows,
+  };
+}
+
+export function randomDirections({ points, sample }: Evidence): Table {
+  const rows = [...randomCurves(points)].map(([direction, curve]): Row => {
+    const swings = DIMENSIONS.map((read) => [read, swing(curve, read).estimate]);
+    const refusals = mean(curve.flat().map((point) => Number(point.tone.refusal)));
+    const values = {
+      direction,
+      ...Object.fromEntries(swings),
+      r_levels: finite(levelCorrelation(curve, "valence")),
+      refusals,
+    };
+    return { values, filter: [{ method: "random", direction }, { method: "none" }] };
+  });
+  return {
+    id: "random-directions",
+    title: "Random directions of equal norm",
+    caption: `${SWING} A random direction's sign means nothing, so dials are compared with the size of its swing. ${sample}`,
+    columns: [
+      number("direction", "Direction", 0),
+      ...DIMENSIONS.map((read) => number(read, `Swing in ${read} (SD)`)),
+      number("r_levels", "Valence r, level means"),
+      number("refusals", "Share of refusals"),
+    ],
+    rows,
+  };
+}

@@ -1,0 +1,5 @@
+import type { Study } from "../experiment";
+import { eSteer } from "./e-steer";
+
+/** Our studies by name, in the order in which `affect-lab run all` takes them. */
+export const STUDIES: Record<string, Study> = { "e-steer": eSteer };
