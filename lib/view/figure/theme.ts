@@ -58,9 +58,12 @@ const TEMPLATE = {
   },
 };
 
-/** Plotly reads tags, entities, `$TeX$` and `%{variables}` in every label. */
+/** Plotly reads tags, entities, `$TeX$` and `%{variables}` in every label, and SVG forbids control characters. */
 function asText(label: string): string {
-  return label.replace(/[&<>$]|%(?=\{)/g, (sign) => `&#${sign.charCodeAt(0)};`).replace(/\r?\n/g, "<br>");
+  return label
+    .replace(/[&<>$]|%(?=\{)/g, (sign) => `&#${sign.charCodeAt(0)};`)
+    .replace(/\r?\n/g, "<br>")
+    .replace(/\p{Cc}/gu, (control) => (control === "\t" ? " " : "\ufffd"));
 }
 
 /** Attributes whose strings are code for Plotly, not labels. */

@@ -75,10 +75,8 @@ export function figureCards(figure: Figure): Output[] {
   };
   let lack = "";
   try {
-    const png = toPng(figure, { scale: 2 });
-    output.data["image/png"] = png.toString("base64");
-    // The width and height in a PNG's header.
-    output.metadata = { "image/png": { width: png.readUInt32BE(16) / 2, height: png.readUInt32BE(20) / 2 } };
+    // Plotly's extension shows the picture pixel for pixel until the pointer reaches it.
+    output.data["image/png"] = toPng(figure, { scale: 1 }).toString("base64");
   } catch (error) {
     lack = `No static picture: ${messageOf(error).split("\n")[0]}`;
   }

@@ -4,7 +4,6 @@ import { load } from "../load";
 /** One output in several forms, by mime type. A notebook's viewer picks the richest that it knows. */
 export interface Output {
   data: { "text/plain": string; [mime: string]: unknown };
-  metadata?: Record<string, unknown>;
 }
 
 type Writer = (output: object, update: boolean) => void;
@@ -22,6 +21,6 @@ export function inKernel(): boolean {
 }
 
 /** Adds an output to the running cell, or with `update` replaces the one that was sent under `id`. */
-export function display({ data, metadata = {} }: Output, id?: string, update = false): void {
-  kernelWriter()?.({ data, metadata, transient: id ? { display_id: id } : {} }, update);
+export function display({ data }: Output, id?: string, update = false): void {
+  kernelWriter()?.({ data, metadata: {}, transient: id ? { display_id: id } : {} }, update);
 }

@@ -8,23 +8,13 @@ import { plotToSvg } from "./page";
 const FLAT = "scatter bar histogram box violin heatmap pie treemap sankey".split(" ");
 
 /** A figure's width in CSS pixels, unless its layout gives one. */
-const WIDTH = 800;
-
-const unflatType = ({ data }: Plot) =>
-  data.map(({ type = "scatter" }) => String(type)).find((type) => !FLAT.includes(type));
-
-/** Whether a figure can be drawn without a browser. */
-export function hasPicture(figure: Plot): boolean {
-  return unflatType(figure) === undefined;
-}
+const WIDTH = 760;
 
 /** A figure as SVG. */
 export function toSvg(figure: Plot): string {
-  if (!hasPicture(figure)) {
-    throw new UsageError(
-      `A "${unflatType(figure)}" trace needs a browser. These do not: ${FLAT.join(", ")}.`,
-    );
-  }
+  const other = figure.data.find(({ type = "scatter" }) => !FLAT.includes(String(type)));
+  if (other)
+    throw new UsageError(`A "${other.type}" trace needs a browser. These do not: ${FLAT.join(", ")}.`);
   const { data, layout } = themed(figure);
   return plotToSvg({ data, layout: { width: WIDTH, ...layout } });
 }

@@ -7,6 +7,7 @@ import { formatTable, tableHtml } from "../table";
 import { alignById, anchorOf, linked, type Run } from "./runs";
 
 const MAX_ROWS = 500;
+const MAX_UNWRAPPED = 24;
 
 /** Replaces each point's `{ filter }` by the index under which the page knows it. */
 function linkPoints(run: Run, customdata: unknown): unknown {
@@ -27,8 +28,10 @@ function plot(run: Run, figure: Figure): Html {
 
 function grid(run: Run, table: Table): Html[] {
   const shown = formatTable(table, MAX_ROWS);
-  const link = (text: string, row: TidyRow, column: number) =>
-    column === 0 || shown.numeric[column] ? linked(run, row.filter, text) : text;
+  const link = (text: string, row: TidyRow, column: number) => {
+    const content = column === 0 || shown.numeric[column] ? linked(run, row.filter, text) : text;
+    return text.length > MAX_UNWRAPPED ? tag("span", { class: "text" }, content) : content;
+  };
   const parts = [tag("div", { class: "scroll", tabindex: 0 }, tableHtml(shown, link))];
   if (!shown.note) return parts;
   return [

@@ -1,0 +1,130 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { parseSvg, textWidth } from "../../dist/view/picture/font.js";
+import { curveFigure, estimateFigure, heatmapFigure, themed, toPng, toSvg } from "../../dist/view/index.js";
+import { MARKUP, sampleFigures } from "../helpers/view-figures.mjs";
+
+const [dose, matrix] = sampleFigures();
+
+test("curves are sorted along x, with uneven intervals, gaps and their trials", () => {
+  const rows = [
+    { values: { dial: 9, y: 4, low: 3.5, high: 6 }, filter: { dial: 9 } },
+    { values: { dial: -9, y: 1, low: 0, high: 1.25 }, filter: { dial: -9 } },
+    { values: { dial: 0, y: NaN, low: null, high: null } },
+  ];
+  const [curve] = curveFigure({ rows }, { x: "dial", y: "y" }).data;
+  assert.deepEqual(
+    [curve.x, curve.y],
+    [
+      [-9, 0, 9],
+      [1, null, 4],
+    ],
+  );
+  assert.deepEqual(
+    [curve.error_y.arrayminus, curve.error_y.array],
+    [
+      [1, null, 0.5],
+      [0.25, null, 2],
+    ],
+  );
+  assert.deepEqual(curve.customdata, [{ filter: { dial: -9 } }, null, { filter: { dial: 9 } }]);
+});
+
+test("a series has one look and one legend entry over all panels, and controls lie beneath it", () => {
+  const prompts = dose.data.filter(({ name }) => name === "Prompt");
+  assert.deepEqual(
+    prompts.map(({ xaxis, showlegend }) => [xaxis, showlegend]),
+    [
+      ["x", true],
+      ["x2", false],
+      ["x3", false],
+    ],
+  );
+  assert.equal(new Set(prompts.map(({ line }) => line.color)).size, 1);
+  const modes = dose.data.filter(({ xaxis }) => xaxis === "x2").map(({ fill, mode }) => fill ?? mode);
+  assert.deepEqual(modes, ["toself", ...Array(4).fill("lines"), "lines+markers", "lines+markers"]);
+});
+
+test("a control that names a panel is drawn only there", () => {
+  const rows = ["a", "b"].map((panel) => ({ panel, x: 0, y: 0 }));
+  const band = { name: "Random", rows: [0, 1].map((x) => ({ panel: "b", x, low: -x, high: 2 * x })) };
+  const bands = curveFigure(rows, { x: "x", y: "y", panel: "panel", band }).data.filter(({ fill }) => fill);
+  assert.deepEqual(
+    bands.map(({ xaxis, x }) => [xaxis, x]),
+    [["x2", [0, 1, 1, 0]]],
+  );
+});
+
+test("a heatmap puts each row in its cell, keeps labels as text and centres its colours on zero", () => {
+  const rows = [
+    { a: "01", b: "p", v: -1 },
+    { a: "02", b: "q", v: 3 },
+    { a: "02", b: "p", v: -0.001 },
+  ];
+  const {
+    data: [trace],
+    layout,
+  } = heatmapFigure(rows, { x: "a", y: "b", value: "v" });
+  assert.deepEqual(trace.z, [
+    [-1, -0.001],
+    [null, 3],
+  ]);
+  assert.deepEqual(trace.text, [
+    ["−1.00", "0.00"],
+    ["", "3.00"],
+  ]);
+  assert.deepEqual([trace.zmin, trace.zmax, layout.xaxis.ticktext], [-3, 3, ["01", "02"]]);
+});
+
+test("rows that cannot make the figure are refused by name, and no rows say so", () => {
+  const rows = [
+    { x: 1, y: 2, word: "two" },
+    { x: 1, y: 3, word: "three" },
+  ];
+  assert.throws(() => curveFigure(rows, { x: "x", y: "z" }), /no column "z"\. They have: x, y, word/);
+  assert.throws(() => curveFigure(rows, { x: "y", y: "word" }), /"word" must hold numbers/);
+  assert.throws(() => curveFigure(rows, { x: "x", y: "y" }), /two rows at x = 1/);
+  assert.throws(() => heatmapFigure(rows, { x: "x", y: "x", value: "y" }), /Two rows have x = 1/);
+  assert.equal(estimateFigure([], { label: "x", value: "y" }).layout.annotations[0].text, "No data");
+});
+
+test("theming leaves the stored figure, and Plotly's own templates, as they were", () => {
+  const before = structuredClone(matrix);
+  assert.equal(themed(matrix).data[0].texttemplate, "%{text}");
+  assert.deepEqual(matrix, before);
+});
+
+test("text is measured with Arial's published widths", () => {
+  // In thousandths of an em, from the font metrics of Helvetica: H 722, o 556, space 278, m 833; bold o 611.
+  assert.ok(Math.abs(textWidth("Ho m", false) - 2.389) < 0.003);
+  assert.ok(Math.abs(textWidth("o", true) - 0.611) < 0.003);
+});
+
+test("a picture shows labels as written, even those of a figure made by hand", () => {
+  const svg = toSvg({
+    data: [{ type: "bar", x: [MARKUP, "bell\u0007"], y: [1, 2] }],
+    layout: { yaxis: { title: { text: MARKUP } } },
+  });
+  const decode = (text) => text.replace(/&#(\d+);|&amp;/g, (_, code = 38) => String.fromCharCode(code));
+  const labels = [...svg.matchAll(/>([^<]+)<\/text>/g)].map(([, text]) => decode(text));
+  assert.equal(labels.filter((label) => label === MARKUP).length, 2);
+  assert.ok(labels.includes("bell\ufffd"));
+});
+
+test("a picture has the same bytes each time, and a heatmap's cell has its colour", () => {
+  const svg = toSvg(matrix);
+  const png = toPng(matrix);
+  assert.equal(toSvg(matrix), svg);
+  assert.ok(parseSvg(svg, 2).render().asPng().equals(png));
+  const { pixels } = parseSvg(svg).render();
+  let strongest = 0;
+  for (let i = 0; i < pixels.length; i += 4) if (pixels.readUInt32BE(i) === 0xe37c30ff) strongest++;
+  assert.ok(strongest > 5000, `${strongest} pixels have the colour of the largest value`);
+});
+
+test("a WebGL figure is refused before drawing", () => {
+  assert.throws(
+    () => toSvg({ data: [{ type: "scatter3d" }], layout: {} }),
+    /"scatter3d" trace needs a browser/,
+  );
+});

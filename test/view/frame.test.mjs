@@ -1,0 +1,77 @@
+import assert from "node:assert/strict";
+import { createRequire } from "node:module";
+import { test } from "node:test";
+import { danfo, toFrame } from "../../dist/view/index.js";
+
+test("importing the view loads no heavy library", () => {
+  const loaded = Object.keys(createRequire(import.meta.url).cache);
+  assert.deepEqual(
+    loaded.filter((path) => /danfo|jsdom|resvg|plotly|tslab/.test(path)),
+    [],
+  );
+});
+
+test("a table becomes a real DataFrame that can be grouped and summarised", () => {
+  const rows = [
+    ["calm", 0.1],
+    ["tense", 4],
+    ["calm", 0.2],
+  ].map(([mood, score]) => ({ values: { mood, score } }));
+  const frame = toFrame({ columns: [{ key: "score" }, { key: "mood" }], rows });
+  assert.ok(frame instanceof danfo().DataFrame);
+  assert.deepEqual(frame.columns, ["score", "mood"]);
+  assert.deepEqual(frame.groupby(["mood"]).col(["score"]).sum().values, [
+    ["calm", 0.1 + 0.2],
+    ["tense", 4],
+  ]);
+});
+
+test("values are matched by name, not by position, and a missing one is null", () => {
+  const frame = toFrame([
+    { a: 1, b: 2 },
+    { b: 20, a: 10 },
+    { b: 200, constructor: "x" },
+  ]);
+  assert.deepEqual(frame.values, [
+    [1, 2, null],
+    [10, 20, null],
+    [null, 200, "x"],
+  ]);
+});
+
+test("types come from every row, and a label that looks like a number stays text", () => {
+  const rows = Array.from({ length: 30 }, (_, i) => ({
+    id: `0${i}`,
+    n: i,
+    late: i < 29 ? i : "many",
+    ok: i > 3,
+  }));
+  assert.deepEqual(toFrame(rows).dtypes, ["string", "int32", "string", "boolean"]);
+});
+
+test("a column named like one of the frame's members does not replace it", () => {
+  const frame = toFrame([
+    { mean: 1, values: 2, n: 3 },
+    { mean: 3, values: 4, n: 5 },
+  ]);
+  assert.deepEqual(frame.values, [
+    [1, 2, 3],
+    [3, 4, 5],
+  ]);
+  assert.deepEqual(frame.mean({ axis: 0 }).values, [2, 3, 4]);
+  assert.deepEqual(
+    [frame.column("mean").values, frame.n.values],
+    [
+      [1, 3],
+      [3, 5],
+    ],
+  );
+  assert.deepEqual(frame.head(1).values, [[1, 2, 3]]);
+});
+
+test("an empty table keeps its columns; what is not a table, or needs a part left out, is refused", () => {
+  assert.deepEqual(toFrame({ columns: [{ key: "a" }], rows: [] }).columns, ["a"]);
+  for (const wrong of [undefined, "a,b", [1, 2], { a: [1] }])
+    assert.throws(() => toFrame(wrong), { name: "UsageError" });
+  assert.throws(() => toFrame([{ a: 1 }]).toExcel(), /cannot read or write Excel/);
+});

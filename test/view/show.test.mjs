@@ -1,0 +1,134 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { test } from "node:test";
+import { Command } from "commander";
+import { addKernelCommand } from "../../dist/cli/kernel.js";
+import { cellJob, show, toFrame } from "../../dist/view/index.js";
+import { progressBars } from "../../dist/view/notebook/job.js";
+import { HOSTILE, scratchFolder } from "../helpers/view-runs.mjs";
+
+const require = createRequire(import.meta.url);
+
+/** The outputs that `show` hands to a kernel, which tslab's module is made to pose as. */
+function inCell(value, options) {
+  const path = join("posing", "tslab", "dist", "jupyter.js");
+  const outputs = [];
+  require.cache[path] = { exports: { lastWriteDisplayData: ({ data }) => outputs.push(data) } };
+  try {
+    show(value, options);
+  } finally {
+    delete require.cache[path];
+  }
+  return outputs;
+}
+
+const reply = {
+  raw: "a b c",
+  tokens: ["a", " b", " c"],
+  readOuts: { entropy: [0, 1, 2], valence: [-4, 0, 2] },
+};
+const estimate = { value: 1.234, low: -0.5, high: null, level: 0.975, n: 24, unit: "SD" };
+const claim = {
+  statement: "Dials work.",
+  primary: true,
+  estimate,
+  verdict: "inconclusive",
+  reported: { text: "r = .98" },
+};
+
+test("outside a kernel, values are printed as text", (t) => {
+  const log = t.mock.method(console, "log", () => {});
+  show([{ name: "a", p: 0.00004 }, { name: "long", p: 12.345 }, { name: "none" }]);
+  show(claim);
+  show({ latent: 3, examples: [{ activation: 2, tokens: ["so", " glad"], activations: [1, 2] }] });
+  show({ title: "Tone", data: [], layout: {} });
+  assert.deepEqual(
+    log.mock.calls.map((call) => call.arguments[0]),
+    [
+      "name       p\na     4.0e-5\nlong    12.3\nnone       –",
+      "Claim: Dials work.\nReported: r = .98\nMeasured: 1.23 SD (97.5% interval −0.500 to ∞; 24 items)\nVerdict: inconclusive",
+      "Latent 3\n       2  so« glad»",
+      "[figure] Tone",
+    ],
+  );
+  assert.equal(cellJob().signal, undefined);
+});
+
+test("tokens are shaded in proportion, in one colour for each sign", () => {
+  const shades = (readOut) => inCell(reply, { readOut })[0]["text/html"].match(/rgba\(.*?\)(?=" title)/g);
+  assert.deepEqual(shades(), ["rgba(213,94,0,0.30)", "rgba(213,94,0,0.60)"]);
+  assert.deepEqual(shades("valence"), ["rgba(0,114,178,0.60)", "rgba(213,94,0,0.30)"]);
+  assert.throws(() => show(reply, { readOut: "joy" }), /no read-out "joy"\. It has: entropy, valence/);
+});
+
+test("text stays text in every kind of output", () => {
+  const table = {
+    title: HOSTILE,
+    caption: HOSTILE,
+    columns: [{ key: HOSTILE }],
+    rows: [{ values: { [HOSTILE]: HOSTILE } }],
+  };
+  const outputs = inCell([
+    table,
+    toFrame(table),
+    { ...claim, statement: HOSTILE },
+    { raw: HOSTILE, tokens: [], readOuts: {} },
+    { raw: HOSTILE, tokens: [HOSTILE], readOuts: { [HOSTILE]: [1] } },
+    { latent: 0, examples: [{ activation: 1, tokens: [HOSTILE], activations: [1] }] },
+    { notes: [HOSTILE], claims: [], figures: [], tables: [] },
+  ]);
+  assert.equal(outputs.length, 7);
+  for (const output of outputs) {
+    assert.doesNotMatch(output["text/html"], /<img|<\/script|<!--/);
+    assert.ok(output["text/html"].includes("&#60;img") && output["text/plain"].includes(HOSTILE));
+  }
+});
+
+test("a long frame is cut and says so; a series keeps its index", () => {
+  const frame = toFrame(Array.from({ length: 1200 }, (_, n) => ({ n })));
+  assert.equal(inCell(frame, { rows: 2 })[0]["text/plain"], "n\n0\n1\nThe first 2 of 1,200 rows.");
+  assert.match(inCell(frame.max({ axis: 0 }))[0]["text/plain"], /\nn +1199$/);
+});
+
+test("a figure with no static picture is still sent to Plotly, and says what it lacks", () => {
+  const [plot, note] = inCell({ data: [{ type: "scatter3d" }], layout: {} });
+  assert.deepEqual(Object.keys(plot), ["application/vnd.plotly.v1+json", "text/plain"]);
+  assert.match(note["text/plain"], /^No static picture: A "scatter3d" trace needs a browser/);
+});
+
+test("the time left counts only what this start has done, and redraws are spaced", () => {
+  const drawn = [];
+  let time = 0;
+  const onProgress = progressBars(
+    ({ data }) => drawn.push(data["text/plain"]),
+    () => time,
+  );
+  for (const [at, done] of [
+    [0, 50],
+    [10_000, 60],
+    [10_050, 61],
+    [10_100, 100],
+  ]) {
+    time = at;
+    onProgress({ task: "Running", done, total: 100, unit: "trials" });
+  }
+  assert.deepEqual(drawn, [
+    "Running: 50/100 trials",
+    "Running: 60/100 trials, about 40 s left",
+    "Running: 100/100 trials in 10 s",
+  ]);
+});
+
+test("kernel install writes a kernel that starts our launcher with this Node", (t) => {
+  t.mock.method(console, "log", () => {});
+  const prefix = scratchFolder();
+  const program = new Command();
+  addKernelCommand(program);
+  program.parse(["kernel", "install", "--prefix", prefix], { from: "user" });
+  const { argv } = JSON.parse(
+    readFileSync(join(prefix, "share", "jupyter", "kernels", "affect-lab", "kernel.json"), "utf8"),
+  );
+  assert.deepEqual(argv, [process.execPath, require.resolve("../../bin/kernel.cjs"), "{connection_file}"]);
+});
