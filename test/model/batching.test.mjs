@@ -1,0 +1,155 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Engine } from "../../dist/model/local/engine/engine.js";
+import { readArchitecture } from "../../dist/model/local/families/index.js";
+import {
+  assertClose,
+  largestGap,
+  loadFor,
+  randomIds,
+  randomVector,
+  tinyPath,
+} from "../helpers/tiny-models.mjs";
+
+const HOOK = "blocks.1.hook_resid_post";
+const LLAMA = tinyPath("llama");
+
+/** Requests of unequal length; most share a beginning, and some of those are steered inside it. */
+const REQUESTS = Array.from({ length: 24 }, (_, i) => {
+  const shared = i % 4 ? randomIds(27, "shared") : [];
+  const positions = ["reply", "all", { from: 9, to: 11 }][i % 3];
+  const steer = { hook: HOOK, direction: randomVector(32, i % 2), strength: 0.5, relative: true, positions };
+  const options = {
+    maxTokens: 12 + ((i * 7) % 30),
+    temperature: i % 5 ? 0.9 : 0,
+    seed: i,
+    read: ["entropy"],
+  };
+  const read = [...options.read, { name: "probe", hook: HOOK, direction: randomVector(32, "probe") }];
+  return [{ ids: [...shared, ...randomIds(3 + ((i * 13) % 50), i)] }, { ...options, read, steer }];
+});
+
+for (const name of ["llama", "mistral"]) {
+  test(`${name}: a reply depends on neither its neighbours, the batch size nor the memory`, async (t) => {
+    const single = await loadFor(t, tinyPath(name), { batchSize: 1 });
+    const alone = [];
+    for (const request of REQUESTS) {
+      single.clearCache();
+      alone.push(await single.generate(...request));
+    }
+    assert.ok(new Set(alone.map((reply) => reply.raw)).size > 20);
+
+    // The last budget holds little more than the longest request, so rows must give up their pages.
+    for (const options of [{ batchSize: 2 }, { batchSize: 5 }, {}, { memoryBudget: 200_000 }]) {
+      const model = await loadFor(t, tinyPath(name), options);
+      const together = await Promise.all(REQUESTS.map((request) => model.generate(...request)));
+      together.forEach((reply, i) => {
+        assert.deepEqual(reply.ids, alone[i].ids);
+        assertClose(reply.readOuts.entropy, alone[i].readOuts.entropy, 1e-4);
+        assertClose(reply.readOuts.probe, alone[i].readOuts.probe, 1e-3);
+      });
+    }
+  });
+}
+
+test("a short prompt's activations are the same beside a long one and beside a deeper one", async (t) => {
+  const model = await loadFor(t, LLAMA);
+  const hooks = [HOOK, "blocks.0.attn.hook_z", "blocks.1.attn.hook_pattern"];
+  const short = { ids: randomIds(3, 1) };
+  const alone = await model.capture(short, { hooks });
+  const [beside] = await Promise.all([
+    model.capture(short, { hooks }),
+    model.capture({ ids: randomIds(12, 2) }, { hooks }),
+    model.capture({ ids: randomIds(200, 3) }, { hooks: ["logits"] }),
+  ]);
+  for (const hook of hooks)
+    assertClose(beside.activations[hook].data, alone.activations[hook].data, 1e-4, hook);
+});
+
+test("a prefix that was steered, or run only part of the way, is not reused for another request", async (t) => {
+  const model = await loadFor(t, LLAMA);
+  const prompt = { ids: randomIds(40, "prefix") };
+  const last = async (steer) =>
+    (await model.capture(prompt, { hooks: ["logits"], pool: "last", steer })).activations.logits.data;
+  const early = (strength) => ({
+    hook: "blocks.0.hook_resid_post",
+    direction: randomVector(32, 1),
+    strength,
+    positions: { from: 2, to: 6 },
+  });
+  const fresh = [];
+  for (const strength of [0, 3, 4]) {
+    model.clearCache();
+    fresh.push(await last(early(strength)));
+  }
+  assert.ok(largestGap(fresh[0], fresh[1]) > 0.01 && largestGap(fresh[1], fresh[2]) > 0.001);
+  model.clearCache();
+  await model.capture(prompt, { hooks: ["blocks.0.hook_resid_post"] });
+  for (const [i, strength] of [0, 3, 4].entries()) assertClose(await last(early(strength)), fresh[i], 1e-4);
+});
+
+test("a shared beginning is computed once, and nothing is computed for padding", async (t) => {
+  const target = {
+    model: readArchitecture(tinyPath("llama", "config.json")),
+    revision: "test",
+    precision: "f32",
+    gpu: false,
+  };
+  const settings = {
+    target,
+    weightFiles: [tinyPath("llama", "model.safetensors")],
+    threads: 1,
+    batchSize: 8,
+    cachePages: 200,
+  };
+  let finished;
+  const engine = await Engine.open(settings, (event) => event.type === "done" && finished(), {});
+  t.after(() => engine.close());
+  const embed = t.mock.method(engine.machinery.checkpoint, "embed");
+  const tokensFor = async (prompts) => {
+    embed.mock.resetCalls();
+    let left = prompts.length;
+    await new Promise((resolve) => {
+      finished = () => --left || resolve();
+      prompts.forEach((ids, id) => {
+        engine.start(id, {
+          ids,
+          edits: [],
+          reads: [],
+          head: { kind: "score", from: ids.length - 1, targets: [0] },
+        });
+      });
+    });
+    return embed.mock.calls.reduce((sum, call) => sum + call.arguments[0].length, 0);
+  };
+
+  const history = randomIds(96, "history");
+  const branches = [1, 2, 3, 4, 5, 21].map((length) => [...history, ...randomIds(length, length)]);
+  assert.equal(await tokensFor(branches), 96 + 1 + 2 + 3 + 4 + 5 + 21);
+  assert.equal(await tokensFor([[...history, 7, 8]]), 2);
+  engine.clear();
+  assert.equal(await tokensFor([[...history, 7, 8]]), 98);
+});
+
+test("a request that overflows fails alone, and leaves nothing behind for later ones", async (t) => {
+  const model = await loadFor(t, LLAMA, { batchSize: 4 });
+  const healthy = () => model.generate({ ids: randomIds(5, 1) }, { maxTokens: 20 });
+  const expected = (await healthy()).ids;
+  const steer = { hook: "blocks.0.hook_resid_pre", direction: new Float32Array(32).fill(3e38) };
+  const broken = { steer: [steer, steer] };
+  for (let round = 0; round < 3; round++) {
+    model.clearCache();
+    const [reply] = await Promise.all([
+      healthy(),
+      assert.rejects(
+        model.generate({ ids: randomIds(30, 2) }, broken),
+        /logits at position 29 are NaN or infinite/,
+      ),
+      assert.rejects(
+        model.capture({ ids: randomIds(30, 3) }, { ...broken, hooks: [HOOK] }),
+        /NaN or infinite/,
+      ),
+    ]);
+    assert.deepEqual(reply.ids, expected);
+  }
+});

@@ -1,0 +1,6 @@
+import { test } from "node:test";
+import { assertRealParity, assertSmallKl } from "../helpers/real-models.mjs";
+
+test("Granite 4.0 350M equals PyTorch in f32, and stays near it in 8 bits", async (t) => {
+  await assertSmallKl(t, await assertRealParity(t, "granite"));
+});
