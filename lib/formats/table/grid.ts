@@ -2,7 +2,7 @@ import { UsageError } from "../errors";
 
 export const MAX_BYTES = 250_000_000;
 export const MAX_ROWS = 1_000_000;
-const MAX_CELLS = 50_000_000;
+export const MAX_CELLS = 20_000_000;
 
 export interface GridRow {
   row: number;

@@ -1,5 +1,14 @@
 import { filled, findHeader, belowHeader, HEADER_ROWS, loneColumn } from "./header";
-import { checkShape, type Grid, type GridRow, isBlank, MAX_ROWS, quoted, TableFault } from "./grid";
+import {
+  checkShape,
+  type Grid,
+  type GridRow,
+  isBlank,
+  MAX_CELLS,
+  MAX_ROWS,
+  quoted,
+  TableFault,
+} from "./grid";
 import { NO_DELIMITER, splitLines, splitRecords } from "./split-records";
 import type { TableOptions } from "./types";
 
@@ -93,10 +102,11 @@ export function readDelimited(text: string, plain: boolean, options: TableOption
   const delimiter = single && !given ? NO_DELIMITER : layout.delimiter;
   const isRule = ({ cells }: GridRow) =>
     delimiter === "|" && cells.every((cell) => /^[\s:-]*$/.test(String(cell)));
-  const limit = 2 * MAX_ROWS + HEADER_ROWS;
+  // Twice the rows allowed, since some writers leave a blank line after each.
+  const limit = Math.min(2 * MAX_ROWS, Math.ceil(MAX_CELLS / layout.width)) + HEADER_ROWS;
   const records = splitRecords(text, delimiter, limit);
   // Reaching the limit means that the rest was not read.
-  if (records.length >= limit) checkShape(records.length);
+  if (records.length >= limit) checkShape(records.length, layout.width);
   const grid = belowHeader(
     records.filter((row) => !isRule(row)),
     { ...options, header },

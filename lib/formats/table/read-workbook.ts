@@ -1,28 +1,13 @@
 import { messageOf } from "../errors";
-import { checkBytes, type Grid, quoted, TableFault } from "./grid";
+import { type Grid, quoted, TableFault } from "./grid";
 import { belowHeader, filled, findHeader, keyOf } from "./header";
 import type { TableOptions } from "./types";
-
-/** The unpacked size of the XML in a ZIP archive, from its central directory (APPNOTE.TXT, 4.3.12). */
-function unpackedBytes(zip: Buffer): number {
-  const end = zip.lastIndexOf("PK\x05\x06");
-  if (end < 0) throw new Error("the archive has no end");
-  let total = 0;
-  let at = zip.readUInt32LE(end + 16);
-  while (at + 46 <= end && zip.toString("latin1", at, at + 4) === "PK\x01\x02") {
-    const nameEnd = at + 46 + zip.readUInt16LE(at + 28);
-    const size = zip.readUInt32LE(at + 24);
-    // All ones means that the size is kept elsewhere, as some writers do even for small files.
-    if (size !== 0xffffffff && zip.toString("latin1", at + 46, nameEnd).endsWith(".xml")) total += size;
-    at = nameEnd + zip.readUInt16LE(at + 30) + zip.readUInt16LE(at + 32);
-  }
-  return total;
-}
+import { checkWorkbookSize } from "./workbook-size";
 
 async function readSheets(bytes: Buffer): Promise<{ sheet: string; data: unknown[][] }[]> {
   const { default: readExcelFile } = await import("read-excel-file/node");
   try {
-    checkBytes(unpackedBytes(bytes), "unpacks to");
+    checkWorkbookSize(bytes);
     // Spreadsheets show 15 digits, which hides the noise in 0.1 + 0.2.
     const parseNumber = (digits: string) => Number(Number(digits).toPrecision(15));
     return await readExcelFile(bytes, { trim: false, parseNumber });

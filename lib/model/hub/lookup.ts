@@ -69,15 +69,15 @@ function interpret({ status, headers }: Response, address: Address, name: string
         "Check HF_ENDPOINT, and whether the network wants you to sign in.",
     );
   }
-  const length = headers.has("content-encoding") ? null : headers.get("content-length");
+  const length = status >= 300 || headers.has("content-encoding") ? null : headers.get("content-length");
   return { exists: true, commit, etag, size: Number(headers.get("x-linked-size") ?? length) || undefined };
 }
 
-/** Asks the hub about one file, without fetching it. */
+/** Asks the hub about one file, without fetching it. `commitOnly` saves the request that finds its size. */
 export async function lookUp(
   address: Address,
   name: string,
-  { retries, signal }: { retries: number; signal?: AbortSignal },
+  { retries, signal, commitOnly }: { retries: number; signal?: AbortSignal; commitOnly?: boolean },
 ): Promise<Lookup> {
   const { url, headers } = locate(address, name);
   for (let failures = 0; ; failures++) {
@@ -86,7 +86,7 @@ export async function lookUp(
       method: "HEAD",
       privateHeaders: headers,
       // For a large file the facts are on the redirect; the storage host has an etag of its own.
-      stopAt: (response) => response.headers.has("x-linked-size"),
+      stopAt: (response) => response.headers.has(commitOnly ? "x-linked-etag" : "x-linked-size"),
       signal: watch.signal,
     }).catch(networkCause);
     watch.stop();

@@ -30,7 +30,7 @@ function folderRepository(folder: string): Repository {
 
 /** The commit that a revision stands for now. The hub names it even when the file asked about is missing. */
 async function currentCommit(address: Address, retries: number, signal?: AbortSignal): Promise<string> {
-  const { commit } = await lookUp(address, "config.json", { retries, signal });
+  const { commit } = await lookUp(address, "config.json", { retries, signal, commitOnly: true });
   if (!commit) throw notFound(address);
   return commit;
 }
