@@ -3,10 +3,10 @@ import type { AnalyseOptions, Profile, Study } from "../experiment";
 import { messageOf, UsageError } from "../formats/errors";
 import { readJson } from "../formats/json";
 import { interruptible } from "./job";
-import { addModelOptions, openModel } from "./model-options";
+import { addModelOptions, type ModelFlags, withModel } from "./model-options";
 import { describeDryRun, describeStudy } from "./summary";
 
-type Flags = Parameters<typeof openModel>[0] & {
+interface Flags extends ModelFlags {
   profile: Profile;
   out?: string;
   config?: string;
@@ -15,7 +15,7 @@ type Flags = Parameters<typeof openModel>[0] & {
   retryFailed?: boolean;
   keepTrials?: boolean;
   regrade?: boolean;
-};
+}
 type Config = Record<string, unknown>;
 
 function readConfig(path: string | undefined): Config {
@@ -47,17 +47,18 @@ async function studiesToRun(name: string, flags: Flags): Promise<[Study, Config 
 }
 
 async function runCommand(name: string, flags: Flags, job: AnalyseOptions): Promise<void> {
-  const { checkRequest, dryRun, runStudy } = await import("../experiment/index.js");
+  const { checkRequest, DEFAULT_CONCURRENCY, dryRun, runStudy } = await import("../experiment/index.js");
   const { reportOn, studyOptions } = await import("../studies/run.js");
   const { profile, out, only, retryFailed, keepTrials, regrade } = flags;
   const studies = await studiesToRun(name, flags);
   for (const [study, config] of studies) checkRequest(study, { profile, config, only });
 
-  const model = await openModel(flags, job);
+  // Enough trials must be under way to fill the model's batch or the server's slots.
+  const concurrency = Math.max(DEFAULT_CONCURRENCY, flags.batchSize ?? 0, flags.concurrency ?? 0);
   let report: string | undefined;
-  try {
+  await withModel(flags, job, async (model) => {
     for (const [study, config] of studies) {
-      const asked = { model, profile, out, config, only, retryFailed, keepTrials, regrade };
+      const asked = { model, profile, out, config, only, retryFailed, keepTrials, regrade, concurrency };
       const options = studyOptions(study, { ...job, ...asked });
       if (flags.dryRun) {
         console.log(describeDryRun(await dryRun(study, options)));
@@ -66,9 +67,7 @@ async function runCommand(name: string, flags: Flags, job: AnalyseOptions): Prom
       console.log(describeStudy(await runStudy(study, options)));
       report = await reportOn(options.out);
     }
-  } finally {
-    await model.close();
-  }
+  });
   if (report) console.log(`Report: ${report}`);
 }
 

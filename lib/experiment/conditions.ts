@@ -1,5 +1,5 @@
 import { hashValue } from "../formats/hash";
-import { COUNTED_AS } from "./resume";
+import { COUNTED_AS } from "./folder";
 import { Measure, type Tally, newTally } from "./tally";
 import type { Cell, Contrast, GradedTrial, Manifest, Table, Value } from "./types";
 

@@ -5,7 +5,8 @@ import { writeFileAtomic } from "../formats/atomic";
 import { UsageError } from "../formats/errors";
 import { readJson } from "../formats/json";
 import { matches } from "./filter";
-import { readLines, StorageError } from "./lines";
+import { StorageError } from "./line-file";
+import { readLines, readLinesSync } from "./lines";
 import type { Analysis, Claim, Filter, GradedTrial, Manifest, StoredStudy } from "./types";
 
 /** The version of everything in a study's folder. */
@@ -22,6 +23,9 @@ export const FILES = {
   tables: "tables",
   artefacts: "artefacts",
 } as const;
+
+/** The entry of the manifest's `counts` for each status. */
+export const COUNTED_AS = { ok: "ok", failed: "failed", "not-testable": "notTestable" } as const;
 
 /** A line of `grades.jsonl`. */
 export interface GradeLine {
@@ -59,6 +63,14 @@ export function readManifest(folder: string): Manifest | undefined {
   return manifest as Manifest;
 }
 
+/** Counts the stored trials. The manifest's own counts are behind after a kill. */
+export function countTrials(folder: string): Manifest["counts"] {
+  const counts = { ok: 0, failed: 0, notTestable: 0 };
+  for (const { status } of readLinesSync<GradedTrial>(join(folder, FILES.trials)))
+    counts[COUNTED_AS[status]]++;
+  return counts;
+}
+
 /** Streams trials with their grades. Grades are in the order of the finished trials, so nothing is held. */
 export async function* readTrials(folder: string, filter: Filter = {}): AsyncGenerator<GradedTrial> {
   const gradesPath = join(folder, FILES.grades);
@@ -86,6 +98,7 @@ export function readStudy(folder: string): StoredStudy {
     existsSync(join(folder, name)) ? (readJson(join(folder, name)) as T) : absent;
   const { tables = [], figures = [], notes = [] } = read<Partial<Analysis>>(FILES.analysis, {});
   if (!manifest.analysed) {
+    manifest.counts = countTrials(folder);
     notes.unshift(
       "This run stopped before its trials were analysed. Run the same command again to finish it.",
     );

@@ -10,7 +10,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, UsageError } from "../formats/errors";
 import { hashValue } from "../formats/hash";
-import { StorageError } from "./lines";
+import { StorageError } from "./line-file";
 
 const LOCK_NAME = /^writer-(\w+)-(\d+)-(\w+)-\w+\.lock$/;
 const HEARTBEAT_MS = 5_000;

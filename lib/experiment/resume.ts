@@ -4,7 +4,7 @@ import { UsageError } from "../formats/errors";
 import type { ModelInfo } from "../model/types";
 import { checkStudy } from "./define";
 import { matches } from "./filter";
-import { FILES, readManifest, studyFolders } from "./folder";
+import { COUNTED_AS, FILES, readManifest, studyFolders } from "./folder";
 import { readLines } from "./lines";
 import type { StudyOptions } from "./options";
 import { checkContrasts, chosenOutputs, contrastsOf, outputsOf } from "./outputs";
@@ -39,8 +39,6 @@ export interface Standing {
   /** The outputs whose trials this start will not complete. */
   skipped: string[];
 }
-
-export const COUNTED_AS = { ok: "ok", failed: "failed", "not-testable": "notTestable" } as const;
 
 /** Checks a request and lists its trials. */
 export async function readRequest(study: Study, options: StudyOptions): Promise<Request> {

@@ -5,17 +5,16 @@ import { readJson } from "../formats/json";
 import { packagePath } from "../formats/paths";
 import { analyse } from "./analyse";
 import { checkStudy } from "./define";
-import { FILES, FORMAT, readManifest, readStudy, readTrials, store, storeJson } from "./folder";
+import { countTrials, FILES, FORMAT, readManifest, readStudy, readTrials, store, storeJson } from "./folder";
 import { generate, type Writer } from "./generate";
 import { grade } from "./grade";
-import { readLines } from "./lines";
 import { lockFolder } from "./lock";
 import type { AnalyseOptions, StudyOptions } from "./options";
 import { chosenOutputs, contrastsOf } from "./outputs";
-import { COUNTED_AS, readRequest, readStanding, type Request, type Standing } from "./resume";
+import { readRequest, readStanding, type Request, type Standing } from "./resume";
 import { resolveSettings } from "./settings";
 import { sourceOf, trialHash } from "./source";
-import type { Manifest, StoredStudy, Study, Trial } from "./types";
+import type { Manifest, StoredStudy, Study } from "./types";
 
 function manifestFor({ study, options, settings, plan }: Request, standing: Standing): Manifest {
   const { previous, counts, skipped } = standing;
@@ -119,9 +118,7 @@ export async function analyseStudy(
   const lock = await lockFolder(folder);
   try {
     const manifest = readManifest(folder) as Manifest;
-    manifest.counts = { ok: 0, failed: 0, notTestable: 0 };
-    for await (const { status } of readLines<Trial>(join(folder, FILES.trials)))
-      manifest.counts[COUNTED_AS[status]]++;
+    manifest.counts = countTrials(folder);
     const held = { study, folder, manifest, lock, options };
     await grade(held);
     await analyse(held);

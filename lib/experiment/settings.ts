@@ -2,7 +2,7 @@ import { messageOf, UsageError } from "../formats/errors";
 import { isRecord, plain } from "./plain";
 import type { Profile, Study } from "./types";
 
-export const PROFILES: readonly Profile[] = ["quick", "reference", "paper"];
+const PROFILES: readonly Profile[] = ["quick", "reference", "paper"];
 
 type Settings = Record<string, unknown>;
 

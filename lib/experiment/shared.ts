@@ -1,4 +1,5 @@
-import { LineFile, type Place, readPlacedLines } from "./lines";
+import { LineFile } from "./line-file";
+import { type Place, readPlacedLines } from "./lines";
 import type { Usage } from "./types";
 
 /** A line of `shared.jsonl`. */

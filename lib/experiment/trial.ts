@@ -1,6 +1,6 @@
 import { messageOf } from "../formats/errors";
 import { hashValue } from "../formats/hash";
-import { StorageError } from "./lines";
+import { StorageError } from "./line-file";
 import { plain } from "./plain";
 import type { PlannedTrial } from "./plan";
 import type { Request } from "./resume";

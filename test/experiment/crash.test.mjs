@@ -39,6 +39,7 @@ async function assertCarriesOn(t, out) {
   const before = [];
   for await (const trial of readRun(out)[0].trials()) before.push(trial);
   assert.ok(before.length > 0 && before.length < 180, `${before.length} trials were stored`);
+  assert.equal(readRun(out)[0].manifest.counts.ok, before.length);
   const args = [CHILD, JSON.stringify({ out, config })];
   const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8" });
   assert.equal(status, 0, stderr);
