@@ -122,6 +122,17 @@ test("a picture has the same bytes each time, and a heatmap's cell has its colou
   assert.ok(strongest > 5000, `${strongest} pixels have the colour of the largest value`);
 });
 
+test("a heatmap too large for numbers has a picture too, unless it is smoothed", () => {
+  const rows = Array.from({ length: 13 * 13 }, (_, i) => ({ x: i % 13, y: Math.floor(i / 13), value: i }));
+  const { data, layout } = heatmapFigure(rows, { x: "x", y: "y", value: "value" });
+  const [, cells] = toSvg({ data, layout }).match(/image\/svg\+xml;base64,([^"]*)/);
+  assert.equal(atob(cells).match(/<path/g).length, 169);
+  assert.throws(
+    () => toSvg({ data: [{ ...data[0], zsmooth: "best" }], layout }),
+    /smoothed heatmap needs a browser/,
+  );
+});
+
 test("a WebGL figure is refused before drawing", () => {
   assert.throws(
     () => toSvg({ data: [{ type: "scatter3d" }], layout: {} }),

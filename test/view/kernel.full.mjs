@@ -97,9 +97,7 @@ const INTERRUPTS = {
 
 for (const [name, interrupt] of Object.entries(INTERRUPTS)) {
   test(`an interrupt by ${name} aborts the cell's job and keeps the variables`, async () => {
-    await execute(
-      'import { cellJob } from "affect-lab/dist/view"; const state = { steps: 0, stopped: false };',
-    );
+    await execute('import { cellJob } from "affect-lab"; const state = { steps: 0, stopped: false };');
     const code = `
       const { onProgress, signal } = cellJob();
       while (!signal.aborted) {

@@ -1,5 +1,6 @@
 /** Plotly, running in a page that jsdom simulates. */
 import { readFileSync } from "node:fs";
+import { UsageError } from "../../formats/errors";
 import { seededRandom } from "../../stats/random";
 import { load } from "../load";
 import { GEOMETRY } from "./measure";
@@ -34,6 +35,9 @@ const CANVAS = {
     const cells: string[] = (this.cells = []);
     return {
       fillStyle: "",
+      createImageData() {
+        throw new UsageError("A smoothed heatmap needs a browser. Leave out zsmooth.");
+      },
       fillRect(x: number, y: number, width: number, height: number) {
         cells.push(`<path d="M${x},${y}h${width}v${height}h${-width}z" fill="${this.fillStyle}"/>`);
       },
@@ -58,7 +62,8 @@ function openPage(): Page {
   Object.assign(opened.SVGElement.prototype, GEOMETRY);
   Object.assign(opened.HTMLCanvasElement.prototype, CANVAS);
   Object.assign(opened.URL, { createObjectURL: () => "" });
-  Object.assign(opened, { TextDecoder, TextEncoder });
+  // Without pixelated images, Plotly paints every heatmap cell by cell.
+  Object.assign(opened, { TextDecoder, TextEncoder, CSS: { supports: () => false } });
   opened.eval(plotlySource());
   return opened;
 }
