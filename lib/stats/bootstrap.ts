@@ -57,8 +57,12 @@ export function clusterBootstrap<Cluster>(
   draws.sort((a, b) => a - b);
   const inflation = Math.sqrt(n / (n - 1));
   const tail = normalTail(tQuantile((1 + level) / 2, n - 1) * inflation);
-  // A mean of n items is less skewed than they are by a factor of √n.
-  const [below, above] = margins(n, level)(sampleSkewness(draws) * Math.sqrt(n));
+  // A mean of n items is less skewed than they are by a factor of √n, and resampling sees their
+  // skew without the small-sample adjustment that `margins` expects.
+  const skew = n < 3 ? 0 : (sampleSkewness(draws) * n * Math.sqrt(n - 1)) / (n - 2);
+  // Resampling noise, and statistics less tame than a mean, call for some further skew each way.
+  const [at, doubt] = [margins(n, level), Math.min(0.5, 4 / n)];
+  const [below, above] = [at(skew - doubt)[0], at(skew + doubt)[1]];
   const low = Math.min(estimate - below * inflation * spread, quantileSorted(draws, tail));
   const high = Math.max(estimate + above * inflation * spread, quantileSorted(draws, 1 - tail));
   return clamped({ estimate, low, high, level }, bounds);
