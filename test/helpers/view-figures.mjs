@@ -45,7 +45,7 @@ export function sampleFigures() {
       { rows: doseRows },
       {
         ...heading("dose", "Dose and response"),
-        ...{ x: "level", y: "tone", series: "method", panel: "axis" },
+        ...{ x: "level", y: "tone", low: "low", high: "high", series: "method", panel: "axis" },
         ...{ xTitle: "Dial setting", yTitle: "Reader's rating (1 to 5)" },
         band: { rows: band, name: "Range of random directions" },
         lines: { rows: lines, by: "seed", name: "Single random directions" },
@@ -63,7 +63,14 @@ export function sampleFigures() {
     ),
     estimateFigure(effects, {
       ...heading("effects", "Effects"),
-      ...{ label: "name", value: "effect", series: "method", valueTitle: "Swing from −9 to +9 (SD)" },
+      ...{
+        label: "name",
+        value: "effect",
+        low: "low",
+        high: "high",
+        series: "method",
+        valueTitle: "Swing from −9 to +9 (SD)",
+      },
     }),
   ];
 }

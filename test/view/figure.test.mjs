@@ -12,7 +12,7 @@ test("curves are sorted along x, with uneven intervals, gaps and their trials", 
     { values: { dial: -9, y: 1, low: 0, high: 1.25 }, filter: { dial: -9 } },
     { values: { dial: 0, y: NaN, low: null, high: null } },
   ];
-  const [curve] = curveFigure({ rows }, { x: "dial", y: "y" }).data;
+  const [curve] = curveFigure({ rows }, { x: "dial", y: "y", low: "low", high: "high" }).data;
   assert.deepEqual(
     [curve.x, curve.y],
     [
@@ -28,6 +28,11 @@ test("curves are sorted along x, with uneven intervals, gaps and their trials", 
     ],
   );
   assert.deepEqual(curve.customdata, [{ filter: { dial: -9 } }, null, { filter: { dial: 9 } }]);
+});
+
+test("the interval of one measure is not drawn on another", () => {
+  const [curve] = curveFigure([{ x: 0, tone: 1, low: 0, high: 2, words: 40 }], { x: "x", y: "words" }).data;
+  assert.deepEqual([curve.error_y.array, curve.error_y.arrayminus], [[null], [null]]);
 });
 
 test("a series has one look and one legend entry over all panels, and controls lie beneath it", () => {

@@ -62,7 +62,7 @@ export function labelledAxis(labels: string[], width: number): Record<string, un
   return { tickmode: "array", tickvals: labels.map((_, i) => i), ticktext, showgrid: false };
 }
 
-/** The columns that hold an interval's ends: "low" and "high" by default, where the rows have them. */
+/** The columns that hold an interval's ends. They are never guessed: they might belong to another measure. */
 export interface IntervalColumns {
   low?: string;
   high?: string;
@@ -72,10 +72,12 @@ export interface IntervalColumns {
 export function pointDetails(
   rows: TidyRow[],
   axis: "x" | "y",
-  { value, low = "low", high = "high" }: IntervalColumns & { value: string },
+  { value, low, high }: IntervalColumns & { value: string },
   name: (row: TidyRow) => string,
 ): Record<string, unknown> {
-  const points = rows.map((row) => [value, low, high].map((key) => numberOf(row, key)));
+  const points = rows.map((row) =>
+    [value, low, high].map((key) => (key === undefined ? null : numberOf(row, key))),
+  );
   const reach = (from: number | null, to: number | null) => (from === null || to === null ? null : to - from);
   const hovertext = points.map(([centre, ...ends], i) => {
     const interval = ends.includes(null) ? "" : ` (${ends.map((end) => formatValue(end)).join(" to ")})`;

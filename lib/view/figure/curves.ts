@@ -25,7 +25,7 @@ export interface CurveOptions extends Heading, IntervalColumns {
   yTitle?: string;
   /** Whether all panels have the same y range; true by default. */
   sharedY?: boolean;
-  /** A control, shaded from `low` to `high`. */
+  /** A control, shaded from `low` to `high`, which are the columns of those names by default. */
   band?: Control & IntervalColumns;
   /** Controls as thin grey lines of `y`, one for each value in the column `by`. */
   lines?: Control & { by?: string };
