@@ -59,7 +59,7 @@ export interface Addition extends Site {
   direction: ArrayLike<number>;
   /** 1 by default. */
   strength?: number;
-  /** Relative additions skip position 0, an attention sink whose norm dwarfs all others. */
+  /** Relative additions skip position 0 and any later attention sink, whose norm dwarfs all others. */
   relative?: boolean;
 }
 
@@ -142,7 +142,7 @@ export interface CaptureOptions extends RequestOptions {
   hooks: readonly string[];
   /** The tokens to read; all by default. */
   span?: Span;
-  /** Gives [width] in place of [tokens, width]. "mean" leaves out position 0, the attention sink. */
+  /** Gives [width] in place of [tokens, width]. "mean" leaves out position 0 and later attention sinks. */
   pool?: "mean" | "last";
 }
 

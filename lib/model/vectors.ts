@@ -26,3 +26,16 @@ export function unit(a: Float32Array): Float32Array {
 export function rowOf(data: Float32Array, index: number, width: number): Float32Array {
   return data.subarray(index * width, (index + 1) * width);
 }
+
+/** A sink's largest value is over a thousand times its median one; an ordinary token's, under a hundred. */
+const SINK = { peak: 100, overMedian: 300 };
+
+/** Whether an activation is an attention sink, which may occur in mid-sequence too (Sun et al. 2024). */
+export function isSink(a: Float32Array): boolean {
+  let peak = 0;
+  for (let i = 0; i < a.length; i++) if (Math.abs(a[i]) > peak) peak = Math.abs(a[i]);
+  if (peak < SINK.peak) return false;
+  let small = 0;
+  for (let i = 0; i < a.length; i++) if (Math.abs(a[i]) * SINK.overMedian < peak) small++;
+  return 2 * small > a.length;
+}

@@ -4,6 +4,7 @@ import { openRepository } from "../hub";
 import { loadTextCodec } from "../text";
 import type { Precision } from "../types";
 import { DEFAULT_MODEL, DEVICES, PRECISIONS } from "./choices";
+import { chooseGpu } from "./device";
 import { EngineClient } from "./engine/client";
 import { readArchitecture } from "./families";
 import { PAGE_TOKENS } from "./graph/attention";
@@ -16,6 +17,7 @@ export interface LoadOptions extends JobOptions {
   revision?: string;
   /** "q8" by default. "f32" equals PyTorch; "q4" is for models that would not fit otherwise. */
   precision?: Precision;
+  /** "auto", the default, takes the GPU if it proves several times faster than the processor. */
   device?: (typeof DEVICES)[number];
   /** All the cores, up to 16, by default. */
   threads?: number;
@@ -45,17 +47,18 @@ export async function loadModel(
   options: LoadOptions = {},
 ): Promise<LocalModel> {
   checkOptions(options);
-  const { precision = "q8", threads, batchSize = 64, memoryBudget } = options;
+  const { precision = "q8", device = "auto", threads, batchSize = 64, memoryBudget } = options;
   const repository = await openRepository(source, options);
   const { id } = repository;
   const configPath = await repository.get("config.json");
   const model = readArchitecture(configPath);
-  const gpu = false;
+  const found = await chooseGpu(device, model);
+  const layout = { model, precision, gpu: !!found, halfCache: !!found?.half && precision !== "f32" };
   // Before the weights, so that a model that cannot run is not downloaded first.
-  const cachePages = planMemory({ model, precision, gpu }, { id, batchSize, memoryBudget });
+  const cachePages = planMemory(layout, { id, batchSize, memoryBudget });
   const files = await weightFiles(repository);
   const revision = repository.commit ?? (await folderRevision(configPath, files));
-  const target = { model, revision, precision, gpu };
+  const target = { ...layout, revision };
 
   const [engine, codec] = await Promise.allSettled([
     EngineClient.open({ target, weightFiles: files, threads, batchSize, cachePages }, options),

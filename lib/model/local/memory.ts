@@ -5,8 +5,11 @@ import { type Target, weightBytes } from "./graph/compile";
 
 /** The cache's share of the machine's memory when no budget is given. It fills only as far as needed. */
 const CACHE_SHARE = 1 / 6;
-/** The most values that one block's cache may hold: indices are 32 bits wide. */
+/** The longest buffer that Node 20 allows. */
 const MAX_BLOCK_BYTES = 2 ** 32;
+
+/** On a GPU the cache takes its whole size at once, in memory whose size we cannot ask. */
+const GPU_CACHE_BYTES = 1e9;
 
 const gigabytes = (bytes: number): string => `${(bytes / 1e9).toPrecision(3)} GB`;
 
@@ -40,7 +43,8 @@ export function planMemory(
         (smaller ? `Precision ${smaller} would fit.` : "Use a smaller model, or a server (--base-url)."),
     );
   }
-  const room = memoryBudget ? limit - weights : Math.min(limit * CACHE_SHARE, (limit - weights) / 2);
+  const usual = Math.min(limit * CACHE_SHARE, (limit - weights) / 2, target.gpu ? GPU_CACHE_BYTES : Infinity);
+  const room = memoryBudget ? limit - weights : usual;
   const mostUseful = batchSize * Math.ceil(model.context / PAGE_TOKENS);
   return Math.max(
     1,

@@ -18,6 +18,12 @@ export function disableTelemetry(): void {
   process.env.ORT_DISABLE_TELEMETRY = "1";
 }
 
+/** Session options for the bundled WebGPU provider (Metal, Direct3D or Vulkan). */
+export const ON_GPU: Ort.InferenceSession.SessionOptions = {
+  executionProviders: ["webgpu"],
+  graphOptimizationLevel: "disabled",
+};
+
 /** Opens a graph (a file or its bytes) on the CPU, unless `options` say otherwise. */
 export function openSession(
   graph: string | Uint8Array,

@@ -7,8 +7,8 @@ export interface Cache {
   /** The graph's cache inputs, by name. */
   readonly inputs: Record<string, OrtTensor>;
   /**
-   * Stores the graph's `new_cache`, which starts at block `firstBlock`, with token i in `slots[i]`. A page's
-   * first token empties it: a masked key weighs nothing, but nothing times a stale NaN is still NaN.
+   * Stores the graph's `new_cache`, which starts at block `firstBlock`, with token i in `slots[i]`. What a
+   * page's last user left is overwritten: a masked key weighs nothing, but nothing times NaN is still NaN.
    */
   write(fresh: OrtTensor, firstBlock: number, slots: Int32Array): Promise<void> | void;
   close(): Promise<void> | void;

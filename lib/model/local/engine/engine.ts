@@ -1,10 +1,12 @@
 import { setImmediate } from "node:timers/promises";
 import { messageOf } from "../../../formats/errors";
 import type { JobOptions } from "../../../formats/progress";
+import { ON_GPU } from "../../onnx/runtime";
 import { Checkpoint } from "../checkpoint";
 import { compile } from "../graph/compile";
 import { stageCount } from "../hooks";
 import { cpuCache, pageBytes } from "./cache";
+import { gpuCache } from "./gpu-cache";
 import { Network } from "./network";
 import { PageTable } from "./pages";
 import type { EngineSettings, Event, Job } from "./protocol";
@@ -36,13 +38,14 @@ export class Engine {
     emit: (event: Event) => void,
     job: JobOptions,
   ): Promise<Engine> {
-    const { model } = settings.target;
+    const { model, gpu, halfCache: half = false } = settings.target;
     const checkpoint = new Checkpoint(settings.weightFiles, model);
     try {
       const network = new Network(await compile(checkpoint, settings.target, job), settings);
       await network.open();
       const table = new PageTable(settings.cachePages + 1, IDLE_CACHE_BYTES / pageBytes(model));
-      const cache = cpuCache(model, table.capacity);
+      const shape = { ...model, blocks: model.blocks.length, pages: table.capacity, half };
+      const cache = gpu ? await gpuCache(shape, ON_GPU) : cpuCache(model, table.capacity);
       return new Engine({ model, checkpoint, network, cache }, table, settings.batchSize, emit);
     } catch (error) {
       checkpoint.close();

@@ -1,4 +1,4 @@
-import { type InferenceSession, openSession, ort, type OrtTensor } from "../../onnx/runtime";
+import { type InferenceSession, ON_GPU, openSession, ort, type OrtTensor } from "../../onnx/runtime";
 import { graphFile } from "../graph/compile";
 import { type Extra, EXTRAS, type Grain } from "../graph/forward";
 import { stageCount, STAGES_PER_BLOCK } from "../hooks";
@@ -17,12 +17,13 @@ export class Network {
   ) {}
 
   async open(): Promise<InferenceSession> {
-    const { threads } = this.settings;
+    const { threads, target } = this.settings;
     return (this.session ??= await openSession(graphFile(this.folder, this.grain), {
       // The graph is built as it should run. Optimising it only slows the load.
       graphOptimizationLevel: "disabled",
       // Shapes change at every step, so a plan for each would only pile up.
       enableMemPattern: false,
+      ...(target.gpu ? { ...ON_GPU, preferredOutputLocation: { new_cache: "gpu-buffer" } } : {}),
       ...(threads ? { intraOpNumThreads: threads } : {}),
       ...(process.env.PROF ? { enableProfiling: true, profileFilePrefix: "/tmp/prof" } : {}),
     }));
@@ -46,7 +47,11 @@ export class Network {
       set(stage >= from && stage < to);
     }
     for (const extra of EXTRAS) set(extras.includes(extra));
-    return (await this.open()).run(feeds, outputs);
+    const session = await this.open();
+    if (!this.settings.target.gpu) return session.run(feeds, outputs);
+    // The binding matches outputs with their preferred places by position, so on a GPU all are fetched.
+    const results = await session.run(feeds);
+    return Object.fromEntries(outputs.map((name) => [name, results[name]]));
   }
 
   async close(): Promise<void> {

@@ -1,4 +1,4 @@
-import { dot } from "../../vectors";
+import { dot, isSink } from "../../vectors";
 import type { Read } from "./protocol";
 
 /** Keeps what a read asks for, row by row, so that pooled and projected activations are never stored. */
@@ -10,17 +10,19 @@ export class Recorder {
   constructor(private readonly keep: Read["keep"]) {}
 
   add(row: Float32Array): void {
-    this.count++;
-    if (this.keep === "mean") {
+    if (this.keep === "mean" && !isSink(row)) {
+      this.count++;
       const sum = (this.sum ??= new Float64Array(row.length));
       for (let i = 0; i < row.length; i++) sum[i] += row[i];
     } else {
-      this.rows.push(this.keep === "rows" ? row.slice() : Float32Array.of(dot(row, this.keep)));
+      this.rows.push(typeof this.keep === "string" ? row.slice() : Float32Array.of(dot(row, this.keep)));
     }
   }
 
   values(): Float32Array {
     if (this.sum) return Float32Array.from(this.sum, (total) => total / this.count);
+    // A mean over nothing but sinks is the first of them.
+    if (this.keep === "mean") return this.rows[0] ?? new Float32Array(0);
     const width = this.rows[0]?.length ?? 0;
     const all = new Float32Array(this.rows.length * width);
     this.rows.forEach((row, index) => all.set(row, index * width));

@@ -1,5 +1,5 @@
 /** What happens where the forward pass is cut open: interventions first, then reads. */
-import { addScaled, dot, norm, rowOf } from "../../vectors";
+import { addScaled, dot, isSink, norm, rowOf } from "../../vectors";
 import type { Architecture } from "../families/architecture";
 import type { Site } from "../hooks";
 import type { Edit, Range } from "./protocol";
@@ -21,7 +21,7 @@ export function openSites(chunks: readonly Chunk[]): Site[] {
 }
 
 function applyEdits(row: Float32Array, position: number, edits: readonly Edit[]): void {
-  const length = norm(row);
+  const length = isSink(row) ? 0 : norm(row);
   for (const edit of edits) {
     if (!covers(edit, position)) continue;
     const { kind, vector } = edit;

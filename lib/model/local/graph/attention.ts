@@ -13,8 +13,16 @@ export const PAGE_TOKENS = 8;
 /** The name of a block's cache: [pages × (keys, values) × kvHeads, PAGE_TOKENS, headWidth]. */
 export const cacheInput = (block: number): string => `cache_${block}`;
 
+/** What the form of attention depends on. */
+export interface Layout {
+  model: Architecture;
+  gpu: boolean;
+  /** Whether cached keys and values are f16. */
+  halfCache?: boolean;
+}
+
 /** Declares the inputs that describe a step's tiles. engine/tiles.ts fills them. */
-export function declareAttentionInputs(g: Graph, model: Architecture): void {
+export function declareAttentionInputs(g: Graph, { model, halfCache }: Layout): void {
   const { kvHeads, headWidth } = model;
   g.input("cos", "f32", ["tokens", headWidth / 2]);
   g.input("sin", "f32", ["tokens", headWidth / 2]);
@@ -27,7 +35,9 @@ export function declareAttentionInputs(g: Graph, model: Architecture): void {
   g.input("mask", "f32", ["tiles", 1, "queries", "keys"]);
   if (model.window) g.input("window_mask", "f32", ["tiles", 1, "queries", "keys"]);
   g.input("result_index", "i32", ["tokens", model.heads]);
-  model.blocks.forEach((_, block) => g.input(cacheInput(block), "f32", ["slots", PAGE_TOKENS, headWidth]));
+  model.blocks.forEach((_, block) =>
+    g.input(cacheInput(block), halfCache ? "f16" : "f32", ["slots", PAGE_TOKENS, headWidth]),
+  );
 }
 
 /** Applies rotary positions to [tokens, heads × headWidth], giving [tokens × heads, headWidth]. */
@@ -43,10 +53,19 @@ export function withPositions(g: Graph, x: string, heads: number, headWidth: num
 export function attend(
   g: Graph,
   { queries, keys, values }: { queries: string; keys: string; values: string },
-  { model, block, gpu }: { model: Architecture; block: number; gpu: boolean },
+  block: number,
+  { model, gpu, halfCache }: Layout,
 ): { z: string; weights: string } {
-  const cached = (pages: string) =>
-    g.reshape(g.op("Gather", [cacheInput(block), pages]), 0, 0, -1, model.headWidth);
+  const cached = (pages: string): string => {
+    const stored = g.op("Gather", [cacheInput(block), pages]);
+    return g.reshape(
+      halfCache ? g.op("Cast", [stored], { to: { type: "f32" } }) : stored,
+      0,
+      0,
+      -1,
+      model.headWidth,
+    );
+  };
   const fresh = (x: string) => g.op("Gather", [x, "new_index"]);
 
   const tiled = g.op("Gather", [queries, "query_index"]);

@@ -9,28 +9,21 @@ import { cachePath } from "../../../formats/paths";
 import type { JobOptions } from "../../../formats/progress";
 import type { Precision } from "../../types";
 import type { Checkpoint } from "../checkpoint";
-import {
-  type Architecture,
-  type LinearSource,
-  linearsOf,
-  normsOf,
-  outputsOf,
-} from "../families/architecture";
+import { type LinearSource, linearsOf, normsOf, outputsOf } from "../families/architecture";
+import type { Layout } from "./attention";
 import { buildGraph, type Grain, type StoredWeights } from "./forward";
 import { BYTES_PER_WEIGHT, type Encoding, storeLinear } from "./linear";
 import { massiveChannels } from "./massive";
 import { WEIGHTS_FILE, WeightsFile } from "./weights-file";
 
 /** Part of every cached graph's name. Raise it whenever this folder builds something different. */
-const GRAPH_VERSION = process.env.GV ?? 2;
+const GRAPH_VERSION = 1;
 const SIZES_FILE = "sizes.json";
 
 /** What a built graph depends on. */
-export interface Target {
-  model: Architecture;
+export interface Target extends Layout {
   revision: string;
   precision: Precision;
-  gpu: boolean;
 }
 
 export const graphFile = (folder: string, grain: Grain): string => join(folder, `${grain}.onnx`);
@@ -51,7 +44,7 @@ export function weightBytes(target: Omit<Target, "revision">): number {
 }
 
 async function build(folder: string, checkpoint: Checkpoint, target: Target, job: JobOptions): Promise<void> {
-  const { model, precision, gpu } = target;
+  const { model, precision } = target;
   const weights: StoredWeights = { linears: {}, norms: {} };
   const linears = linearsOf(model);
   const scanned = precision === "f32" ? 0 : model.blocks.length;
@@ -75,7 +68,7 @@ async function build(folder: string, checkpoint: Checkpoint, target: Target, job
   }
   const sizes: Record<string, number> = { [WEIGHTS_FILE]: file.size };
   for (const grain of ["block", "stage"] as const) {
-    const bytes = buildGraph({ model, weights, gpu }, grain);
+    const bytes = buildGraph({ ...target, weights }, grain);
     writeFileSync(graphFile(folder, grain), bytes, { flush: true });
     sizes[graphFile("", grain)] = bytes.length;
   }

@@ -4,8 +4,8 @@
  * and no intervention ever needs another graph.
  */
 import { Graph } from "../../onnx/graph";
-import type { Architecture, LinearSource } from "../families/architecture";
-import { attend, declareAttentionInputs, withPositions } from "./attention";
+import type { LinearSource } from "../families/architecture";
+import { attend, declareAttentionInputs, type Layout, withPositions } from "./attention";
 import { linear, type StoredLinear } from "./linear";
 import { load, type Stored } from "./weights-file";
 
@@ -25,10 +25,8 @@ export type Extra = (typeof EXTRAS)[number];
 /** The residual stream, and the last stage's result, which has yet to be added to it. Both [tokens, width]. */
 type State = [stream: string, branch: string];
 
-interface Context {
-  model: Architecture;
+interface Context extends Layout {
   weights: StoredWeights;
-  gpu: boolean;
 }
 
 const nothing = (g: Graph, ...shape: number[]): string => g.constant(new Float32Array(0), [0, ...shape]);
@@ -48,7 +46,7 @@ function attentionStage(
   block: number,
   context: Context,
 ): { state: State; keys: string; values: string; weights: string } {
-  const { model, gpu } = context;
+  const { model } = context;
   const { heads, kvHeads, headWidth } = model;
   const { attentionNorm, qkv, headNorms } = model.blocks[block];
   const stream = g.op("Add", state);
@@ -60,7 +58,7 @@ function attentionStage(
   const queries = withPositions(g, normed(q, headNorms?.query), heads, headWidth);
   const keys = withPositions(g, normed(k, headNorms?.key), kvHeads, headWidth);
   const values = g.reshape(v, -1, headWidth);
-  const { z, weights } = attend(g, { queries, keys, values }, { model, block, gpu });
+  const { z, weights } = attend(g, { queries, keys, values }, block, context);
   return { state: [stream, z], keys, values, weights };
 }
 
@@ -114,7 +112,7 @@ export function buildGraph(context: Context, grain: Grain): Uint8Array {
     g.input("stream", "f32", ["tokens", model.width]),
     g.input("branch", "f32", ["tokens", "branch_width"]),
   ];
-  declareAttentionInputs(g, model);
+  declareAttentionInputs(g, context);
   g.input("head_rows", "i32", ["rows"]);
   g.input("coldness", "f32", ["rows", 1]);
 

@@ -4,7 +4,7 @@
  * its block and leaves the product unchanged (Ashkboos et al. 2024, QuaRot).
  */
 
-const LARGEST_ROTATION = Number(process.env.ROT ?? 64);
+const LARGEST_ROTATION = 64;
 
 /** How many weights share a scale in the block-wise encodings. */
 export const GROUP = 32;

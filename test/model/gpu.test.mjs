@@ -1,0 +1,96 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { test } from "node:test";
+import { chooseGpu } from "../../dist/model/local/device.js";
+import { readArchitecture } from "../../dist/model/local/families/index.js";
+import {
+  assertCapturesLikePyTorch,
+  assertGeneratesLikePyTorch,
+  assertSteersLikePyTorch,
+} from "../helpers/parity.mjs";
+import {
+  assertClose,
+  copyTiny,
+  loadFor,
+  randomIds,
+  randomVector,
+  tinyPath,
+} from "../helpers/tiny-models.mjs";
+
+const SOFTWARE_DRIVER = "/usr/lib/chromium/vk_swiftshader_icd.json";
+const software = existsSync(SOFTWARE_DRIVER);
+if (software) process.env.VK_ICD_FILENAMES = SOFTWARE_DRIVER;
+
+const large = readArchitecture(
+  `${copyTiny("llama", { config: { hidden_size: 4096, intermediate_size: 8192 } })}/config.json`,
+);
+const skip = await chooseGpu("gpu", large).then(
+  () => false,
+  (error) => (process.env.CI ? assert.fail(error) : error.message),
+);
+
+for (const name of ["granitemoehybrid", "qwen3", "mistral"]) {
+  test(`${name} equals PyTorch on the GPU`, { skip }, async (t) => {
+    const model = await loadFor(t, tinyPath(name), { device: "gpu" });
+    assert.equal(model.info.device, "gpu");
+    await assertGeneratesLikePyTorch(model, name);
+    await assertCapturesLikePyTorch(model, name);
+  });
+}
+
+test("interventions equal PyTorch's on the GPU", { skip }, async (t) => {
+  await assertSteersLikePyTorch(await loadFor(t, tinyPath("llama"), { device: "gpu" }));
+});
+
+test(
+  "a sampled, steered batch with read-outs is the same on the GPU and the processor",
+  { skip },
+  async (t) => {
+    const hook = "blocks.1.hook_resid_post";
+    const read = ["entropy", { name: "probe", hook, direction: randomVector(32, "probe") }];
+    const run = async (device) => {
+      const model = await loadFor(t, tinyPath("qwen2"), { device, batchSize: 3 });
+      const replies = [3, 30, 11, 19, 8].map((length, seed) => {
+        const steer = { hook, direction: randomVector(32, seed), strength: 0.3, relative: true };
+        return model.generate(
+          { ids: randomIds(length, "same start") },
+          { seed, steer, read, temperature: 1, maxTokens: 10 },
+        );
+      });
+      return Promise.all(replies);
+    };
+    const [cpu, gpu] = [await run("cpu"), await run("gpu")];
+    gpu.forEach(({ ids, readOuts }, i) => {
+      assert.deepEqual(ids, cpu[i].ids);
+      for (const name of ["entropy", "probe"]) assertClose(readOuts[name], cpu[i].readOuts[name], 1e-3, name);
+    });
+  },
+);
+
+test("rounded weights on the GPU stay near f32", { skip }, async (t) => {
+  const logits = async (options) => {
+    const model = await loadFor(t, tinyPath("granitemoehybrid"), options);
+    return (await model.capture({ ids: randomIds(12, 1) }, { hooks: ["logits"] })).activations.logits.data;
+  };
+  const exact = await logits({});
+  for (const [precision, most] of [
+    ["q8", 0.1],
+    ["q4", 0.55],
+  ]) {
+    const rounded = await logits({ device: "gpu", precision });
+    const error = Math.hypot(...rounded.map((x, i) => x - exact[i])) / Math.hypot(...exact);
+    assert.ok(error > 0 && error < most, `${precision}: ${error}`);
+  }
+});
+
+test(
+  "auto passes over a software driver, and gpu says when there is none",
+  { skip: !software },
+  async (t) => {
+    assert.equal(await chooseGpu("auto", large), undefined);
+    process.env.VK_ICD_FILENAMES = "no such driver.json";
+    t.after(() => (process.env.VK_ICD_FILENAMES = SOFTWARE_DRIVER));
+    await assert.rejects(chooseGpu("gpu", large), /no usable GPU/);
+    assert.equal(await chooseGpu("auto", large), undefined);
+  },
+);
