@@ -5,7 +5,7 @@ import tseslint from "typescript-eslint";
 /** What each folder of lib/ may import. docs/architecture.md explains the directions. */
 const MAY_IMPORT = {
   formats: [],
-  stats: [],
+  stats: ["formats"],
   model: ["formats", "stats"],
   interpret: ["formats", "stats", "model"],
   tasks: ["formats", "stats", "model", "interpret"],

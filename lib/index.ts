@@ -32,6 +32,7 @@ export { emotionDials, emotionFeatures, loadDials, saveDials, traitDials } from 
 export type { ContrastPair, Dials, Dimension, EmotionFeatures } from "./interpret/dials";
 export { loadVadReader, type VadReader, type VadScores } from "./interpret/reader";
 export {
+  decode as decodeLatents,
   encode as encodeLatents,
   evaluateSae,
   loadSae,
@@ -58,7 +59,7 @@ export {
 export * as stats from "./stats";
 
 export { defineStudy, judgeClaim, readRun, untestableClaim } from "./experiment";
-export type { Claim, Figure, Study, Table, Trial } from "./experiment";
+export type { Claim, Contrast, Design, Figure, Filter, GradedTrial, Study, Table, Trial } from "./experiment";
 export { run, type RunOptions, type RunResult } from "./studies/run";
 
 export { cellJob, curveFigure, estimateFigure, heatmapFigure, show, toFrame, writeReport } from "./view";

@@ -5,7 +5,9 @@ import { codeOf, messageOf } from "./errors";
 export function readJson(path: string): unknown {
   let text: string;
   try {
-    text = readFileSync(path, "utf8");
+    const bytes = readFileSync(path);
+    // Windows PowerShell saves UTF-16, with a mark.
+    text = bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf16le" : "utf8");
   } catch (error) {
     const cause = codeOf(error) === "ENOENT" ? "no such file" : messageOf(error);
     throw new Error(`${path}: ${cause}`, { cause: error });

@@ -1,6 +1,7 @@
 import { type JobOptions, mapWithProgress } from "../../formats/progress";
 import type { Addition, Model } from "../../model/types";
 import { mean } from "../../stats/describe";
+import { seedFrom } from "../../stats/random";
 import { type Directions, FULL_SCALE, push } from "./dials";
 import { type FluentReply, fluentReply } from "./fluency";
 import type { TonePrompt } from "./stimuli";
@@ -22,7 +23,8 @@ export type Calibration = CalibrationStep[];
 export const FLUENT = { perplexityRatio: 4, extraBroken: 0.125 };
 
 const STRENGTHS = [0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7, 0.8, 1, 1.2];
-const REPLY_TOKENS = 48;
+/** Sampled, since a small model's greedy text loops at strengths that leave its sampled text sound. */
+const DECODING = { maxTokens: 48, temperature: 0.7 };
 export const CALIBRATION_PROMPTS = 8;
 
 type Judged = Pick<FluentReply, "loss" | "looping">;
@@ -58,8 +60,8 @@ export async function calibrate(
   async function repliesUnder(settings: Addition[][], task: string): Promise<FluentReply[][]> {
     const replies = await mapWithProgress(
       settings.flatMap((steer) => prompts.map((item) => ({ steer, ...item }))),
-      ({ prompt, prefill, steer }) =>
-        fluentReply(model, prompt, { prefill, steer, maxTokens: REPLY_TOKENS, signal: job.signal }),
+      ({ id, prompt, prefill, steer }) =>
+        fluentReply(model, prompt, { ...DECODING, prefill, steer, seed: seedFrom(id), signal: job.signal }),
       { ...job, task, unit: "replies" },
     );
     return settings.map(() => replies.splice(0, prompts.length));

@@ -20,7 +20,7 @@ const FEWEST_PROMPTS = 4;
 const SOURCE = "Sun et al., arXiv 2604.00005, Table 1";
 
 const DEPARTURES = [
-  "The paper used Qwen3-8B at block 17.",
+  "The paper used Qwen3-8B at block 17, and greedy decoding.",
   "The latents come from model-written minimal pairs; the paper's pairs differ in an emotion label in the prompt.",
   "The SAE is small and is trained on the stimuli themselves.",
   "The reader is a frozen sentence encoder with a regression, less accurate than the paper's fine-tuned BERT.",

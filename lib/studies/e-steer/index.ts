@@ -89,7 +89,7 @@ export const eSteer = defineStudy({
   profiles: {
     quick: { items: 6, split: "pilot", maxTokens: 40, compare: [], randomDirections: 3 },
     reference: {},
-    paper: { items: 48, maxTokens: 128, block: 17, sae: { latents: 8192, epochs: 10 } },
+    paper: { items: 48, maxTokens: 128, temperature: 0, block: 17, sae: { latents: 4096, epochs: 10 } },
   },
   extendable: ["items", "repeats", "randomDirections"],
   design,

@@ -27,13 +27,14 @@ export const settingsSchema = z.object({
   split: z.enum(["pilot", "test"]).default("test"),
   repeats: count.default(1),
   maxTokens: count.default(48),
-  temperature: z.number().min(0).default(0),
+  /** The paper decodes greedily, under which small models loop at negative valence. */
+  temperature: z.number().min(0).default(0.7),
   /** Dials to compare with the default one. */
   compare: z
     .array(z.enum(["mean-difference", "sae-label-reply", "sae-label-prompt"]))
     .default(["mean-difference", "sae-label-reply", "sae-label-prompt"]),
   randomDirections: z.number().int().min(0).default(20),
-  /** The block whose output is read and steered; the middle one by default. */
+  /** The block whose output is read and steered; three quarters of the way up by default. */
   block: z.number().int().min(0).optional(),
   /** The share of the hidden state's norm that ±10 adds; calibrated by default. */
   strength: z.number().positive().optional(),
