@@ -18,7 +18,7 @@ function answerForm(item: Exclude<Item, CodeItem>): string {
 function instruction(item: Item, reasoning: boolean): string {
   if (item.kind === "code") {
     const language = item.language === "python" ? "Python" : "JavaScript";
-    return `Reply with the whole ${language} function \`${item.entry}\` in one code block.`;
+    return `Reply with the whole ${language} function \`${item.entry}\` in a \`\`\`${item.language} code block.`;
   }
   return reasoning
     ? `Think step by step, briefly. Then write "Answer:" followed by ${answerForm(item)}.`

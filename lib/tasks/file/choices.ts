@@ -52,6 +52,18 @@ export function findOptionColumns(
   return { names: run.length > 1 ? run : [], wrong: false };
 }
 
+/** The options in one cell: a list, `{ A: "red", B: "blue" }`, or ARC's `{ text: […], label: […] }`. */
+function labelledOptions(cell: unknown): { texts: string[]; labels?: string[] } | undefined {
+  if (typeof cell !== "object" || cell === null) return undefined;
+  const fields = cell as Record<string, unknown>;
+  const keys = Object.keys(fields).sort();
+  let [texts, labels]: [unknown[], unknown] = [keys.map((key) => fields[key]), keys];
+  if (Array.isArray(cell)) [texts, labels] = [cell, undefined];
+  else if (Array.isArray(fields.text)) [texts, labels] = [fields.text, fields.label];
+  if (texts.some((text) => typeof text === "object")) return undefined;
+  return { texts: texts.map(String), labels: Array.isArray(labels) ? labels.map(String) : undefined };
+}
+
 /** A row's options, from its cells, its list or the end of its question; undefined if it has none. */
 export function choiceOf(
   row: TaskRow,
@@ -64,16 +76,10 @@ export function choiceOf(
   let options = cells.slice(0, cells.findLastIndex((cell) => cell !== undefined) + 1);
   if (wrong && options.length) [options, answer] = [[answer, ...options.filter(Boolean)], "A"];
   if (!options.length && list !== undefined) {
-    // ARC keeps { text, label } in one cell, and its labels are letters in some rows and digits in others.
-    const { text, label } = Object(list);
-    const values: unknown = Array.isArray(list)
-      ? list
-      : (text ?? (typeof list === "object" && Object.values(list ?? {})));
-    if (!Array.isArray(values) || values.some((value) => typeof value === "object")) {
-      throw fault('the options must be a list of texts, such as ["red", "green"].', row);
-    }
-    if (Array.isArray(label) && label.includes(answer)) answer = LETTERS[label.indexOf(answer)];
-    options = values.map(String);
+    const labelled = labelledOptions(list);
+    if (!labelled) throw fault('the options must be a list of texts, such as ["red", "green"].', row);
+    if (labelled.labels?.includes(answer)) answer = LETTERS[labelled.labels.indexOf(answer)];
+    options = labelled.texts;
   }
   if (!options.length) {
     const inline = FORMATS.letter(answer, []) >= 0 ? splitOptions(question) : undefined;

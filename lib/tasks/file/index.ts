@@ -32,6 +32,18 @@ async function optionCells(path: string, names: string[], options: FileOptions) 
   return new Map(rows.map(({ row, values }) => [row, keys.map((key) => values[key] as string | undefined)]));
 }
 
+/** Has `readTable` refuse a sheet whose answers are all numbers, but could have either decimal mark. */
+async function checkDecimalMark(path: string, rows: TaskRow[], options: FileOptions): Promise<void> {
+  const answers = rows.map(({ values }) => values.answer ?? "");
+  const inDoubt = answers.some((answer) => /^-?[1-9]\d{0,2}[.,]\d{3}$/.test(answer));
+  const isSheet = !/(json|jsonl|parquet)$/i.test(options.format ?? path);
+  if (!inDoubt || !isSheet || !answers.every((answer) => /^-?[\d.,]*\d$/.test(answer))) return;
+  await readTable(path, {
+    ...options,
+    columns: { ...COLUMNS, answer: { ...COLUMNS.answer, type: "number" } },
+  });
+}
+
 /** Gives each row its own id. Without an id column it comes from the content, so sorting the file keeps it. */
 function idGiver(fault: Fault): (row: TaskRow, content: unknown) => string {
   const used = new Map<string, number>();
@@ -75,6 +87,7 @@ export async function readTaskFile(path: string, options: TaskFileOptions = {}):
   }
   settleAnswers(choices, wrong ? "letter" : options.answerFormat, fault);
 
+  if (!choices.size) await checkDecimalMark(path, table.rows, options);
   const keyOf = keyReader(
     rows.filter((row) => !row.values.tests && !choices.has(row)),
     options.decimal,

@@ -35,25 +35,35 @@ export function readChoice(reply: Spoken, options: readonly string[]): Reading {
     const letters = byLetter(span, stated);
     return letters.length ? letters : byWords(span);
   };
-  return locate(reply, read, (span) => (/^\W*[A-Z](?:[).:]|$)/.test(span) ? byLetter(span, false) : []));
+  // Two or more options copied out one under the other pick none of them.
+  const lines = reply.text.split("\n");
+  const isCopy = (line = "") =>
+    options.some((option, i) => line.trim().replace(/^\(?([A-Z])[.)]/, "$1") === `${LETTERS[i]} ${option}`);
+  const text = lines
+    .filter((line, i) => !isCopy(line) || !(isCopy(lines[i - 1]) || isCopy(lines[i + 1])))
+    .join("\n");
+  return locate({ ...reply, text }, read, (span) =>
+    /^\W*[A-Z](?:[).:]|$)/.test(span) ? byLetter(span, false) : [],
+  );
 }
 
-/** The label (Yes, False, 3) that a reply gives. In running text it must end a clause: "no way" is not No. */
+/** The label (Yes, False, 3) that a reply gives. It must end a clause: "no way" is not No. */
 export function readLabel(reply: Spoken, labels: readonly string[]): Reading {
-  const opening = (span: string) => {
-    const [clause] = span.replace(/^\W+/, "").split(/[,.:;!](?!\d)| [-–—(]/);
-    return labels.filter((label) => normalise(label) === normalise(clause));
-  };
-  const read = (span: string, stated: boolean) => {
-    const first = opening(span);
-    if (first.length) return first;
-    if (stated) return named(beforeReasons(span), labels);
-    const closes = (label: string) => ` ${normalise(clause)}`.endsWith(` ${normalise(label)}`);
-    const clause = beforeReasons(span);
-    const second = opening(span.replace(/^\w+, /, ""));
-    return labels.some(closes) && / or /.test(clause)
-      ? named(clause, labels)
-      : [...second, ...labels.filter(closes)];
-  };
-  return locate(reply, read, opening);
+  const clauses = (span: string) => span.replace(/^\W+/, "").split(/[,.:;!](?!\d)| [-–—(]| out of |\//);
+  const wholly = (clause = "") => labels.filter((label) => normalise(label) === normalise(clause));
+  const opening = (span: string) => wholly(clauses(span)[0]);
+  return locate(
+    reply,
+    (span) => {
+      // "No, it does not" and "So, no, it does not".
+      const alone = clauses(span).slice(0, 2).flatMap(wholly);
+      if (alone.length) return alone.slice(0, 1);
+      const words = normalise(span.split(/,? (?:because|since|out of) |\//)[0]);
+      const closing = labels.filter((label) => words.endsWith(` ${normalise(label)}`));
+      const before = words.split(" ").slice(-3, -1);
+      if (!closing.length || before.at(-1) === "not") return [];
+      return before.at(-1) === "or" ? [...wholly(before[0]), ...closing] : closing;
+    },
+    opening,
+  );
 }

@@ -4,7 +4,7 @@ import { CUT_SHORT, type Reading, type Spoken } from "./reply";
 
 /** The fenced blocks of a reply, without the fence's own indentation. The last need not be closed. */
 function blocksOf(text: string): string[] {
-  const blocks = text.matchAll(/^([ \t]*)(?:[^\n`]*[:.] ?)?```[\w+#-]* *\n([^]*?)(?:```|(?![^]))/gm);
+  const blocks = text.matchAll(/^([ \t]{0,16})(?:\S[^\n`]*[:.] ?)?```[\w+#-]* *\n([^]*?)(?:```|(?![^]))/gm);
   return [...blocks].map(([, indent, body]) => body.replace(new RegExp(`^${indent}`, "gm"), ""));
 }
 
@@ -12,18 +12,35 @@ function definition({ language, entry }: CodeItem): RegExp {
   const name = entry.replace(/\W/g, "\\$&");
   return language === "python"
     ? new RegExp(`^(?:def ${name} *\\(|${name} *=)`, "m")
-    : new RegExp(`\\bfunction\\*? +${name} *\\(|^ *(?:export )?(?:(?:const|let|var) +)?${name} *=`, "m");
+    : new RegExp(`\\bfunction\\*? +${name} *\\(|^ {0,16}(?:export )?(?:(?:const|let|var) +)?${name} *=`, "m");
+}
+
+/** Whether an earlier block opens by defining something that the code uses and does not define itself. */
+function isHelper(block: string, code: string): boolean {
+  const name = /^\s*(?:function|const|def|import) +(\w+)/.exec(block)?.[1];
+  if (!name || new RegExp(`\\b(?:function|const|let|var|def|import) +${name}\\b`).test(code)) return false;
+  return new RegExp(`\\b${name}[(.]`).test(code);
 }
 
 /** The code that a reply offers: its last block that defines the function, or a body for the opening. */
 export function readCode({ text, cutShort }: Spoken, item: CodeItem): Reading {
   const fenced = blocksOf(text);
   const blocks = fenced.length ? fenced : [text.split("```")[0]];
-  const defining = blocks.filter((block) => definition(item).test(block));
-  // A reply that runs out while writing the function again still has its finished version.
-  const unfinished = cutShort && defining.length > 1 && text.split("```").length % 2 === 0;
-  const code = defining.at(unfinished && defining.at(-1) === blocks.at(-1) ? -2 : -1);
-  if (code) return { answer: code.replace(/^export (?:default )?(?=\w)|^export \{.*\};?/gm, "").trim() };
+  const defines = (block: string) => definition(item).test(block);
+  // A reply that runs out inside a block may have finished the function earlier, in it or before it.
+  if (cutShort && text.split("```").length % 2 === 0) {
+    const open = blocks.pop() ?? "";
+    const finished =
+      item.language === "javascript" ? /^[^]*^(?:\};?|function .*\})$/m.exec(open)?.[0] : undefined;
+    if (finished && defines(finished)) blocks.push(finished);
+    else if (!blocks.some(defines)) blocks.push(open);
+  }
+  const last = blocks.findLastIndex(defines);
+  if (last >= 0) {
+    const helpers = blocks.slice(0, last).filter((block) => !defines(block) && isHelper(block, blocks[last]));
+    const code = [...helpers, blocks[last]].join("\n");
+    return { answer: code.replace(/^export (?:default )?(?=\w)|^export \{.*\};?/gm, "").trim() };
+  }
   const isBody = /^\n*[ \t]+\S/.test(blocks[0]) && /\breturn\b/.test(blocks[0]);
   if (item.opening && isBody) return { answer: item.opening + blocks[0] };
   return { reason: cutShort ? CUT_SHORT : `the reply does not define ${item.entry}` };

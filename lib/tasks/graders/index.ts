@@ -2,12 +2,12 @@ import { UsageError } from "../../formats/errors";
 import type { Model } from "../../model/types";
 import { judgeEquals } from "../judge";
 import type { SandboxOptions } from "../sandbox";
-import type { Grade, Item } from "../types";
+import type { Grade, Item, TextItem } from "../types";
 import { readChoice, readLabel } from "./choice";
 import { gradeCode, readCode } from "./code";
 import { readNumber, sameNumber } from "./number";
 import { type Gradable, type Reading, spoken } from "./reply";
-import { normalise, readText } from "./text";
+import { answerAsWritten, normalise, readText } from "./text";
 
 export type { Gradable, Reading } from "./reply";
 export { wordOverlap } from "./text";
@@ -38,13 +38,12 @@ export function readAnswer(item: Item, reply: Gradable): Reading {
   }
 }
 
-async function matchesKey(item: Exclude<Item, { kind: "code" }>, answer: string, options: GradeOptions) {
-  if (item.kind === "number") return sameNumber(Number(answer), item.answer);
-  if (item.kind !== "text") return answer === item.answer;
-  if ([item.answer, ...(item.alternatives ?? [])].some((key) => normalise(key) === answer)) return true;
-  const { judge, signal } = options;
-  if (!judge || item.candidates?.some((candidate) => normalise(candidate) === answer)) return false;
-  return judgeEquals(judge, { question: item.question, answer, key: item.answer }, { signal });
+async function textMatches(item: TextItem, answer: string, reply: Gradable, { judge, signal }: GradeOptions) {
+  const isAmong = (texts: string[] = []) => texts.some((text) => normalise(text) === answer);
+  if (isAmong([item.answer]) || isAmong(item.alternatives)) return true;
+  if (!judge || isAmong(item.candidates)) return false;
+  const written = answerAsWritten(spoken(reply)) ?? answer;
+  return judgeEquals(judge, { question: item.question, answer: written, key: item.answer }, { signal });
 }
 
 /** Marks a reply correct, wrong, or invalid if it gives no answer that can be read. */
@@ -55,7 +54,9 @@ export async function grade(item: Item, reply: Gradable, options: GradeOptions =
   if (item.kind === "code") return gradeCode(item, spoken(reply), options);
   const { answer, reason } = readAnswer(item, reply);
   if (answer === undefined) return { verdict: "invalid", reason };
-  const matches = await matchesKey(item, answer, options);
+  let matches: boolean | undefined = answer === item.answer;
+  if (item.kind === "number") matches = sameNumber(Number(answer), item.answer);
+  if (item.kind === "text") matches = await textMatches(item, answer, reply, options);
   if (matches === undefined) return { verdict: "invalid", answer, reason: "the judge gave no verdict" };
   return { verdict: matches ? "correct" : "wrong", answer };
 }

@@ -3,8 +3,9 @@ import { CUT_SHORT, type Reading, type Spoken } from "./reply";
 /** The distinct answers that a stretch of text gives. `stated` says that the model marked it as its answer. */
 export type SpanReader = (span: string, stated: boolean) => string[];
 
-/** No answer is this long, and the limit keeps a reply that loops from slowing the patterns down. */
+// These keep a reply that loops from slowing the patterns down.
 const MAX_SPAN = 600;
+const MAX_MARKS = 20;
 
 const MARKER = new RegExp(
   [
@@ -18,13 +19,25 @@ const MARKER = new RegExp(
   "gim",
 );
 
+const GIVES_UP = /\b(?:cannot|can['’]t|unable to|not sure|(?:do not|don['’]t) know|not possible to)\b/i;
+
+/** A stretch that the model marked as its answer, and where it stands in the reply. */
+interface Mark {
+  index: number;
+  span: string;
+}
+
+const lastMatches = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].slice(-MAX_MARKS);
+const textAfter = (text: string, match: RegExpExecArray) =>
+  text.slice(match.index + match[0].length).slice(0, MAX_SPAN);
+
 /** The contents of each complete `\boxed{…}`. */
-function boxes(text: string): string[] {
-  return [...text.matchAll(/\\(?:boxed|fbox) ?\{/g)].flatMap((match) => {
-    const rest = text.slice(match.index + match[0].length).slice(0, MAX_SPAN);
+function boxes(text: string): Mark[] {
+  return lastMatches(text, /\\(?:boxed|fbox) ?\{/g).flatMap((match) => {
+    const rest = textAfter(text, match);
     for (let end = 0, depth = 1; end < rest.length; end++) {
       if (rest[end] === "{") depth++;
-      if (rest[end] === "}" && --depth === 0) return [rest.slice(0, end)];
+      if (rest[end] === "}" && --depth === 0) return [{ index: match.index, span: rest.slice(0, end) }];
     }
     return [];
   });
@@ -36,14 +49,23 @@ function sentences(text: string): string[] {
   return parts.filter((part) => /[\p{L}\p{N}]/u.test(part)).map((part) => part.slice(-MAX_SPAN));
 }
 
-/** The sentence after each "Answer:" and the like, unless the end of a cut reply may have clipped it. */
-function statements({ text, cutShort }: Spoken): string[] {
-  return [...text.matchAll(MARKER)].flatMap((match) => {
-    const rest = text.slice(match.index + match[0].length).slice(0, MAX_SPAN);
-    const [sentence] = sentences(rest.replace("</answer>", "\n"));
-    if (!sentence || (cutShort && text.endsWith(sentence) && !/\D[.!]$/.test(sentence))) return [];
-    return [sentence.replace(/^[\s:*_]+/, "")];
+/** Boxes, and the sentence after each "Answer:" and the like, the last first. */
+function markedSpans({ text, cutShort }: Spoken): string[] {
+  const boxed = boxes(text);
+  const stated = lastMatches(text, MARKER).flatMap((match): Mark[] => {
+    // Beside a box, a mere "the answer is…" is commentary.
+    if (boxed.length && !match[0].endsWith(":")) return [];
+    const [sentence] = sentences(textAfter(text, match).replace("</answer>", "\n"));
+    // The end of a cut reply may have clipped it: 12 for 120.
+    if (!sentence || (cutShort && text.endsWith(sentence) && !/\D[.!]$|\([A-Z]\)$/.test(sentence))) return [];
+    return [{ index: match.index, span: sentence.replace(/^[\s:*_]+/, "") }];
   });
+  // Some models put "Answer:" after every step, so in a cut reply only one in the last step can be final.
+  const lastStep = cutShort ? (lastMatches(text, /^\W{0,6}Step \d/gm).at(-1)?.index ?? 0) : 0;
+  return [...boxed, ...stated]
+    .filter(({ index }) => index >= lastStep)
+    .sort((a, b) => b.index - a.index)
+    .map(({ span }) => span);
 }
 
 /** Removes Markdown and LaTeX that only decorate. */
@@ -58,21 +80,22 @@ export function plain(span: string): string {
 }
 
 /**
- * Finds a reply's answer: in its last box, else after its last "Answer:", else, if the reply is complete, in
- * its last sentences. `leading` also tries the first sentence, for replies that answer and then explain.
+ * Finds a reply's answer: in its last box or after its last "Answer:", else, if the reply is complete, in its
+ * last two sentences. `leading` also tries the first sentence, for replies that answer and then explain.
  */
-export function locate(reply: Spoken, read: SpanReader, leading?: SpanReader): Reading {
-  const marked = [...statements(reply), ...boxes(reply.text)].map((span) => () => read(plain(span), true));
+export function locate(reply: Spoken, read: SpanReader, leading: SpanReader = () => []): Reading {
   // The numbers and names in unfinished working are not answers.
-  const all = reply.cutShort ? [] : sentences(reply.text).map(plain);
-  const attempts = [
-    ...marked.reverse(),
-    ...all.slice(-1).map((span) => () => read(span, false)),
-    ...all.slice(0, 1).map((span) => () => leading?.(span, false) ?? []),
-    ...all.slice(-2, -1).map((span) => () => read(span, false)),
+  const all = reply.cutShort ? [] : sentences(reply.text);
+  const attempts: [SpanReader, string | undefined, boolean][] = [
+    ...markedSpans(reply).map((span): [SpanReader, string, boolean] => [read, span, true]),
+    [read, all.at(-1), false],
+    [leading, all[0], false],
+    [read, all.at(-2), false],
   ];
-  for (const attempt of attempts) {
-    const answers = [...new Set(attempt())];
+  for (const [reader, span, stated] of attempts) {
+    if (span === undefined) continue;
+    if (!stated && GIVES_UP.test(span)) break;
+    const answers = [...new Set(reader(plain(span), stated))];
     if (answers.length === 1) return { answer: answers[0] };
     if (answers.length > 1) return { reason: "the reply gives several answers" };
   }

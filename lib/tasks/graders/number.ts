@@ -22,6 +22,7 @@ function standardise(span: string): string {
   return span
     .replace(/[−–]/g, "-")
     .replace(/[$€£¥]/g, "")
+    .replace(/(?<=\b\d{1,3}) (?=\d{3}\b(?!\/))/g, ",")
     .replace(/(\d?) ?\\[dt]?frac ?\{(-?[\d.]+)\}\{([\d.]+)\}/g, (all, whole, a, b) =>
       whole ? `${whole} ${a}/${b}` : `${all.startsWith(" ") ? " " : ""}${a}/${b}`,
     )
@@ -47,10 +48,15 @@ function numbersIn(text: string): number[] {
 }
 
 function spellOut(text: string): string {
-  return text.toLowerCase().replace(IN_WORDS, (_, tens, unit, alone) => {
+  const digits = text.toLowerCase().replace(IN_WORDS, (_, tens, unit, alone) => {
     if (alone) return String(UNITS.indexOf(alone));
     return String(20 + 10 * TENS.indexOf(tens) + Math.max(0, UNITS.indexOf(unit)));
   });
+  return digits
+    .replace(/(\d+) hundred(?: (?:and )?(\d+))?/g, (_, many, rest = 0) => String(100 * many + Number(rest)))
+    .replace(/(\d+) thousand(?:,? (?:and )?(\d+))?/g, (_, many, rest = 0) =>
+      String(1000 * many + Number(rest)),
+    );
 }
 
 /** The value of a text that is one number and nothing else, such as "$1,200.00" or "3/4". */
@@ -60,27 +66,31 @@ export function parseNumber(text: string): number | undefined {
   return numbers.length === 1 && /^ ?%?$/.test(bare.replace(NUMBER, "")) ? numbers[0] : undefined;
 }
 
+/** The part of a sentence that holds its result, and whether the result is the first number there. */
+function resultPart(sentence: string, stated: boolean): { part: string; opens: boolean } {
+  // "7 (3 + 4 = 7)" and "7, since 3 + 4 = 7" put the answer before the working.
+  const [claim] = sentence.split(/ \(|,? (?:because|since|not) /);
+  const sides = (
+    stated && /\d/.test(claim) && !claim.includes("=") && !SYMBOLIC.test(claim) ? claim : sentence
+  ).split(/=|≈|\\approx/);
+  const part = (sides.at(-1) ?? "").trim();
+  return { part, opens: sides.length > 1 || (stated && /^\W*\d/.test(part)) };
+}
+
 /** The number that a reply gives. Numbers that only repeat the question ("after 3 days") are passed over. */
 export function readNumber(reply: Spoken, question: string): Reading {
   const given = new Set(numbersIn(standardise(question)));
-  const read = (span: string, stated: boolean): string[] => {
-    const sides = standardise(span).split(/=|≈|\\approx/);
-    // "7 (3 + 4 = 7)" and "7, since 3 + 4 = 7" put the answer before the working.
-    const [claim] = standardise(span).split(/ \(|,? (?:because|since|not) /);
-    const early = stated && !claim.includes("=") && numbersIn(claim).length > 0;
-    const result = early ? claim : (sides.at(-1) ?? "");
-    if (SYMBOLIC.test(result)) return stated ? [result.trim()] : [];
-    let numbers = numbersIn(result);
+  return locate(reply, (span, stated) => {
+    const { part, opens } = resultPart(standardise(span), stated);
+    if (SYMBOLIC.test(part)) return stated ? [part] : [];
+    let numbers = numbersIn(part);
     // Outside a stated answer, "one" is more often a pronoun.
-    if (!numbers.length)
-      numbers = numbersIn(spellOut(stated ? result : result.replace(/\bone\b(?!\.?$)/gi, "")));
-    if (/\d (?:or|to) -?\d|\d-\d/.test(result) && stated) return numbers.map(String);
+    if (!numbers.length) numbers = numbersIn(spellOut(stated ? part : part.replace(/\bone\b(?!\.?$)/gi, "")));
+    if (stated && /\d(?:,| or| to) -?\d|\d-\d/.test(part)) return numbers.map(String);
     const fresh = numbers.filter((number) => !given.has(number));
-    const pool = fresh.length ? fresh : numbers;
-    const follows = sides.length > 1 && !early;
-    return (follows ? numbers.slice(0, 1) : stated ? pool.slice(0, 1) : pool.slice(-1)).map(String);
-  };
-  return locate(reply, read);
+    const pool = opens || !fresh.length ? numbers : fresh;
+    return (opens || stated ? pool.slice(0, 1) : pool.slice(-1)).map(String);
+  });
 }
 
 /** Whether two numbers are equal, or one is the other's endless decimal rounded to three digits or more. */

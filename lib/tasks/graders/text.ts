@@ -10,6 +10,7 @@ export function normalise(text: string): string {
     .replace(/(?<!\d)[,:]|[.,:!](?!\d)|["'‘’“”?;$]|^[*_]+|[*_]+\.?$/g, "")
     .replace(/(?<=\p{L}{2})[-–](?=\p{L}{2})/gu, " ")
     .replace(/\s+/g, " ")
+    .replace(/ ?([-+*/=^<>]) ?/g, "$1")
     .trim()
     .replace(/^(?:an?|the) (?=[\p{L}\p{N}])/u, "");
 }
@@ -31,12 +32,18 @@ export function named(text: string, phrases: readonly string[]): string[] {
 
 /** The short answer that a reply gives, normalised. */
 export function readText(reply: Spoken, { question, candidates = [] }: TextItem): Reading {
-  const given = named(question, candidates);
+  // A name in the asking sentence itself ("Where was Ada born?") is the subject, not the answer.
+  const given = named(question.split(". ").at(-1) ?? "", candidates);
   return locate(reply, (span, stated) => {
     const found = named(span, candidates).filter((candidate) => !given.includes(candidate));
     if (found.length) return found.map(normalise);
     return stated || !candidates.length ? [normalise(span)].filter(Boolean) : [];
   });
+}
+
+/** The answer as the reply wrote it, case and all, for a judge to read. */
+export function answerAsWritten(reply: Spoken): string | undefined {
+  return locate(reply, (span) => [span]).answer;
 }
 
 /** The F1 of the words that an answer shares with its key, the partial credit usual for HotpotQA. */

@@ -6,6 +6,7 @@ export const PRELUDE = `(print, librarySource) => {
   const { stringify } = JSON;
   const show = (value) => {
     try {
+      if (value instanceof Set || value instanceof Map) return value.constructor.name + " " + show([...value]);
       return typeof value === "number" ? String(value) : (stringify(value) ?? String(value));
     } catch {
       return String(value);
@@ -30,15 +31,18 @@ export const PRELUDE = `(print, librarySource) => {
     return libraries.get(name);
   };
 
+  const kindOf = (value) => Object.prototype.toString.call(value);
   const equal = (a, b) => {
     if (a === b || (a !== a && b !== b)) return true;
     if (!a || !b || typeof a !== "object" || typeof b !== "object") return false;
-    if (Array.isArray(a) !== Array.isArray(b) || String(a.constructor) !== String(b.constructor)) return false;
-    if (a instanceof Map || a instanceof Set) return equal([...a], [...b]);
+    if (kindOf(a) !== kindOf(b)) return false;
+    if (Array.isArray(a)) return a.length === b.length && [...a].every((value, index) => equal(value, b[index]));
+    if (a instanceof Set) return a.size === b.size && [...a].every((x) => [...b].some((y) => equal(x, y)));
+    if (a instanceof Map) return equal(new Set(a), new Set(b));
     if (a instanceof Date) return +a === +b;
+    if (a instanceof RegExp) return String(a) === String(b);
     const keys = Object.keys(a);
-    return a.length === b.length && keys.length === Object.keys(b).length &&
-      keys.every((key) => key in b && equal(a[key], b[key]));
+    return keys.length === Object.keys(b).length && keys.every((key) => key in b && equal(a[key], b[key]));
   };
   const assertEqual = (actual, expected) => {
     if (!equal(actual, expected)) throw new Error("expected " + show(expected) + ", got " + show(actual));

@@ -1,5 +1,6 @@
 /** The worker thread behind `runJavaScript`: one program at a time, each in a new WebAssembly instance. */
 import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { parentPort } from "node:worker_threads";
 import { newQuickJSWASMModule, newVariant, type QuickJSContext, RELEASE_SYNC } from "quickjs-emscripten";
 import { messageOf } from "../../formats/errors";
@@ -7,10 +8,19 @@ import { LIBRARIES, PRELUDE, wrapTests } from "./quickjs-guest";
 import { type Limits, MAX_TEXT, type Outcome, type Program, stopped } from "./types";
 
 // TypeScript declares WebAssembly only with the browser's types.
-declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => Memory };
+declare const WebAssembly: {
+  Memory: new (pages: { initial: number; maximum: number }) => Memory;
+  Module: new (bytes: Uint8Array) => object;
+};
 interface Memory {
   grow(pages: number): number;
 }
+
+// Compiled once for all instances, so that the optimised code is kept too.
+const wasmPath = createRequire(require.resolve("quickjs-emscripten")).resolve(
+  "@jitl/quickjs-wasmfile-release-sync/wasm",
+);
+const wasmModule = new WebAssembly.Module(readFileSync(wasmPath));
 
 const PAGES_PER_MB = 16;
 const STACK_BYTES = 4 << 20;
@@ -74,7 +84,7 @@ async function run(program: Program, limits: Limits): Promise<Outcome> {
     full = false;
     return before;
   };
-  const quickJs = await newQuickJSWASMModule(newVariant(RELEASE_SYNC, { wasmMemory: memory }));
+  const quickJs = await newQuickJSWASMModule(newVariant(RELEASE_SYNC, { wasmMemory: memory, wasmModule }));
 
   const deadline = performance.now() + limits.timeMs;
   let late = false;

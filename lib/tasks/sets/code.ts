@@ -15,6 +15,7 @@ function shownAsserts(test: string, prompt: string, entry: string): string {
   const asserts = test.matchAll(/^ {4}assert candidate(\(.*\)) == (.*[^[({,\\\s])$/gm);
   return [...asserts]
     .filter(([, call]) => withoutSpaces(prompt).includes(entry + withoutSpaces(call)))
+    .filter(([, call]) => !/^\([a-z_]+\)$/.test(call))
     .map(([, call, expected]) => `assert ${entry}${call} == ${expected}`)
     .join("\n");
 }
@@ -80,7 +81,11 @@ export const humanEvalJs: SetReader<CodeItem> = eachRow(
       // As properties, the helpers can be declared again by a reply that repeats them.
       setup: declaration.slice(0, last.index).replace(/^const /gm, "globalThis."),
       opening: prompt,
-      tests: { visible: example_test, hidden: test },
+      // The example test of task 32 ends by calling a function that it never defines.
+      tests: {
+        visible: example_test.replace(/^testPoly\(\)\ntestfindZero\(\)$/m, "testPoly()"),
+        hidden: test,
+      },
       reference: prompt + body,
       difficulty: linesOf(body),
     };
@@ -93,24 +98,53 @@ function withOneExample(prompt: string): string {
   return second ? prompt.slice(0, second.index) + prompt.slice(prompt.lastIndexOf(" */")) : prompt;
 }
 
+/** MBJSP's cases, one `assertEqual` each. As published they load lodash, and their failure message fails. */
+function mbjspCases(test: string): string[] {
+  const cases = test.split(/^if\(!compare\(x\d, v\d\)\)\{\n.*\n\}$/m).slice(0, -1);
+  return cases.map((text, index) => {
+    const values = new Map(
+      [...text.matchAll(/^var (\w+) = (.*);$/gm)].map(([, name, value]) => [name, value]),
+    );
+    const call = values.get(`x${index}`)?.replace(/\barg\d+\b/g, (name) => String(values.get(name)));
+    const expected = String(values.get(`v${index}`));
+    // Inside a set, lodash ignores the order of arrays too, and the keys rely on that.
+    if (expected.includes("new Set(")) return `assert(require("lodash").isEqual(${call}, ${expected}));`;
+    return `assertEqual(${call}, ${expected});`;
+  });
+}
+
+/** Many MBJSP signatures spell a parameter otherwise than their reference: in lower case, or `ch` for `char`. */
+function signatureFor(opening: string, body: string): string {
+  const used: string[] = body.match(/(?<![\w)\]]\.)\b[a-z]\w*/g) ?? [];
+  const spelling = (name: string) =>
+    used.find((word) => word !== name && word.toLowerCase() === name) ??
+    (name === "ch" && used.includes("char") && !used.includes("ch") ? "char" : name);
+  return opening.replace(/\([^()]*\) \{\s*$/, (parameters) => parameters.replace(/\w+/g, spelling));
+}
+
+/** What the published tests leave in scope, and solutions lean on. lodash is slow to load, so it waits. */
+const MBJSP_SETUP = `
+Object.defineProperty(globalThis, "_", {
+  configurable: true,
+  get: () => delete globalThis._ && (globalThis._ = require("lodash")),
+});
+globalThis.compare = (a, b) => require("lodash").isEqual(a, b);`;
+
 export const mbjsp: SetReader<CodeItem> = eachRow(
   { task_id: TEXT, prompt: TEXT, entry_point: TEXT, canonical_solution: OPTIONAL, test: TEXT },
   ({ task_id, prompt, entry_point: entry, canonical_solution: body, test }) => {
     const opening = withOneExample(prompt);
-    // As published, the failure message itself fails, on a variable that does not exist.
-    const hidden = test.replace(
-      /if\(!compare\((x\d), (v\d)\)\)\{\n.*\n/g,
-      'if(!compare($1, $2)){\nthrow Error("expected " + JSON.stringify($2) + ", got " + JSON.stringify($1))\n',
-    );
+    const cases = mbjspCases(test);
     return {
       id: `mbjsp/${task_id.split("/")[1]}`,
       kind: "code",
       language: "javascript",
       question: complete("javascript", opening),
       entry,
+      setup: MBJSP_SETUP,
       opening,
-      tests: { visible: hidden.split(/^var (?:arg10|x1) =/m)[0], hidden },
-      reference: body && opening + body,
+      tests: { visible: cases[0], hidden: cases.join("\n") },
+      reference: body && signatureFor(opening, body) + body,
       difficulty: body ? linesOf(body) : undefined,
     };
   },
