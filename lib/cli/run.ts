@@ -51,7 +51,7 @@ async function runCommand(name: string, flags: Flags, job: AnalyseOptions): Prom
   const { reportOn, studyOptions } = await import("../studies/run.js");
   const { profile, out, only, retryFailed, keepTrials, regrade } = flags;
   const studies = await studiesToRun(name, flags);
-  for (const [study, config] of studies) checkRequest(study, { profile, config, only });
+  for (const [study, config] of studies) checkRequest(study, { profile, config, only, out });
 
   // Enough trials must be under way to fill the model's batch or the server's slots.
   const concurrency = Math.max(DEFAULT_CONCURRENCY, flags.batchSize ?? 0, flags.concurrency ?? 0);

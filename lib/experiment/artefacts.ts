@@ -1,12 +1,13 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { join, sep } from "node:path";
+import { UsageError } from "../formats/errors";
 import { hashFile, hashValue } from "../formats/hash";
 import { checkName } from "./define";
 import { FILES } from "./folder";
 import type { Manifest } from "./types";
 
 /** What file browsers leave in the folders that they show. */
-const LITTER = /(^|\/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini|\.ipynb_checkpoints\/.*)$/;
+export const LITTER = /(^|\/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini|\.ipynb_checkpoints\/.*)$/;
 
 async function hashFolder(folder: string): Promise<string> {
   const files: Record<string, string> = {};
@@ -20,8 +21,17 @@ async function hashFolder(folder: string): Promise<string> {
 }
 
 /** The folder of a stored artefact. */
-export function artefactPath(folder: string, { artefacts }: Manifest, name: string): string | undefined {
+export function artefactPath(
+  folder: string,
+  { artefacts, exported }: Manifest,
+  name: string,
+): string | undefined {
   if (!Object.hasOwn(artefacts, name)) return undefined;
+  if (exported?.omitted.includes(name)) {
+    throw new UsageError(
+      `The analysis needs the artefact ${name}, which was left out of the export ${folder}.`,
+    );
+  }
   return join(folder, FILES.artefacts, `${name}-${artefacts[name].slice(0, 12)}`);
 }
 

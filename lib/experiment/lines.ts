@@ -1,5 +1,7 @@
 /** Reading JSON Lines. A line counts once its newline is written; what follows the last one is torn. */
 import { closeSync, createReadStream, existsSync, openSync, readSync } from "node:fs";
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
 import { messageOf } from "../formats/errors";
 
 export const NEWLINE = 10;
@@ -47,15 +49,21 @@ class LineParser<T extends { id: string }> {
   }
 }
 
-/** Streams a file's records with their places. A missing file is empty. */
-export async function* readPlacedLines<T extends { id: string }>(path: string): AsyncGenerator<[T, Place]> {
-  if (!existsSync(path)) return;
+async function* parse<T extends { id: string }>(
+  path: string,
+  chunks: AsyncIterable<Buffer>,
+): AsyncGenerator<[T, Place]> {
   const parser = new LineParser<T>(path);
-  for await (const chunk of createReadStream(path)) yield* parser.push(chunk as Buffer);
+  for await (const chunk of chunks) yield* parser.push(chunk);
   yield* parser.end();
 }
 
-/** As `readLines`, for callers that cannot wait. */
+/** Streams a file's records with their places. A missing file is empty. */
+export async function* readPlacedLines<T extends { id: string }>(path: string): AsyncGenerator<[T, Place]> {
+  if (existsSync(path)) yield* parse<T>(path, createReadStream(path));
+}
+
+/** As `readLines` on a plain file, for callers that cannot wait. */
 export function* readLinesSync<T extends { id: string }>(path: string): Generator<T> {
   if (!existsSync(path)) return;
   const parser = new LineParser<T>(path);
@@ -83,7 +91,19 @@ function parseLine<T extends { id: string }>(text: string, path: string, number:
   }
 }
 
-/** Streams a file's records. */
+async function* gunzipped(path: string): AsyncGenerator<Buffer> {
+  try {
+    // An error in either stream reaches the loop that reads the last one.
+    yield* pipeline(createReadStream(path), createGunzip(), () => {});
+  } catch (error) {
+    throw new Error(`${path} cannot be read (${messageOf(error)}).`, { cause: error });
+  }
+}
+
+/** Streams a file's records, or those of its gzipped form in an export. */
 export async function* readLines<T extends { id: string }>(path: string): AsyncGenerator<T> {
-  for await (const [record] of readPlacedLines<T>(path)) yield record;
+  const packed = `${path}.gz`;
+  const isPacked = !existsSync(path) && existsSync(packed);
+  const lines = isPacked ? parse<T>(packed, gunzipped(packed)) : readPlacedLines<T>(path);
+  for await (const [record] of lines) yield record;
 }

@@ -40,6 +40,16 @@ export interface Standing {
   skipped: string[];
 }
 
+/** Refuses a folder that no run may write to. */
+export function checkRunFolder(out: string): void {
+  if (studyFolders(out).some((folder) => readManifest(folder)?.exported)) {
+    throw new UsageError(
+      `${out} is an export, which can be reported on but not run. Use another folder (--out).`,
+    );
+  }
+  if (readManifest(out)) throw new UsageError(`${out} is one study's folder. Give the run folder above it.`);
+}
+
 /** Checks a request and lists its trials. */
 export async function readRequest(study: Study, options: StudyOptions): Promise<Request> {
   checkStudy(study);
@@ -49,7 +59,7 @@ export async function readRequest(study: Study, options: StudyOptions): Promise<
   if (!Number.isInteger(concurrency) || concurrency < 1) {
     throw new UsageError(`concurrency must be a whole number from 1, not ${concurrency}.`);
   }
-  if (readManifest(out)) throw new UsageError(`${out} is one study's folder. Give the run folder above it.`);
+  checkRunFolder(out);
   checkOneModel(study, options);
   const settings = resolveSettings(study, profile, config);
   const chosen = chosenOutputs(study, settings, only);

@@ -5,13 +5,14 @@ import { readJson } from "../formats/json";
 import { packagePath } from "../formats/paths";
 import { analyse } from "./analyse";
 import { checkStudy } from "./define";
+import { checkExport } from "./export";
 import { countTrials, FILES, FORMAT, readManifest, readStudy, readTrials, store, storeJson } from "./folder";
 import { generate, type Writer } from "./generate";
 import { grade } from "./grade";
 import { lockFolder } from "./lock";
 import type { AnalyseOptions, StudyOptions } from "./options";
 import { chosenOutputs, contrastsOf } from "./outputs";
-import { readRequest, readStanding, type Request, type Standing } from "./resume";
+import { checkRunFolder, readRequest, readStanding, type Request, type Standing } from "./resume";
 import { resolveSettings } from "./settings";
 import { sourceOf, trialHash } from "./source";
 import type { Manifest, StoredStudy, Study } from "./types";
@@ -66,8 +67,12 @@ async function refuseIfAllFailed({ study, folder, manifest }: Writer): Promise<v
 }
 
 /** Refuses what is wrong whatever the model, so that a slip is not found only after a download. */
-export function checkRequest(study: Study, options: Pick<StudyOptions, "profile" | "config" | "only">): void {
+export function checkRequest(
+  study: Study,
+  options: Partial<Pick<StudyOptions, "profile" | "config" | "only" | "out">>,
+): void {
   checkStudy(study);
+  if (options.out) checkRunFolder(options.out);
   chosenOutputs(study, resolveSettings(study, options.profile, options.config), options.only);
 }
 
@@ -118,9 +123,12 @@ export async function analyseStudy(
   const lock = await lockFolder(folder);
   try {
     const manifest = readManifest(folder) as Manifest;
-    manifest.counts = countTrials(folder);
     const held = { study, folder, manifest, lock, options };
-    await grade(held);
+    if (manifest.exported) await checkExport(held);
+    else {
+      manifest.counts = countTrials(folder);
+      await grade(held);
+    }
     await analyse(held);
     return readStudy(folder);
   } finally {

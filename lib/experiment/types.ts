@@ -219,6 +219,8 @@ export interface Manifest {
   timing: { seconds: number; trials: number };
   /** When the run first started, in ISO 8601. */
   created: string;
+  /** Set in an export, which can be analysed but not graded or extended: the artefacts and fields left out. */
+  exported?: { omitted: string[]; dropped: string[] };
 }
 
 /** One study in a run folder. Reading it needs neither a model nor the study's code. */

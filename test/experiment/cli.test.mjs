@@ -1,18 +1,14 @@
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { test } from "node:test";
-import { fileURLToPath } from "node:url";
 import { findStudy } from "../../dist/studies/find.js";
 import { run } from "../../dist/studies/run.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
-import { readLines, scratch } from "./setup.mjs";
-
-const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+import { affectLab, fromRoot, readLines, scratch } from "./setup.mjs";
 
 const STUDY = `
 import { defineStudy } from "affect-lab";
@@ -29,14 +25,6 @@ export default defineStudy({
   grade: ({ result }) => ({ size: size(result.text) }),
   contrasts: [{ id: "longer", measure: "size", treatment: { tone: "hello" }, control: { tone: "hi" } }],
 });`.replaceAll("\n", "\r\n");
-
-function affectLab(cwd, ...args) {
-  return new Promise((resolve) => {
-    execFile(process.execPath, [fromRoot("bin/affect-lab.js"), ...args], { cwd }, (error, stdout, stderr) =>
-      resolve({ code: error?.code ?? 0, stdout, stderr }),
-    );
-  });
-}
 
 /** A chat server on loopback that says each prompt back. */
 async function echoServer(t) {

@@ -1,6 +1,8 @@
+import { execFile } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import { defineStudy } from "../../dist/experiment/index.js";
 
@@ -10,6 +12,19 @@ export function scratch(t) {
   t.after(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
+
+export const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+
+/** Runs one of the project's programs in `cwd`. */
+export function runScript(script, cwd, ...args) {
+  return new Promise((resolve) => {
+    execFile(process.execPath, [fromRoot(script), ...args], { cwd }, (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    );
+  });
+}
+
+export const affectLab = (cwd, ...args) => runScript("bin/affect-lab.js", cwd, ...args);
 
 export const itemsOf = (count) => Array.from({ length: count }, (_, n) => ({ id: `q${n}`, n }));
 

@@ -1,0 +1,128 @@
+/** A finished run, compressed and without its items, for committing or sharing. */
+import { createWriteStream, cpSync, existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { join, sep } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { createGzip } from "node:zlib";
+import { createFolderAtomic } from "../formats/atomic";
+import { UsageError } from "../formats/errors";
+import { artefactPath, checkedArtefact, LITTER } from "./artefacts";
+import { FILES, readManifest, readRun, readTrials, storeJson } from "./folder";
+import type { Held } from "./grade";
+import { readLines } from "./lines";
+import { isRecord } from "./plain";
+import { gradeHash } from "./source";
+import type { StoredStudy, Trial } from "./types";
+
+export interface ExportOptions {
+  /** Artefacts to leave out, by name. */
+  omit?: readonly string[];
+  /** Fields to leave out of every trial's result. */
+  drop?: readonly string[];
+}
+
+/** The byte of a gzip header that names the system, and its value for "unknown" (RFC 1952). */
+const GZIP_SYSTEM = { offset: 9, unknown: 255 };
+
+async function pack(from: string, to: string, drop: readonly string[]): Promise<void> {
+  async function* lines(): AsyncGenerator<string> {
+    for await (const record of readLines<Trial>(from)) {
+      if (isRecord(record.result)) for (const field of drop) delete record.result[field];
+      yield `${JSON.stringify(record)}\n`;
+    }
+  }
+  await pipeline(lines, createGzip({ level: 9 }), createWriteStream(to));
+  const file = await open(to, "r+");
+  await file.write(Uint8Array.of(GZIP_SYSTEM.unknown), 0, 1, GZIP_SYSTEM.offset).finally(() => file.close());
+}
+
+async function copyStudy(
+  { folder, manifest }: StoredStudy,
+  to: string,
+  options: Required<ExportOptions>,
+): Promise<void> {
+  const filter = (path: string) => !LITTER.test(path.split(sep).join("/"));
+  const copy = (from: string, target: string) => cpSync(from, target, { recursive: true, filter });
+  for (const name of [FILES.analysis, FILES.claims, FILES.tables]) copy(join(folder, name), join(to, name));
+  for (const name of [FILES.trials, FILES.grades]) {
+    if (existsSync(join(folder, name))) await pack(join(folder, name), join(to, `${name}.gz`), options.drop);
+  }
+  const names = Object.keys(manifest.artefacts);
+  const omitted = names.filter((name) => options.omit.includes(name));
+  for (const name of names.filter((name) => !omitted.includes(name))) {
+    copy(
+      (await checkedArtefact(folder, manifest, name)) as string,
+      artefactPath(to, manifest, name) as string,
+    );
+  }
+  storeJson(join(to, FILES.manifest), { ...manifest, exported: { omitted, dropped: options.drop } });
+}
+
+/** A misspelt name would publish what was meant to be left out. */
+async function checkNames(studies: StoredStudy[], { omit, drop }: Required<ExportOptions>): Promise<void> {
+  const artefacts = new Set(studies.flatMap(({ manifest }) => Object.keys(manifest.artefacts)));
+  const fields = new Set<string>();
+  for (const study of drop.length ? studies : []) {
+    for await (const { result } of study.trials()) {
+      if (isRecord(result)) for (const field of Object.keys(result)) fields.add(field);
+    }
+  }
+  const check = (kind: string, given: readonly string[], known: Set<string>) => {
+    const unknown = given.find((name) => !known.has(name));
+    if (unknown === undefined) return;
+    throw new UsageError(`The run has no ${kind} ${unknown}. It has: ${[...known].join(", ") || "none"}.`);
+  };
+  check("artefact", omit, artefacts);
+  check("result field", drop, fields);
+}
+
+function checkEnds({ folder, manifest }: StoredStudy, target: string): void {
+  if (manifest.exported) throw new UsageError(`${folder} is an export already.`);
+  if (!manifest.analysed) throw new UsageError(`${folder} has not been analysed. Finish its run first.`);
+  const found = statSync(target, { throwIfNoEntry: false });
+  if (found && !(found.isDirectory() && (!readdirSync(target).length || readManifest(target)?.exported))) {
+    throw new UsageError(`${target} exists and is not an export, so it is not replaced.`);
+  }
+}
+
+/** Exports each study of a run folder into `dest`, and gives the new folders. */
+export async function exportRun(
+  runDir: string,
+  dest: string,
+  { omit = [], drop = [] }: ExportOptions = {},
+): Promise<string[]> {
+  const studies = readRun(runDir);
+  if (readManifest(dest)) throw new UsageError(`${dest} is one study's folder. Give the folder above it.`);
+  const targets = studies.map(({ name }) => join(dest, name));
+  for (const [index, study] of studies.entries()) checkEnds(study, targets[index]);
+  await checkNames(studies, { omit, drop });
+  for (const [index, study] of studies.entries()) {
+    // An earlier export stays until the new one is whole.
+    await createFolderAtomic(targets[index], async (draft) => {
+      await copyStudy(study, draft, { omit, drop });
+      rmSync(targets[index], { recursive: true, force: true });
+    });
+  }
+  return targets;
+}
+
+/** Stands in for grading, for which an export lacks the items: its trials and grades must all be there. */
+export async function checkExport({ study, folder, manifest, options }: Held): Promise<void> {
+  if (options.regrade)
+    throw new UsageError(`${folder} is an export, which lacks the items that grading needs.`);
+  const { ok, failed, notTestable } = manifest.counts;
+  let whole = 0;
+  for await (const { status, grade, gradeError } of readTrials(folder)) {
+    if (status !== "ok" || manifest.code.grade === undefined || (grade ?? gradeError) !== undefined) whole++;
+  }
+  if (whole !== ok + failed + notTestable) {
+    throw new UsageError(
+      `${folder} is incomplete: it holds ${whole} of its ${ok + failed + notTestable} trials with their grades.`,
+    );
+  }
+  if (manifest.code.grade !== undefined && manifest.code.grade !== gradeHash(study, manifest.settings)) {
+    options.onWarning?.(
+      `The code of ${study.name} has changed since ${folder} was graded. The stored grades are used.`,
+    );
+  }
+}
