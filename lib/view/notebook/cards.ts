@@ -69,7 +69,8 @@ export function figureText({ title, caption }: Captions): string {
 /** The figure for Plotly's extension, with a picture for viewers that lack it; then its caption. */
 export function figureCards(figure: Figure): Output[] {
   const { title, caption } = figure;
-  const plot = { ...themed(figure), config: { displaylogo: false } };
+  // Plotly's toolbar would otherwise offer to upload the figure.
+  const plot = { ...themed(figure), config: { displaylogo: false, showSendToCloud: false } };
   const output: Output = {
     data: { "application/vnd.plotly.v1+json": plot, "text/plain": figureText({ title }) },
   };
