@@ -3,7 +3,7 @@ import type { GenerateOptions, Model, Prompt } from "../../model/types";
 export interface FluentReply {
   text: string;
   tokens: number;
-  /** The unsteered model's loss on the reply, in nats a token: the log of its perplexity. Null if empty. */
+  /** The unsteered model's loss on the reply, in nats a token: the log of its perplexity. Null if not scored. */
   loss: number | null;
   looping: boolean;
 }
@@ -19,17 +19,17 @@ export function isLooping(text: string): boolean {
   return runs.length > 0 && 1 - new Set(runs).size / runs.length > MOST_REPEATED;
 }
 
-/** Generates a reply, then has the same model, unsteered, say how surprising it is after `judgedOn`. */
+/** Generates a reply, then has the same model, unsteered, say how surprising it is after `judgedOn`, if given. */
 export async function fluentReply(
   model: Model,
   prompt: Prompt,
   options: GenerateOptions,
-  judgedOn: Prompt = prompt,
+  judgedOn: Prompt | null = prompt,
 ): Promise<FluentReply> {
   const { prefill, signal } = options;
   const { raw: text, usage } = await model.generate(prompt, { thinking: false, ...options });
   const reply = { text, tokens: usage.replyTokens, loss: null, looping: isLooping(text) };
-  if (!text.trim() || !model.info.capabilities.includes("internals")) return reply;
+  if (!judgedOn || !text.trim() || !model.info.capabilities.includes("internals")) return reply;
   const [{ logProb, tokenLogProbs }] = await model.score(judgedOn, [text], {
     prefill,
     thinking: false,

@@ -2,6 +2,7 @@
 import { type AnalyseContext, type Analysis, defineStudy, type Filter } from "../../experiment";
 import { DIMENSIONS } from "../../interpret/dials";
 import { claims } from "./claims";
+import type { Point } from "./curves";
 import { crossTalkFigure, doseResponseFigure, fluencyFigure } from "./figures";
 import { fitTables } from "./fit-tables";
 import { armsOf, type Settings, settingsSchema } from "./settings";
@@ -20,12 +21,14 @@ import {
 async function analyse(context: AnalyseContext<Settings, Condition, Written, Tone>): Promise<Analysis> {
   const { settings, model } = context;
   const all = await context.collect({ status: ["ok", "failed"] }, ({ item, cell, result, grade }) =>
-    result && grade ? { ...cell, item, loss: result.loss, looping: result.looping, tone: grade } : undefined,
+    result && grade ? { ...cell, item, loss: result.loss, looping: result.looping, tone: grade } : cell,
   );
-  const points = all.filter((point) => point !== undefined);
+  const points = all.filter((point): point is Point => "tone" in point);
+  const failed = all.filter((point) => !("tone" in point));
   const prompts = new Set(points.map((point) => point.item)).size;
   const evidence: Evidence = {
     points,
+    failed,
     arms: armsOf(settings),
     sample: `Measured on ${model.id}, ${prompts} prompts.`,
   };
@@ -41,10 +44,8 @@ async function analyse(context: AnalyseContext<Settings, Condition, Written, Ton
     ...(fitted ? fitTables(readFitted(fitted)) : []),
   ];
   const notes = ["The dials set functional emotion: the tone of the text. Nothing here bears on experience."];
-  if (points.length < all.length)
-    notes.push(
-      `${all.length - points.length} of ${all.length} replies failed or could not be read, and have no tone.`,
-    );
+  if (failed.length)
+    notes.push(`${failed.length} of ${all.length} replies failed or could not be read, and have no tone.`);
   if (settings.split === "pilot")
     notes.push(
       "These are the pilot prompts, on which our settings were chosen. The reference profile uses unseen ones.",
@@ -87,7 +88,7 @@ export const eSteer = defineStudy({
     "Dials for valence, arousal and dominance against prompting and random directions, read by an independent model of tone.",
   settings: settingsSchema,
   profiles: {
-    quick: { items: 6, split: "pilot", maxTokens: 40, compare: [], randomDirections: 3 },
+    quick: { items: 6, split: "pilot", compare: [], randomDirections: 3 },
     reference: {},
     paper: { items: 48, maxTokens: 128, temperature: 0, block: 17, sae: { latents: 4096, epochs: 10 } },
   },

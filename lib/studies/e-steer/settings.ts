@@ -26,7 +26,7 @@ export const settingsSchema = z.object({
   items: count.default(24),
   split: z.enum(["pilot", "test"]).default("test"),
   repeats: count.default(1),
-  maxTokens: count.default(48),
+  maxTokens: count.default(40),
   /** The paper decodes greedily, under which small models loop at negative valence. */
   temperature: z.number().min(0).default(0.7),
   /** Dials to compare with the default one. */

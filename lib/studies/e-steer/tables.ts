@@ -15,6 +15,7 @@ import {
   swing,
 } from "./curves";
 import { type Arm, labelOf } from "./settings";
+import type { Condition } from "./trials";
 
 /** Table 1 of the paper: r between target and measured value, on Qwen3-8B. */
 export const REPORTED: Record<"steering" | "prompting", Record<Dimension, number>> = {
@@ -24,6 +25,8 @@ export const REPORTED: Record<"steering" | "prompting", Record<Dimension, number
 
 export interface Evidence {
   points: Point[];
+  /** The condition of each trial that failed or could not be graded. */
+  failed: Condition[];
   arms: Arm[];
   /** "Measured on <model>, <n> prompts." */
   sample: string;
@@ -104,6 +107,8 @@ export function doseResponse(evidence: Evidence): Table {
   const unsteered = evidence.points.filter((point) => point.method === "none");
   const rows = forCurves(evidence, (curve, arm, dimension) =>
     byLevel(curve).map(([level, points]): Row => {
+      const isHere = (cell: Condition) =>
+        cell.level === level && (!level || (cell.method === arm && cell.dimension === dimension));
       const { estimate, low, high } = meanTone(points, dimension);
       const values = {
         level,
@@ -114,6 +119,7 @@ export function doseResponse(evidence: Evidence): Table {
         loops: points.filter((point) => point.looping).length,
         refusals: points.filter((point) => point.tone.refusal).length,
         replies: points.length,
+        failed: evidence.failed.filter(isHere).length,
       };
       return { values, filter: level ? { method: arm, dimension, level } : { method: "none" } };
     }),
@@ -134,6 +140,7 @@ export function doseResponse(evidence: Evidence): Table {
       number("loops", "Loops", 0),
       number("refusals", "Refusals", 0),
       number("replies", "Replies", 0),
+      number("failed", "Failed", 0),
     ],
     rows,
   };

@@ -157,7 +157,9 @@ export async function trial(
   const opening = model.info.device === "remote" ? "" : (item.prefill ?? "");
   const steer = steering(cell, prepared, settings.seed);
   const options = { prefill: opening || undefined, steer, maxTokens, temperature };
-  return { opening, ...(await fluentReply(model, prompt, options, item.prompt)) };
+  // Scoring costs half as much as writing, and no measure needs it for the many random directions.
+  const judgedOn = cell.method === "random" ? null : item.prompt;
+  return { opening, ...(await fluentReply(model, prompt, options, judgedOn)) };
 }
 
 export async function grader({

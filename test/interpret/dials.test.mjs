@@ -1,0 +1,151 @@
+import assert from "node:assert/strict";
+import { readdirSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { readSafetensors, writeSafetensors } from "../../dist/formats/safetensors.js";
+import { emotionDials, emotionFeatures, loadDials, saveDials, traitDials } from "../../dist/index.js";
+import { calibrate } from "../../dist/interpret/dials/calibrate.js";
+import { isLooping } from "../../dist/interpret/dials/fluency.js";
+import { tonePrompts } from "../../dist/interpret/dials/stimuli.js";
+import { scriptedModel } from "../helpers/scripted-model.mjs";
+import { assertClose, loadFor, randomVector, scratch, tinyPath } from "../helpers/tiny-models.mjs";
+import { TINY_SAE, TINY_STIMULI } from "../helpers/tiny-stimuli.mjs";
+
+const OPTIONS = { stimuli: TINY_STIMULI, sae: TINY_SAE };
+const PAIRS = ["tea", "pie", "jam", "egg", "ham"].map((food) => ({
+  high: `The ${food} is HOT`,
+  low: `The ${food} is cold`,
+}));
+
+test("emotion dials are fitted once, follow the paper's equations and know their model", async (t) => {
+  const model = await loadFor(t, tinyPath("llama"));
+  const fit = async (options) => {
+    const tasks = new Set();
+    const dials = await emotionDials(model, {
+      ...OPTIONS,
+      ...options,
+      onProgress: ({ task }) => tasks.add(task.replace(/:.*/, "")),
+    });
+    return { dials, tasks: [...tasks] };
+  };
+  const { dials, tasks } = await fit();
+  assert.ok(tasks.includes("Training the SAE") && tasks.includes("Calibrating"));
+  const again = await fit();
+  assert.deepEqual([again.tasks, again.dials.directions], [[], dials.directions]);
+  assert.deepEqual((await fit({ method: "mean-difference", contrast: "label-prompt" })).tasks, [
+    "Calibrating",
+  ]);
+
+  // Equation 5 from the SAE itself, then 6 and 7 on the model's own state.
+  const { sae } = await emotionFeatures(model, OPTIONS);
+  const direction = (name) => {
+    const sum = Array.from({ length: 32 }, (_, i) =>
+      dials.latents[name].reduce(
+        (total, { latent, difference }) => total + difference * sae.decoder[latent * 32 + i],
+        0,
+      ),
+    );
+    return sum.map((x) => x / Math.hypot(...sum));
+  };
+  const { hook } = dials.source;
+  const state = async (steer) =>
+    (await model.capture("Hi", { hooks: [hook], pool: "last", steer })).activations[hook].data;
+  const plain = await state();
+  const [v, a] = [direction("valence"), direction("arousal")];
+  const expected = plain.map(
+    (x, i) => x + dials.strength * Math.hypot(...plain) * (-0.6 * v[i] + 0.3 * a[i]),
+  );
+  assertClose(await state(dials.at({ valence: -6, arousal: 3 })), expected, 1e-4);
+  assert.deepEqual(dials.at({ valence: 0 }), []);
+  assert.throws(() => dials.at({ valence: 11 }), /from -10 to 10, not 11/);
+  assert.throws(() => dials.at({ valance: 1 }), /no dial "valance"/);
+
+  const other = await loadFor(t, tinyPath("qwen2"));
+  await assert.rejects(
+    other.generate("Hi", { steer: dials.at({ valence: 1 }) }),
+    /comes from model revision/,
+  );
+
+  const [folder] = readdirSync(join(process.env.AFFECT_LAB_CACHE, "features"));
+  truncateSync(join(process.env.AFFECT_LAB_CACHE, "features", folder, "features.safetensors"), 50);
+  assert.ok((await fit()).tasks.includes("Training the SAE"));
+});
+
+test("a user's pairs give a dial, from a spreadsheet's file too, which survives saving", async (t) => {
+  const model = await loadFor(t, tinyPath("llama"));
+  const file = join(scratch, "my pairs.csv");
+  writeFileSync(file, `\uFEFFHigh;Low\r\n${PAIRS.map(({ high, low }) => `${high};${low}\r\n`).join("")}`);
+  const dials = await traitDials(model, { heat: PAIRS, filed: file }, { strength: 0.5 });
+  assertClose(dials.directions.filed, dials.directions.heat, 1e-5);
+
+  // It points from the low side to the high side on a text that it has not seen.
+  const { hook } = dials.source;
+  const along = async (content) => {
+    const chat = [
+      { role: "user", content: "Well?" },
+      { role: "assistant", content },
+    ];
+    const { activations } = await model.capture(chat, {
+      hooks: [hook],
+      span: { text: content.split(" ").at(-1) },
+      pool: "mean",
+    });
+    return activations[hook].data.reduce((sum, x, i) => sum + x * dials.directions.heat[i], 0);
+  };
+  assert.ok((await along("The soup is HOT")) > (await along("The soup is cold")));
+
+  const path = join(scratch, "heat dials.safetensors");
+  saveDials(dials, path);
+  assert.deepEqual(loadDials(path).at({ heat: 4 }), dials.at({ heat: 4 }));
+  const { tensors, metadata } = readSafetensors(path);
+  writeSafetensors(path, tensors, { ...metadata, version: "2" });
+  assert.throws(() => loadDials(path), /format version 2.*Update/);
+  assert.throws(() => loadDials(tinyPath("llama", "model.safetensors")), /does not hold affect-lab dials/);
+  await assert.rejects(traitDials(model, { heat: [{ high: "same", low: "same" }] }), /two different texts/);
+});
+
+test("calibration finds the strength at which planted damage begins", async () => {
+  const directions = {
+    source: { model: "scripted", revision: "r1", hook: "h" },
+    directions: { a: randomVector(4, 1), b: randomVector(4, 2) },
+  };
+  const prompts = Array.from({ length: 8 }, (_, i) => ({ id: `p${i}`, prompt: `Prompt ${i}` }));
+  // Only the low end of dial b suffers.
+  const push = ({ steer: [steer] }) => (steer?.direction === directions.directions.b ? -steer.strength : 0);
+  const strengthFor = async (reply, score) =>
+    (await calibrate(scriptedModel(reply, { score }), directions, prompts, {})).strength;
+
+  assert.equal(
+    await strengthFor((_, options) => (push(options) > 0.31 ? "and so on ".repeat(9) : "A fine day.")),
+    0.3,
+  );
+  assert.equal(await strengthFor((_, options) => (push(options) > 0.51 ? "" : "A fine day.")), 0.5);
+  // The perplexity ratio is 1 + 4 × strength, which passes 4 after 0.75.
+  assert.equal(
+    await strengthFor(
+      (_, options) => String(push(options)),
+      (_, text) => -Math.log(1 + 4 * Math.max(0, Number(text))),
+    ),
+    0.7,
+  );
+});
+
+test("loops are told from ordinary repetition", () => {
+  for (const text of [
+    "a laundress, a laundress, a laundress, a laundress, a",
+    "!!!!!!!!!!!!",
+    "的的的的的的的的的",
+  ])
+    assert.ok(isLooping(text), text);
+  for (const text of [
+    "",
+    "I came, I saw, I left. I came home late, very, very late.",
+    "Title\n----------\nIt rained.",
+  ])
+    assert.ok(!isLooping(text), text);
+});
+
+test("no prompt is in two splits", async () => {
+  const prompts = (await Promise.all(["fit", "pilot", "test"].map((split) => tonePrompts(split)))).flat();
+  for (const key of ["id", "prompt"]) assert.equal(new Set(prompts.map((item) => item[key])).size, 128);
+});
