@@ -136,7 +136,7 @@ test("a request that overflows fails alone, and leaves nothing behind for later 
   const healthy = () => model.generate({ ids: randomIds(5, 1) }, { maxTokens: 20 });
   const expected = (await healthy()).ids;
   const steer = { hook: "blocks.0.hook_resid_pre", direction: new Float32Array(32).fill(3e38) };
-  const broken = { steer: [steer, steer] };
+  const broken = { steer: [steer, steer], temperature: 1 };
   for (let round = 0; round < 3; round++) {
     model.clearCache();
     const [reply] = await Promise.all([

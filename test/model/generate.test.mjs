@@ -3,12 +3,14 @@ import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { ReplyText } from "../../dist/model/local/reply-text.js";
+import { seededRandom } from "../../dist/stats/random.js";
 import {
   assertClose,
   largestGap,
   loadFor,
   randomIds,
   randomVector,
+  tinyJson,
   tinyPath,
 } from "../helpers/tiny-models.mjs";
 
@@ -230,4 +232,41 @@ test("a wrong request is refused with its cause", async (t) => {
   ];
   for (const [request, message] of cases)
     await assert.rejects(model.generate(...request), { name: "UsageError", message });
+});
+
+test("the graph's draw is the token at which the cumulative probability passes the seed's number", async (t) => {
+  const model = await loadFor(t, LLAMA);
+  const probabilities = softmax((await captured(model, PROMPT, "logits", { pool: "last" })).data, 5);
+  const seeds = Array.from({ length: 200 }, (_, seed) => seed);
+  const replies = await Promise.all(
+    seeds.map((seed) => model.generate(PROMPT, { seed, temperature: 5, maxTokens: 1 })),
+  );
+  const expected = seeds.map((seed) => {
+    let left = seededRandom(seed, 0)();
+    return probabilities.findIndex((p) => (left -= p) < 0);
+  });
+  const endOfTurn = tinyJson("llama", "config.json").eos_token_id;
+  assert.deepEqual(
+    replies.map(({ ids }) => ids[0] ?? endOfTurn),
+    expected,
+  );
+  assert.ok(expected.some((id) => id < 128) && expected.some((id) => id >= 256));
+});
+
+test("a sink in mid-sequence is neither steered by its own norm nor pooled", async (t) => {
+  const model = await loadFor(t, LLAMA);
+  const early = "blocks.0.hook_resid_post";
+  const values = { shape: [32], data: randomVector(32, 1).with(4, 1e5) };
+  const sink = { kind: "patch", hook: early, positions: { from: 5, to: 6 }, values };
+  const relative = { hook: HOOK, direction: randomVector(32, 2), strength: 0.5, relative: true };
+  const plain = rows(await captured(model, PROMPT, HOOK, { steer: sink }));
+  const steered = rows(await captured(model, PROMPT, HOOK, { steer: [sink, relative] }));
+  assert.deepEqual(
+    [4, 5, 6].map((i) => largestGap(plain[i], steered[i]) > 0.01),
+    [true, false, true],
+  );
+
+  const others = plain.filter((_, i) => i !== 0 && i !== 5);
+  const mean = others[0].map((_, i) => others.reduce((sum, row) => sum + row[i], 0) / 10);
+  assertClose((await captured(model, PROMPT, HOOK, { steer: sink, pool: "mean" })).data, mean, 1e-4);
 });

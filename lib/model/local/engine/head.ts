@@ -1,16 +1,16 @@
-/** Turns a step's logits into tokens, scores and read-outs. */
+/** Turns what the graph makes of a step's logits into tokens, scores and read-outs. */
 import { type OrtTensor, tensor } from "../../onnx/runtime";
 import { rowOf } from "../../vectors";
-import type { Extra } from "../graph/forward";
+import type { HeadOutput } from "../graph/head";
 import type { Head } from "./protocol";
-import { argMax, sample } from "./sampler";
+import { drawFor, drawFromTop, isCut } from "./sampler";
 import type { Chunk, Sequence } from "./sequence";
 
-/** A token whose logits are wanted. `token` is its place in the step. */
+/** A token whose logits are wanted. `token` is its place in the step, and `index` in the reply. */
 export interface HeadRow {
   sequence: Sequence;
   head: Head;
-  position: number;
+  index: number;
   token: number;
 }
 
@@ -20,31 +20,46 @@ export function headRows(chunks: readonly Chunk[]): HeadRow[] {
     const { head } = sequence.job;
     if (!head) continue;
     for (let position = Math.max(from, head.from, sequence.seen); position < from + count; position++) {
-      rows.push({ sequence, head, position, token: offset + position - from });
+      rows.push({ sequence, head, index: position - head.from, token: offset + position - from });
     }
   }
   return rows;
 }
 
-const temperatureOf = (head: Head): number => (head.kind === "generate" ? head.sampling.temperature : 0);
-const wantsLogProbs = (head: Head): boolean =>
-  head.kind === "score" || (head.kind === "generate" && head.logProbs);
-
 export function headInputs(rows: readonly HeadRow[]): Record<string, OrtTensor> {
-  const tokens = Int32Array.from(rows, (row) => row.token);
-  const coldness = Float32Array.from(rows, (row) => 1 / (temperatureOf(row.head) || 1));
-  return { head_rows: tensor(tokens, [rows.length]), coldness: tensor(coldness, [rows.length, 1]) };
+  const column = (data: Float32Array | Int32Array) => tensor(data, [rows.length, 1]);
+  const samplings = rows.map(({ head }) =>
+    head.kind === "generate" && head.sampling.temperature ? head.sampling : undefined,
+  );
+  return {
+    head_rows: tensor(
+      Int32Array.from(rows, (row) => row.token),
+      [rows.length],
+    ),
+    coldness: column(Float32Array.from(samplings, (sampling) => 1 / (sampling?.temperature ?? 1))),
+    draws: column(
+      Float32Array.from(samplings, (sampling, row) => (sampling ? drawFor(sampling, rows[row].index) : 0)),
+    ),
+    targets: column(
+      Int32Array.from(rows, ({ head, index }) => (head.kind === "score" ? head.targets[index] : 0)),
+    ),
+  };
 }
 
-/** The parts of the head that these rows need. Each output is as wide as the vocabulary, and is copied. */
-export function headExtras(rows: readonly HeadRow[]): Extra[] {
-  const extras = new Set<Extra>();
-  for (const { head } of rows) {
-    extras.add("head").add(temperatureOf(head) ? "probabilities" : "logits");
-    if (wantsLogProbs(head)) extras.add("logits").add("statistics");
-    if (head.kind === "generate" && head.entropy) extras.add("statistics");
-  }
-  return [...extras];
+/** The outputs that a row needs. For a reply, the first decides the token. */
+function needsOf(head: Head): HeadOutput[] {
+  if (head.kind !== "generate") return [head.kind === "score" ? "target_log_prob" : "logits"];
+  const { sampling } = head;
+  const needs: HeadOutput[] = [
+    !sampling.temperature ? "likeliest" : isCut(sampling) ? "probabilities" : "drawn",
+  ];
+  if (head.logProbs) needs.push("log_probs");
+  if (head.entropy) needs.push("entropy");
+  return needs;
+}
+
+export function headOutputs(rows: readonly HeadRow[]): HeadOutput[] {
+  return [...new Set(rows.flatMap(({ head }) => needsOf(head)))];
 }
 
 export function notFinite(what: string, position: number): Error {
@@ -55,31 +70,22 @@ export function notFinite(what: string, position: number): Error {
 }
 
 /** Records each row's results on its sequence, and appends the token that it drew, if any. */
-export function applyHead(
-  rows: readonly HeadRow[],
-  outputs: Record<string, OrtTensor>,
-  vocabulary: number,
-): void {
-  const data = (name: string) => outputs[name].data as Float32Array;
-  rows.forEach(({ sequence, head, position }, row) => {
-    if (!Number.isFinite(data("checksum")[row])) sequence.outcome ??= notFinite("The logits", position);
+export function applyHead(rows: readonly HeadRow[], outputs: Record<string, OrtTensor>): void {
+  rows.forEach(({ sequence, head, index }, row) => {
+    const values = (name: HeadOutput | "checksum") =>
+      rowOf(outputs[name].data as Float32Array, row, outputs[name].dims[1]);
+    if (!Number.isFinite(values("checksum")[0]))
+      sequence.outcome ??= notFinite("The logits", head.from + index);
     if (sequence.outcome) return;
-    const logits = rowOf(data("logits"), row, vocabulary);
-    const [logNormaliser, entropy] = rowOf(data("statistics"), row, 2);
-    const index = position - head.from;
+    const first = values(needsOf(head)[0]);
+    if (head.kind === "logits") return sequence.logits!.add(first);
+    if (head.kind === "score") return void sequence.logProbs.push(first[0]);
 
-    if (head.kind === "logits") return sequence.logits!.add(logits);
-    if (head.kind === "score")
-      return void sequence.logProbs.push(logits[head.targets[index]] - logNormaliser);
-
-    const { sampling } = head;
-    const token = sampling.temperature
-      ? sample(rowOf(data("probabilities"), row, vocabulary), sampling, index)
-      : argMax(logits);
+    const token = first.length === 1 ? first[0] : drawFromTop(first, head.sampling, index);
     if (head.endIds.includes(token)) return void (sequence.outcome = "ended");
     sequence.ids.push(token);
-    if (head.logProbs) sequence.logProbs.push(logits[token] - logNormaliser);
-    if (head.entropy) sequence.entropies.push(entropy);
+    if (head.logProbs) sequence.logProbs.push(values("log_probs")[token]);
+    if (head.entropy) sequence.entropies.push(values("entropy")[0]);
     if (index + 1 === head.maxTokens) sequence.outcome = "complete";
   });
 }

@@ -1,15 +1,16 @@
 import { seededRandom } from "../../../stats/random";
 import type { Sampling } from "./protocol";
 
-/** The index of the largest value; the first, in a tie. */
-export function argMax(values: Float32Array): number {
-  let best = 0;
-  let largest = values[0];
-  for (let i = 1; i < values.length; i++) {
-    if (values[i] > largest) largest = values[(best = i)];
-  }
-  return best;
+/** Draws are multiples of this, so that they are exact in f32 and stay below 1 when scaled. */
+const STEP = 2 ** -23;
+
+/** The uniform number behind token number `index` of a reply. It depends on nothing else but the seed. */
+export function drawFor({ seed }: Sampling, index: number): number {
+  return Math.floor(seededRandom(seed, index)() / STEP) * STEP;
 }
+
+/** Whether top-k or top-p applies. Without them the graph draws the token itself. */
+export const isCut = ({ topK, topP }: Sampling): boolean => topK !== Infinity || topP < 1;
 
 /** The likeliest tokens in order, enough to hold the top k or a mass of p, found without sorting them all. */
 function likeliest(probabilities: Float32Array, { topK, topP }: Sampling): number[] {
@@ -28,23 +29,13 @@ function likeliest(probabilities: Float32Array, { topK, topP }: Sampling): numbe
 }
 
 /** Top-k, then top-p of what is left, as transformers does it. */
-function drawFromTop(probabilities: Float32Array, sampling: Sampling, draw: number): number {
+export function drawFromTop(probabilities: Float32Array, sampling: Sampling, index: number): number {
   const ids = likeliest(probabilities, sampling);
   const whole = sampling.topK === Infinity ? 1 : ids.reduce((sum, id) => sum + probabilities[id], 0);
   let mass = 0;
   let kept = 0;
   while (kept < ids.length && mass < sampling.topP * whole) mass += probabilities[ids[kept++]];
-  let left = draw * mass;
+  let left = drawFor(sampling, index) * mass;
   for (let i = 0; i < kept - 1; i++) if ((left -= probabilities[ids[i]]) < 0) return ids[i];
   return ids[kept - 1];
-}
-
-/** Draws token number `index` of a reply from probabilities that already carry the temperature. */
-export function sample(probabilities: Float32Array, sampling: Sampling, index: number): number {
-  const draw = seededRandom(sampling.seed, index)();
-  if (sampling.topK !== Infinity || sampling.topP < 1) return drawFromTop(probabilities, sampling, draw);
-  let left = draw;
-  for (let id = 0; id < probabilities.length; id++) if ((left -= probabilities[id]) < 0) return id;
-  // Rounding left the sum a little short of 1.
-  return argMax(probabilities);
 }

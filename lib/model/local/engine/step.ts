@@ -6,7 +6,7 @@ import { PAGE_TOKENS } from "../graph/attention";
 import type { Extra } from "../graph/forward";
 import { STAGES_PER_BLOCK } from "../hooks";
 import type { Cache } from "./cache";
-import { applyHead, headExtras, headInputs, headRows } from "./head";
+import { applyHead, headInputs, headOutputs, headRows } from "./head";
 import type { Network } from "./network";
 import type { Chunk } from "./sequence";
 import { openSites, visit, visitPattern } from "./sites";
@@ -18,8 +18,6 @@ export interface Machinery {
   network: Network;
   cache: Cache;
 }
-
-const HEAD_OUTPUTS = ["checksum", "logits", "probabilities", "statistics"];
 
 function slotsOf(chunks: readonly Chunk[]): Int32Array {
   const slot = (pages: number[], position: number) =>
@@ -78,6 +76,7 @@ export async function runStep(
   }
 
   const { depth } = chunks[0].sequence;
-  if (rows.length) applyHead(rows, await runTo(depth, headExtras(rows), HEAD_OUTPUTS), model.vocabulary);
+  const wanted = headOutputs(rows);
+  if (rows.length) applyHead(rows, await runTo(depth, ["head", ...wanted], ["checksum", ...wanted]));
   else if (done < depth) await runTo(depth, [], []);
 }

@@ -6,6 +6,7 @@
 import { Graph } from "../../onnx/graph";
 import type { LinearSource } from "../families/architecture";
 import { attend, declareAttentionInputs, type Layout, withPositions } from "./attention";
+import { declareHeadInputs, HEAD_OUTPUTS, type HeadOutput } from "./head";
 import { linear, type StoredLinear } from "./linear";
 import { load, type Stored } from "./weights-file";
 
@@ -18,8 +19,10 @@ export interface StoredWeights {
 /** A switch for each block is faster; a switch for each stage reaches the hooks inside a block. */
 export type Grain = "block" | "stage";
 
+const HEAD_NAMES = Object.keys(HEAD_OUTPUTS) as HeadOutput[];
+
 /** The switches that follow those of the blocks. */
-export const EXTRAS = ["pattern", "head", "logits", "probabilities", "statistics"] as const;
+export const EXTRAS = ["pattern", "head", ...HEAD_NAMES] as const;
 export type Extra = (typeof EXTRAS)[number];
 
 /** The residual stream, and the last stage's result, which has yet to be added to it. Both [tokens, width]. */
@@ -75,33 +78,20 @@ function mlpStage(g: Graph, state: State, block: number, context: Context): Stat
   return [stream, project(g, g.op("Mul", [silu, up]), mlpOut, context)];
 }
 
-/** For each row: the logarithm of the softmax's denominator, and the entropy. */
-function statistics(g: Graph, logits: string): string {
-  const logs = g.op("LogSoftmax", [logits], { axis: 1 });
-  const first = (x: string) => g.op("Slice", [x, g.ints(0), g.ints(1), g.ints(1)]);
-  const weighted = g.op("Mul", [g.op("Softmax", [logits], { axis: 1 }), logs]);
-  const entropy = g.op("Neg", [g.op("ReduceSum", [weighted, g.ints(1)])]);
-  return g.op("Concat", [g.op("Sub", [first(logits), first(logs)]), entropy], { axis: 1 });
-}
-
-/** Logits for the chosen rows only. The checksum is not finite if anything on the way to them was not. */
+/** The checksum, which is not finite if anything on the way to a row's logits was not, then the head's outputs. */
 function head(g: Graph, state: State, switches: Record<Extra, string>, context: Context): string[] {
-  const { finalNorm, head } = context.model;
+  const { finalNorm, head, vocabulary } = context.model;
   const stream = g.op("Gather", [g.op("Add", state), "head_rows"]);
   const logits = project(g, rmsNorm(g, stream, finalNorm, context), head, context);
   const sum = (x: string) => g.op("ReduceSum", [x, g.ints(1)]);
-  const optional = (extra: Extra, build: (g: Graph) => string) =>
+  const outputs = HEAD_NAMES.flatMap((name) =>
     g.choose(
-      switches[extra],
-      (g) => [build(g)],
-      (g) => [nothing(g, 0)],
-    )[0];
-  return [
-    g.op("Add", [sum(g.op("Mul", [stream, stream])), sum(logits)]),
-    optional("logits", () => logits),
-    optional("probabilities", (g) => g.op("Softmax", [g.op("Mul", [logits, "coldness"])], { axis: 1 })),
-    optional("statistics", (g) => statistics(g, logits)),
-  ];
+      switches[name],
+      (g) => [HEAD_OUTPUTS[name](g, logits, vocabulary)],
+      (g) => [nothing(g, 1)],
+    ),
+  );
+  return [g.op("Add", [sum(g.op("Mul", [stream, stream])), sum(logits)]), ...outputs];
 }
 
 /** The bytes of the graph's `.onnx` file. */
@@ -113,8 +103,7 @@ export function buildGraph(context: Context, grain: Grain): Uint8Array {
     g.input("branch", "f32", ["tokens", "branch_width"]),
   ];
   declareAttentionInputs(g, context);
-  g.input("head_rows", "i32", ["rows"]);
-  g.input("coldness", "f32", ["rows", 1]);
+  declareHeadInputs(g);
 
   const parts = model.blocks.length * (grain === "block" ? 1 : 3);
   const switches = Array.from({ length: parts + EXTRAS.length }, (_, i) => g.input(`run_${i}`, "bool", []));
@@ -158,12 +147,13 @@ export function buildGraph(context: Context, grain: Grain): Uint8Array {
     part((g) => mlpStage(g, state, block, context));
   });
 
+  const names = ["checksum", ...HEAD_NAMES];
   const results = g.choose(
     extras.head,
     (g) => head(g, state, extras, context),
-    (g) => [nothing(g, 1), nothing(g, 0), nothing(g, 0), nothing(g, 0)],
+    (g) => names.map(() => nothing(g, 1)),
   );
-  ["checksum", "logits", "probabilities", "statistics"].forEach((name, i) => g.output(name, results[i]));
+  names.forEach((name, i) => g.output(name, results[i]));
   g.output("next_stream", state[0]);
   g.output("next_branch", state[1]);
   // [blocks that ran, (keys, values), tokens, kvHeads, headWidth]
