@@ -62,4 +62,16 @@ export { defineStudy, judgeClaim, readRun, untestableClaim } from "./experiment"
 export type { Claim, Contrast, Design, Figure, Filter, GradedTrial, Study, Table, Trial } from "./experiment";
 export { run, type RunOptions, type RunResult } from "./studies/run";
 
-export { cellJob, curveFigure, estimateFigure, heatmapFigure, show, toFrame, writeReport } from "./view";
+export {
+  cellJob,
+  curveFigure,
+  danfo,
+  estimateFigure,
+  heatmapFigure,
+  show,
+  themed,
+  toFrame,
+  toPng,
+  toSvg,
+  writeReport,
+} from "./view";

@@ -28,15 +28,10 @@ async function readInputs({ input, column, chat }: Flags, warn: (message: string
     text: { type: "text", optional: true, verbatim: true },
     ids: { type: "list", optional: true },
   } as const;
-  const { rows, found, headers, notes } = await readTable(input, {
+  const { rows, notes } = await readTable(input, {
     columns,
     names: column ? { text: column } : undefined,
   });
-  if (!found.text && !found.ids) {
-    throw new UsageError(
-      `${input} has no column text or ids, only ${headers.join(", ")}. Name one with --column.`,
-    );
-  }
   notes.forEach(warn);
   return rows.map(({ row, values: { text, ids } }) => {
     const where = `${input}, row ${row}`;

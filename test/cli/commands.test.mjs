@@ -38,7 +38,10 @@ test("bad usage exits with 2 and one line that names the cause", () => {
     [["run", "e-steer", "--profile", "huge"], /quick, reference, paper/],
     [["run", "esteer"], /no study esteer/],
     [[...capture, "absent.csv", "--hook", HOOK], /absent.csv/],
-    [[...capture, file("other.csv", "a,b\n1,2\n"), "--hook", HOOK], /no column text or ids, only a, b/],
+    [
+      [...capture, file("other.csv", "a,b\n1,2\n"), "--hook", HOOK],
+      /no column "text", and no column "ids". It has "a", "b"/,
+    ],
   ];
   for (const [args, cause] of cases) {
     const { status, stdout, stderr } = cli(...args);
