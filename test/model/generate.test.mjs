@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { ReplyText } from "../../dist/model/local/reply-text.js";
+import { ReplyText } from "../../dist/model/local/calls/reply-text.js";
 import { seededRandom } from "../../dist/stats/random.js";
 import {
   assertClose,

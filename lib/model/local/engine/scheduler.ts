@@ -2,7 +2,7 @@ import type { PageTable } from "./pages";
 import type { Chunk, Sequence } from "./sequence";
 
 /** Enough tokens for the matrix products to run at full speed, and few enough to answer an abort soon. */
-const STEP_TOKENS = Number(process.env.ST ?? 256);
+const STEP_TOKENS = 256;
 /** Bounds attention's working memory, which grows with tokens × context. */
 const STEP_AREA = 1 << 19;
 /** Bounds the logits' working memory. */

@@ -1,4 +1,4 @@
-import type { TextCodec } from "../text";
+import type { TextCodec } from "../../text";
 
 /** Collects a reply's tokens as text, ends it at a stop string, and streams what can no longer change. */
 export class ReplyText {

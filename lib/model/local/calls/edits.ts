@@ -1,12 +1,12 @@
 /** Checks a request's interventions and read-outs, and turns them into what the engine takes. */
-import { UsageError } from "../../formats/errors";
-import { hashValue } from "../../formats/hash";
-import type { EncodedPrompt } from "../text";
-import type { Intervention, Patch, Positions, RequestOptions, Span, VectorReadOut } from "../types";
-import { norm, unit } from "../vectors";
-import type { Edit, Range, Read } from "./engine/protocol";
-import type { Target } from "./graph/compile";
-import { type Site, siteOf } from "./hooks";
+import { UsageError } from "../../../formats/errors";
+import { hashValue } from "../../../formats/hash";
+import type { EncodedPrompt } from "../../text";
+import type { Intervention, Patch, Positions, RequestOptions, Span, VectorReadOut } from "../../types";
+import { norm, unit } from "../../vectors";
+import type { Edit, Range, Read } from "../engine/protocol";
+import type { Target } from "../graph/compile";
+import { type Site, siteOf } from "../hooks";
 
 function vectorSite(hook: string, { model }: Target): Site {
   const site = siteOf(hook, model);

@@ -1,0 +1,37 @@
+import { UsageError } from "../../../formats/errors";
+import type { TextCodec } from "../../text";
+import type { EngineClient } from "../engine/client";
+import type { Target } from "../graph/compile";
+
+/** What every call on a local model works with. */
+export interface Parts {
+  id: string;
+  target: Target;
+  codec: TextCodec;
+  engine: EngineClient;
+  /** How many tokens the cache has room for. */
+  cacheTokens: number;
+}
+
+/** Checks that a request's tokens exist and fit, and returns the most that a sequence may have. */
+export function checkFit(
+  ids: readonly number[],
+  { target: { model }, cacheTokens }: Parts,
+  reply = 0,
+): number {
+  if (!ids.length) throw new UsageError("The prompt is empty");
+  const unknown = ids.find((id) => !Number.isInteger(id) || id < 0 || id >= model.vocabulary);
+  if (unknown !== undefined) {
+    throw new UsageError(
+      `Token id ${unknown} is outside this model's vocabulary (0 to ${model.vocabulary - 1})`,
+    );
+  }
+  const tooLong = (limit: string) =>
+    new UsageError(
+      `The prompt has ${ids.length} tokens${reply ? " and needs room for a reply" : ""}, but ${limit}`,
+    );
+  if (ids.length + reply > model.context) throw tooLong(`the model's context holds ${model.context}`);
+  if (ids.length + reply > cacheTokens)
+    throw tooLong(`the memory budget holds ${cacheTokens}; raise memoryBudget`);
+  return Math.min(model.context, cacheTokens);
+}
