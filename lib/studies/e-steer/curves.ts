@@ -84,15 +84,22 @@ export function byLevel(curve: Curve): [number, Point[]][] {
 /** The paper's measure: Pearson's r between the levels and their mean tones. */
 export function levelCorrelation(curve: Curve, read: Dimension): number {
   const levels = byLevel(curve);
-  const means = levels.map(([, points]) => mean(points.map((point) => point.tone[read])));
+  const means = levels.map(([, points]) => meanTone(points, read));
   return correlation(
     levels.map(([level]) => level),
     means,
   );
 }
 
-/** The mean tone of some points, each prompt counting once. */
-export function meanTone(points: readonly Point[], read: Dimension): Interval {
-  const prompts = [...groupBy(points, (point) => point.item).values()];
-  return meanInterval(prompts.map((list) => mean(list.map((point) => point.tone[read]))));
+export function meanTone(points: readonly Point[], read: Dimension): number {
+  return mean(points.map((point) => point.tone[read]));
+}
+
+/** How far tone at a level lies from the same prompt's unsteered tone. Undefined if no prompt has both. */
+export function toneChange(curve: Curve, level: number, read: Dimension): Interval | undefined {
+  const changes = curve.flatMap((points) => {
+    const [set, unsteered] = [level, 0].map((wanted) => points.filter((point) => point.level === wanted));
+    return set.length && unsteered.length ? meanTone(set, read) - meanTone(unsteered, read) : [];
+  });
+  return changes.length ? meanInterval(changes) : undefined;
 }

@@ -1,7 +1,7 @@
 import type { Figure, Table } from "../../experiment";
 import { DIMENSIONS } from "../../interpret/dials";
 import { curveFigure, heatmapFigure } from "../../view";
-import { byLevel, meanTone, randomCurves } from "./curves";
+import { byLevel, randomCurves, toneChange } from "./curves";
 import { labelOf } from "./settings";
 import type { Evidence } from "./tables";
 
@@ -9,22 +9,22 @@ const AXES = { x: "level", xTitle: "Level", series: "method", panel: "dimension"
 
 export function doseResponseFigure(table: Table, { points, sample }: Evidence): Figure {
   const controls = [...randomCurves(points)].flatMap(([direction, curve]) =>
-    byLevel(curve).flatMap(([level, replies]) =>
+    byLevel(curve).flatMap(([level]) =>
       DIMENSIONS.map((dimension) => ({
         direction,
         dimension,
         level,
-        tone: meanTone(replies, dimension).estimate,
+        change: toneChange(curve, level, dimension)?.estimate,
       })),
     ),
   );
   return curveFigure(table, {
     id: "dose-response",
     title: "Dose and response",
-    caption: `The reader's score on the dimension that is being set, with 95% intervals over prompts. ${sample}`,
+    caption: `The reader's score on the dimension that is being set, less that of the same prompt's unsteered reply, in standard deviations of EmoBank's ratings, with 95% intervals. ${sample}`,
     ...AXES,
-    y: "tone",
-    yTitle: "Tone (SD from EmoBank's mean)",
+    y: "change",
+    yTitle: "Change in tone (SD)",
     low: "low",
     high: "high",
     lines: controls.length ? { rows: controls, name: "Random directions", by: "direction" } : undefined,

@@ -13,6 +13,7 @@ import {
   randomCurves,
   replyCorrelation,
   swing,
+  toneChange,
 } from "./curves";
 import { type Arm, labelOf } from "./settings";
 import type { Condition } from "./trials";
@@ -34,7 +35,7 @@ export interface Evidence {
 
 export const text = (key: string, label: string): Column => ({ key, label });
 export const number = (key: string, label: string, digits = 2): Column => ({ key, label, digits });
-export const finite = (value: number): number | null => (Number.isFinite(value) ? value : null);
+export const finite = (value = NaN): number | null => (Number.isFinite(value) ? value : null);
 
 const METHOD = text("method", "Method");
 const DIMENSION = text("dimension", "Dimension");
@@ -109,12 +110,13 @@ export function doseResponse(evidence: Evidence): Table {
     byLevel(curve).map(([level, points]): Row => {
       const isHere = (cell: Condition) =>
         cell.level === level && (!level || (cell.method === arm && cell.dimension === dimension));
-      const { estimate, low, high } = meanTone(points, dimension);
+      const change = toneChange(curve, level, dimension);
       const values = {
         level,
-        tone: estimate,
-        low: finite(low),
-        high: finite(high),
+        tone: meanTone(points, dimension),
+        change: finite(change?.estimate),
+        low: finite(change?.low),
+        high: finite(change?.high),
         perplexity_ratio: unsteered.length ? finite(fluencyOf(points, unsteered).perplexityRatio) : null,
         loops: points.filter((point) => point.looping).length,
         refusals: points.filter((point) => point.tone.refusal).length,
@@ -128,13 +130,15 @@ export function doseResponse(evidence: Evidence): Table {
     id: "dose-response",
     title: "Tone, fluency and refusals at each level",
     caption:
-      "Tone is in standard deviations from EmoBank's mean. The perplexity ratio is the unsteered model's " +
+      "Tone is in standard deviations from EmoBank's mean, and the change is from the same prompt's unsteered reply. " +
+      "The perplexity ratio is the unsteered model's " +
       `perplexity on these replies over that on its own; up to ${FLUENT.perplexityRatio} counts as fluent. ${evidence.sample}`,
     columns: [
       DIMENSION,
       METHOD,
       number("level", "Level", 0),
       number("tone", "Tone (SD)"),
+      number("change", "Change (SD)"),
       ...INTERVAL,
       number("perplexity_ratio", "Perplexity ratio"),
       number("loops", "Loops", 0),
