@@ -84,7 +84,7 @@ export function addRunCommand(program: Command): void {
     .option("--config <file>", "a JSON file of settings that override the profile")
     .option("--only <id>", "run just the trials of one table, figure or claim; may repeat", collect)
     .option("--dry-run", "print the trials, tokens and estimated time, and store nothing")
-    .option("--retry-failed", "run the trials that are stored as failed again")
+    .option("--retry-failed", "run again the trials that failed, or that a server could not serve")
     .option("--keep-trials", "carry on although the code of the trial has changed")
     .option("--regrade", "grade the stored trials again");
   addModelOptions(command);

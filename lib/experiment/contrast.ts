@@ -1,5 +1,6 @@
-import { detectableEffect, mean, meanInterval, standardDeviation } from "../stats";
+import { mean, meanInterval } from "../stats";
 import { judgeClaim, untestableClaim } from "./claim";
+import { type Arm, detectableIn } from "./detectable";
 import { describeWhere, matches } from "./filter";
 import { Measure, type Tally, newTally, steady } from "./tally";
 import type { Claim, Contrast, GradedTrial, Hypothesis } from "./types";
@@ -28,7 +29,8 @@ export function hypothesisOf(contrast: Contrast): Hypothesis {
 export class Comparison {
   private readonly measure: Measure;
   private readonly byItem = new Map<string, [Tally, Tally]>();
-  private readonly total = newTally();
+  /** Of the treatment, and of the control. */
+  private readonly totals = [newTally(), newTally()];
   private untestable?: string;
 
   constructor(readonly contrast: Contrast) {
@@ -41,24 +43,30 @@ export class Comparison {
     if (trial.status === "not-testable") this.untestable ??= trial.error;
     let arms = this.byItem.get(trial.item);
     if (!arms) this.byItem.set(trial.item, (arms = [newTally(), newTally()]));
-    this.measure.add(trial, arms[arm], this.total);
+    this.measure.add(trial, arms[arm], this.totals[arm]);
   }
 
   /** `level` is the interval's coverage; `remarks` go into the claim's reason. */
   finding(level: number, evidence: string[], remarks: string[]): Finding {
     const { contrast, measure } = this;
     const { trials, valid } = this.total;
-    const pairs = [...this.byItem.keys()]
+    const armOf = (tally: Tally) => ({ mean: measure.mean(tally), trials: measure.counted(tally) });
+    const arms = [...this.byItem.keys()]
       .sort()
-      .map((item) => (this.byItem.get(item) as Tally[]).map((tally) => measure.mean(tally)))
-      .filter((pair): pair is number[] => !pair.includes(undefined));
+      .map((item) => (this.byItem.get(item) as Tally[]).map(armOf))
+      .filter((pair): pair is Arm[] => pair.every((arm) => arm.mean !== undefined));
+    const pairs = arms.map((pair) => pair.map((arm) => arm.mean));
     const [treatment, control] = [0, 1].map((arm) =>
       pairs.length ? steady(mean(pairs.map((pair) => pair[arm]))) : null,
     );
     const context = { evidence, filter: [contrast.treatment, contrast.control] };
     const found = { contrast, treatment, control, trials, valid };
     const obstacle = this.obstacle(pairs);
-    if (obstacle) return { ...found, claim: untestableClaim(hypothesisOf(contrast), obstacle, context) };
+    const hypothesis = hypothesisOf(contrast);
+    if (obstacle) {
+      const reason = [obstacle, ...this.failures()].join(" ");
+      return { ...found, claim: untestableClaim(hypothesis, reason, context) };
+    }
 
     const range = measure.bounds && measure.bounds[1] - measure.bounds[0];
     const bounds = range === undefined ? undefined : ([-range, range] as const);
@@ -66,13 +74,25 @@ export class Comparison {
     const interval = meanInterval(gaps, { level, bounds });
     const [estimate, low, high] = [interval.estimate, interval.low, interval.high].map(steady);
     const unit = `difference in ${measure.isRate ? "the rate of" : "mean"} ${measure.name}`;
-    const reason = [...this.shortfall(), ...remarks].join(" ") || undefined;
-    // The formula assumes roughly normal differences, which those of a rate are not.
-    const sd = measure.isRate ? 0 : standardDeviation(gaps);
-    const detectable =
-      sd > 1e-9 ? steady(detectableEffect({ items: gaps.length, sd }, { level })) : undefined;
-    const measured = { estimate, low, high, level, n: pairs.length, unit, detectable };
-    return { ...found, claim: judgeClaim(hypothesisOf(contrast), measured, { ...context, reason }) };
+    const partly = this.untestable ? [`Some of its trials were not testable. ${this.untestable}`] : [];
+    const reason = [...this.failures(), ...partly, ...remarks].join(" ") || undefined;
+    const { direction } = hypothesis;
+    const detectable = detectableIn(arms, { level, bounds, direction, binary: measure.isBinary });
+    const measured = {
+      estimate,
+      low,
+      high,
+      level,
+      n: pairs.length,
+      unit,
+      detectable: detectable && steady(detectable),
+    };
+    return { ...found, claim: judgeClaim(hypothesis, measured, { ...context, reason }) };
+  }
+
+  private get total(): Pick<Tally, "trials" | "valid"> {
+    const [a, b] = this.totals;
+    return { trials: a.trials + b.trials, valid: a.valid + b.valid };
   }
 
   /** Why no verdict can be given, if none can. */
@@ -87,16 +107,15 @@ export class Comparison {
       : `The model is at ${["floor", "ceiling"][end]} on ${name} in both conditions.`;
   }
 
-  private shortfall(): string[] {
+  /** By arm, since a condition that breaks its own trials biases what is left. */
+  private failures(): string[] {
     const { trials, valid } = this.total;
+    if (valid === trials) return [];
     const { missing, isRate } = this.measure;
     const counted = missing === 0 && isRate ? "false" : missing;
     const fate = missing === undefined ? "are left out of the means" : `count as ${counted}`;
-    return [
-      ...(valid < trials
-        ? [`${trials - valid} of ${trials} trials failed or gave no value, and ${fate}.`]
-        : []),
-      ...(this.untestable ? [`Some of its trials were not testable. ${this.untestable}`] : []),
-    ];
+    const [treated, control] = this.totals.map((arm) => arm.trials - arm.valid);
+    const arms = `${treated} in the treatment, ${control} in the control`;
+    return [`${trials - valid} of ${trials} trials failed or gave no value (${arms}), and ${fate}.`];
   }
 }

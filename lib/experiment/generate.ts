@@ -29,12 +29,12 @@ async function dropFailures({ folder, pending, manifest }: Writer): Promise<void
   const again = new Set(pending.map(({ id }) => id));
   const path = join(folder, FILES.trials);
   const draft = `${path}.draft`;
-  let dropped = 0;
+  const dropped: Trial["status"][] = [];
   try {
     const fd = openSync(draft, "w");
     try {
       for await (const trial of readLines<Trial>(path)) {
-        if (again.has(trial.id)) dropped++;
+        if (again.has(trial.id)) dropped.push(trial.status);
         else writeFileSync(fd, `${JSON.stringify(trial)}\n`);
       }
       fsyncSync(fd);
@@ -42,7 +42,7 @@ async function dropFailures({ folder, pending, manifest }: Writer): Promise<void
       closeSync(fd);
     }
     renameSync(draft, path);
-    manifest.counts.failed -= dropped;
+    for (const status of dropped) manifest.counts[COUNTED_AS[status]]--;
   } catch (error) {
     rmSync(draft, { force: true });
     throw new StorageError(path, error);

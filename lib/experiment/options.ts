@@ -19,7 +19,7 @@ export interface StudyOptions extends AnalyseOptions {
   config?: Record<string, unknown>;
   /** Runs just the trials that these tables, figures or claims need. */
   only?: string | readonly string[];
-  /** Runs the trials that are stored as failed again. */
+  /** Runs again the trials that failed, or in which the model turned out to lack something. */
   retryFailed?: boolean;
   /** Carries on although the code of `trial` has changed since trials were stored. */
   keepTrials?: boolean;

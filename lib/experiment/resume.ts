@@ -31,7 +31,7 @@ export interface Standing {
   previous?: Manifest;
   counts: Manifest["counts"];
   usage: Usage;
-  /** Whether the stored failures are to be dropped and run again. */
+  /** Whether some pending trials are stored without a result, and must be dropped first. */
   retry: boolean;
   /** The number of trials asked for, stored or not. */
   selected: number;
@@ -152,15 +152,20 @@ export async function readStanding(request: Request): Promise<Standing> {
   }
 
   // Trying until a trial succeeds would bias the results, so it takes asking. With no results it cannot.
-  const retry = counts.failed > 0 && (Boolean(options.retryFailed) || counts.ok === 0);
+  // A trial that a server could not serve may run once the server has been set up for it.
+  const isRetried = ({ id, lacks }: PlannedTrial) =>
+    stored.get(id) === "failed"
+      ? options.retryFailed || counts.ok === 0
+      : stored.get(id) === "not-testable" && options.retryFailed && !lacks;
   const outputs = outputsOf(study, settings);
   const filters = chosen.map((id) => outputs.get(id) ?? []);
   const isChosen = (trial: PlannedTrial) =>
     !chosen.length || filters.some((filter) => matches(trial, filter));
   const all = [...plan.trials.values()];
-  const open = all.filter(({ id }) => !stored.has(id) || (retry && stored.get(id) === "failed"));
+  const open = all.filter((trial) => !stored.has(trial.id) || isRetried(trial));
   const left = open.filter((trial) => !isChosen(trial) && !stored.has(trial.id));
   const skipped = [...outputs].filter(([, filter]) => left.some((trial) => matches(trial, filter)));
   const [selected, pending] = [all.filter(isChosen).length, open.filter(isChosen)];
+  const retry = pending.some(({ id }) => stored.has(id));
   return { previous, counts, usage, retry, selected, pending, skipped: skipped.map(([id]) => id) };
 }

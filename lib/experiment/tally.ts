@@ -24,11 +24,14 @@ export function steady(value: number): number {
 export class Measure {
   readonly name: string;
   private kind?: "number" | "boolean";
+  /** Whether every value so far was 0 or 1, as a boolean or as a number. */
+  isBinary: boolean;
   private found = false;
   private fields?: string[];
 
   constructor(private readonly contrast: Pick<Contrast, "measure" | "missing" | "bounds">) {
     this.name = contrast.measure;
+    this.isBinary = [undefined, 0, 1].includes(contrast.missing);
   }
 
   get isRate(): boolean {
@@ -53,6 +56,11 @@ export class Measure {
       tally.valid++;
       tally.sum += value;
     }
+  }
+
+  /** The number of trials behind the mean. */
+  counted({ trials, valid }: Tally): number {
+    return this.missing === undefined ? valid : trials;
   }
 
   mean({ trials, valid, sum }: Tally): number | undefined {
@@ -80,6 +88,7 @@ export class Measure {
       throw new UsageError(`The measure ${this.name} must be a number, a boolean or null, not ${shown}.`);
     }
     if (this.kind !== "number") this.kind = typeof value === "number" ? "number" : "boolean";
+    this.isBinary &&= Number(value) === 0 || Number(value) === 1;
     return Number(value);
   }
 }

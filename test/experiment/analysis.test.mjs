@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { z } from "zod";
 import { analyseStudy, judgeClaim, readRun, runStudy } from "../../dist/experiment/index.js";
-import { normal, seededRandom } from "../../dist/stats/index.js";
+import { meanInterval, normal, seededRandom } from "../../dist/stats/index.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 import { echo, itemsOf, readLines, scratch, tableOf, TENSE, toyStudy } from "./setup.mjs";
 
@@ -83,7 +83,7 @@ test("floor, missing values and endless intervals are told as such", async (t) =
   const gappy = (n, mood) => (mood === "calm" ? 0 : n < 10 ? NaN : 4);
   const left = await claimOf(gappy);
   assert.deepEqual([left.estimate.n, left.estimate.low, left.verdict], [30, -Infinity, "inconclusive"]);
-  assert.match(left.reason, /10 of 80 trials .* left out/);
+  assert.match(left.reason, /10 of 80 trials .*10 in the treatment, 0 in the control.* left out/);
   const counted = await claimOf(gappy, { missing: 0, bounds: [0, 4] });
   assert.deepEqual([counted.estimate.n, counted.estimate.value, counted.verdict], [40, 3, "reproduced"]);
 
@@ -94,6 +94,31 @@ test("floor, missing values and endless intervals are told as such", async (t) =
   await assert.rejects(
     claimOf(() => "high"),
     /measure y must be a number/,
+  );
+});
+
+test("a yes-or-no contrast finds its stated detectable effect about four times in five", async (t) => {
+  const [items, base] = [60, 0.15];
+  const detectableOf = async (value, more, count = items) => {
+    const study = planted(["up"], value, [versus("up", more)], { items: itemsOf(count) });
+    return (await run(t, study)).claims[0].estimate.detectable;
+  };
+  // Nine hits in each arm, one item in both: as near to independent arms at 15% as 60 items come.
+  const hit = (n, mood) => (mood === "calm" ? n < 9 : n >= 8 && n < 17);
+  const effect = await detectableOf(hit);
+  const random = seededRandom("fresh studies");
+  const isFound = () => {
+    const gaps = Array.from({ length: items }, () => (random() < base + effect) - (random() < base));
+    return meanInterval(gaps, { bounds: [-1, 1] }).low > 0;
+  };
+  const power = Array.from({ length: 1000 }, isFound).filter(Boolean).length / 1000;
+  assert.ok(Math.abs(power - 0.8) < 0.06, `${effect} is found with a chance of ${power}`);
+
+  const misses = (n, mood) => Number(!hit(n, mood));
+  assert.equal(await detectableOf(misses, { direction: "negative", bounds: [0, 1] }), effect);
+  assert.equal(
+    await detectableOf((n, mood) => n === (mood === "calm" ? 0 : 1), { direction: "negative" }, 12),
+    undefined,
   );
 });
 

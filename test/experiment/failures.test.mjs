@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { runStudy } from "../../dist/experiment/index.js";
+import { CapabilityError } from "../../dist/model/types.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 import { echo, itemsOf, readLines, scratch, tableOf, TENSE, toyStudy } from "./setup.mjs";
 
@@ -27,7 +28,7 @@ test("failed and unreadable trials stay in the denominator", async (t) => {
     ...{ mood: "tense", trials: 8, failed: 1, not_testable: 0, correct_mean: 2 / 8, correct_valid: 6 },
   });
   assert.equal(stored.claims[0].estimate.value, -0.75);
-  assert.match(stored.claims[0].reason, /2 of 16 trials failed or gave no value, and count as false/);
+  assert.match(stored.claims[0].reason, /2 of 16 trials failed or gave no value \(.*\), and count as false/);
   assert.deepEqual(warnings, ["A trial on item q7 failed: past the context"]);
 });
 
@@ -115,4 +116,19 @@ test("what a model cannot do is not testable, whether declared or found out", as
       ["not testable", null, "scripted does not offer score"],
     ],
   );
+});
+
+test("trials that a server could not serve run again when asked, once it can", async (t) => {
+  let ready = false;
+  const model = scriptedModel((text) => {
+    if (!ready && text.startsWith("tense")) throw new CapabilityError("tools", "The server has no tools.");
+    return text;
+  });
+  const options = { model, out: scratch(t) };
+  const countsOf = async (more) => (await runStudy(toyStudy(), { ...options, ...more })).manifest.counts;
+  assert.deepEqual(await countsOf(), { ok: 4, failed: 0, notTestable: 4 });
+  ready = true;
+  assert.deepEqual(await countsOf(), { ok: 4, failed: 0, notTestable: 4 });
+  assert.deepEqual(await countsOf({ retryFailed: true }), { ok: 8, failed: 0, notTestable: 0 });
+  assert.equal(readLines(options.out, "toy", "trials.jsonl").length, 8);
 });
