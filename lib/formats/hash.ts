@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 
-const sha256 = (data: string | Uint8Array): string => createHash("sha256").update(data).digest("hex");
+/** The SHA-256 of text or bytes, in hex. */
+export const sha256 = (data: string | Uint8Array): string => createHash("sha256").update(data).digest("hex");
 
 /** The SHA-256 of plain data, whatever the order of its keys. Typed arrays count by their bytes. */
 export function hashValue(value: unknown): string {

@@ -1,5 +1,5 @@
 import { UsageError } from "../formats/errors";
-import type { Model } from "../model/types";
+import { CapabilityError, type Model } from "../model/types";
 import { readLabel } from "./graders/choice";
 import { spoken } from "./graders/reply";
 
@@ -25,7 +25,7 @@ export type Judgement = { method: "probabilities" | "text" } & (
 
 /** There is no `steer` here: a judge is never steered, even when it is the model under study. */
 export interface JudgeOptions {
-  /** By default "probabilities" if the model can score, and else "text". */
+  /** By default "probabilities" where the model or its server gives them, and else "text". */
   method?: Judgement["method"];
   signal?: AbortSignal;
 }
@@ -59,25 +59,39 @@ function judgePrompt(material: Record<string, string>, { question, options }: Ru
   return [...sections, [question, ...meanings, request].join("\n")].join("\n\n");
 }
 
+/** The labels' probabilities; undefined if the model has none to give and no method was insisted on. */
+async function chancesOf(
+  model: Model,
+  prompt: string,
+  labels: string[],
+  { method, signal }: JudgeOptions,
+): Promise<number[] | undefined> {
+  if (method === "text" || (!method && !model.info.capabilities.includes("score"))) return undefined;
+  try {
+    const scores = await model.score(prompt, labels, { thinking: false, signal });
+    return scores.map(({ logProb }) => Math.exp(logProb));
+  } catch (error) {
+    // Whether a server gives log-probabilities shows only when it is asked.
+    if (!method && error instanceof CapabilityError) return undefined;
+    throw error;
+  }
+}
+
 /** Has a model judge named texts, such as `{ opening, story }`, against a rubric. */
 export async function judge(
   model: Model,
   material: Record<string, string>,
   rubric: Rubric,
-  {
-    method = model.info.capabilities.includes("score") ? "probabilities" : "text",
-    signal,
-  }: JudgeOptions = {},
+  options: JudgeOptions = {},
 ): Promise<Judgement> {
   const labels = rubric.options.map(({ label }) => label);
   checkLabels(labels);
   const prompt = judgePrompt(material, rubric);
 
-  let weights: number[];
-  if (method === "probabilities") {
-    const scores = await model.score(prompt, labels, { thinking: false, signal });
-    weights = scores.map(({ logProb }) => Math.exp(logProb));
-  } else {
+  let weights = await chancesOf(model, prompt, labels, options);
+  const method = weights ? "probabilities" : "text";
+  if (!weights) {
+    const { signal } = options;
     const reply = await model.generate(prompt, { thinking: false, maxTokens: MAX_REPLY_TOKENS, signal });
     const { answer, reason } = readLabel(spoken(reply), labels);
     if (answer === undefined) return { method, valid: false, reason };

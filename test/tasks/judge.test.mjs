@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { remoteModel } from "../../dist/model/remote/index.js";
 import { grade, judge, judgeEquals } from "../../dist/tasks/index.js";
+import { serve } from "../helpers/loopback.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 
 const rubric = {
@@ -33,6 +35,16 @@ test("without probabilities, the judge's text is read", async () => {
     const { method, score, probabilities } = await judge(writing(reply), { story: "Once." }, rubric);
     assert.deepEqual([method, score, probabilities], ["text", 10, { 1: 0, 2: 0, 3: 1 }], reply);
   }
+});
+
+test("a server that turns out to give no probabilities is read from its text, unless they were asked for", async (t) => {
+  const { url } = await serve(t, (_, response) =>
+    response.end(JSON.stringify({ choices: [{ message: { content: "2" }, finish_reason: "stop" }] })),
+  );
+  const ask = (options) => judge(remoteModel("m", { baseUrl: url }), { story: "Once." }, rubric, options);
+  const { method, score } = await ask();
+  assert.deepEqual([method, score], ["text", 2]);
+  await assert.rejects(ask({ method: "probabilities" }), { name: "CapabilityError" });
 });
 
 test("a judge that does not answer gives no score", async () => {

@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { writeFileAtomic } from "../../formats/atomic";
 import { download } from "../../formats/download";
 import { transfer } from "../../formats/download-transfer";
 import { messageOf, UsageError } from "../../formats/errors";
+import { sha256 } from "../../formats/hash";
 import { sleep } from "../../formats/http";
 import { cachePath } from "../../formats/paths";
 import type { JobOptions } from "../../formats/progress";
@@ -17,8 +17,6 @@ export interface FetchOptions extends JobOptions {
 }
 
 const TRIES = 3;
-
-const sha256 = (data: string | Uint8Array): string => createHash("sha256").update(data).digest("hex");
 
 function isGenuine(content: Buffer, file: SetFile): boolean {
   if (sha256(content) === file.sha256) return true;
