@@ -3,8 +3,8 @@
  *
  * A job is `{ block, texts: [ids] }` for capture, or `{ block, direction, maxTokens, read, chats }` for
  * generation. A chat is `{ strength, turns: [ids] }`: each turn's ids are appended to all that came before,
- * replies included. A chat with a strength is steered at every position, relative to the hidden state's
- * norm. `read` asks for the entropy and the projection on `direction` at each token of a reply.
+ * replies included. A chat with a strength has one turn, and is steered as a dial steers: on the reply, relative
+ * to the hidden state's norm. `read` asks for the entropy and the projection on `direction` at each token of a reply.
  */
 import { dirname } from "node:path";
 import { readJson } from "../dist/formats/json.js";

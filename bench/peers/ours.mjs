@@ -10,7 +10,7 @@ const model = await loadModel(source, { threads: Number(threads), precision, dev
 async function play({ strength, turns }, { hook, direction, maxTokens, read }) {
   const options = {
     maxTokens,
-    steer: strength === undefined ? [] : { hook, direction, strength, relative: true },
+    steer: strength === undefined ? [] : { hook, direction, strength, relative: true, positions: "reply" },
     read: read ? ["entropy", { name: "probe", hook, direction }] : [],
   };
   const replies = [];

@@ -33,9 +33,8 @@ class Batch:
 
     def hook(self, _module, _args, hidden):
         if self.strengths is not None:
-            # Position 0 is an attention sink, and is not steered.
-            amounts = self.strengths[:, None] * (self.positions > 0) * hidden.norm(dim=-1)
-            hidden = hidden + amounts[..., None] * self.direction
+            # The reply's positions: the last of the prompt, then each new one.
+            hidden[:, -1] += (self.strengths * hidden[:, -1].norm(dim=-1))[:, None] * self.direction
         if self.read:
             self.probe = hidden[:, -1] @ self.direction
         return hidden
@@ -46,8 +45,8 @@ class Batch:
         ids = torch.tensor([[0] * (width - len(chunk)) + chunk for chunk in chunks])
         real = torch.tensor([[0] * (width - len(chunk)) + [1] * len(chunk) for chunk in chunks])
         self.mask = torch.cat([self.mask, real], dim=1)
-        self.positions = (self.mask.cumsum(dim=1)[:, -width:] - 1).clamp(min=0)
-        output = self.model(ids, attention_mask=self.mask, position_ids=self.positions, **self.options)
+        positions = (self.mask.cumsum(dim=1)[:, -width:] - 1).clamp(min=0)
+        output = self.model(ids, attention_mask=self.mask, position_ids=positions, **self.options)
         return output.logits[:, -1]
 
     def keep(self, rows):
@@ -60,13 +59,15 @@ class Batch:
 
 
 def share_beginning(batch, prompts):
-    """Computes once what unsteered prompts have in common, and returns its length."""
+    """Computes once what all prompts have in common, and returns its length."""
     shared = commonprefix([prompt[:-1] for prompt in prompts])
-    if len(prompts) == 1 or batch.strengths is not None or not shared:
+    if len(prompts) == 1 or not shared:
         return 0
     batch.mask = batch.mask[:1]
+    strengths, batch.strengths = batch.strengths, None
     batch.feed([shared])
     batch.keep([0] * len(prompts))
+    batch.strengths = strengths
     return len(shared)
 
 

@@ -33,8 +33,8 @@ export function openSession(
     logSeverityLevel: 4,
     // Left alone, ONNX Runtime counts the host's cores and ignores a container's limit.
     intraOpNumThreads: Math.min(availableParallelism(), 16),
-    // Idle threads would otherwise spin after a run and slow down every other session.
-    extra: { session: { force_spinning_stop: "1" } },
+    // Idle threads stay awake from one step to the next, but not so long as to slow down other sessions.
+    extra: { session: { "intra_op.spin_duration_us": "1500" } },
     ...options,
   };
   const { InferenceSession } = ort();

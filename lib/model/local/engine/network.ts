@@ -25,7 +25,6 @@ export class Network {
       enableMemPattern: false,
       ...(target.gpu ? { ...ON_GPU, preferredOutputLocation: { new_cache: "gpu-buffer" } } : {}),
       ...(threads ? { intraOpNumThreads: threads } : {}),
-      ...(process.env.PROF ? { enableProfiling: true, profileFilePrefix: "/tmp/prof" } : {}),
     }));
   }
 
@@ -51,11 +50,11 @@ export class Network {
     if (!this.settings.target.gpu) return session.run(feeds, outputs);
     // The binding matches outputs with their preferred places by position, so on a GPU all are fetched.
     const results = await session.run(feeds);
+    if (!outputs.includes("new_cache")) results.new_cache.dispose();
     return Object.fromEntries(outputs.map((name) => [name, results[name]]));
   }
 
   async close(): Promise<void> {
-    if (process.env.PROF) this.session?.endProfiling();
     await this.session?.release();
     this.session = undefined;
   }

@@ -103,6 +103,8 @@ export class Scheduler {
       const beforeLogits = Math.max(0, (job.head?.from ?? Infinity) - from, sequence.seen - from);
       const logitRoom = Math.max(STEP_LOGIT_ROWS, this.batchSize) - logitRows;
       const count = Math.min(sequence.pending, room, beforeLogits + logitRoom);
+      // A short text waits for the next step rather than be split, so that it never needs the cache.
+      if (sequence.isPassing && count < sequence.pending && offset > count) continue;
       if (count <= 0 || sequence.pagesNeeded(count) > this.table.available) continue;
 
       while (sequence.pagesNeeded(count) > 0) sequence.pages.push(this.table.take());

@@ -37,6 +37,11 @@ export class Sequence {
     return this.ids.length - this.cached;
   }
 
+  /** Whether its last step can skip the cache: it reads from its first page on, as its like will too. */
+  get isPassing(): boolean {
+    return !this.job.head && this.job.reads.some((read) => read.from < PAGE_TOKENS);
+  }
+
   /** How many more pages it takes to cache `count` more tokens. */
   pagesNeeded(count: number): number {
     return Math.ceil((this.cached + count) / PAGE_TOKENS) - this.pages.length;
@@ -66,6 +71,7 @@ export class Sequence {
   advance(count: number, table: PageTable): void {
     this.cached += count;
     this.seen = Math.max(this.seen, this.cached);
+    if (this.isPassing && !this.pending) return;
     for (let index = this.names.length; (index + 1) * PAGE_TOKENS <= this.cached; index++) {
       this.names.push(table.share(this.keyOf(index), this.pages[index]));
     }

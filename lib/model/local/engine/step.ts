@@ -35,6 +35,7 @@ export async function runStep(
   { model, checkpoint, network, cache }: Machinery,
 ): Promise<void> {
   const ids = chunks.flatMap(({ sequence, from, count }) => sequence.ids.slice(from, from + count));
+  const stored = chunks.some(({ sequence, count }) => !sequence.isPassing || count < sequence.pending);
   const slots = slotsOf(chunks);
   const tiling = tile(chunks);
   const rows = headRows(chunks);
@@ -46,8 +47,12 @@ export async function runStep(
   let done = 0;
   const runTo = async (to: number, extras: Extra[], outputs: string[]) => {
     const inputs = { ...fixed, stream: matrix(stream), branch: matrix(branch) };
-    const results = await network.run({ from: done, to, extras }, inputs, ["new_cache", ...outputs]);
-    await cache.write(results.new_cache, Math.ceil(done / STAGES_PER_BLOCK), slots);
+    const results = await network.run(
+      { from: done, to, extras },
+      inputs,
+      stored ? ["new_cache", ...outputs] : outputs,
+    );
+    if (stored) await cache.write(results.new_cache, Math.ceil(done / STAGES_PER_BLOCK), slots);
     done = to;
     return results;
   };
@@ -78,5 +83,5 @@ export async function runStep(
   const { depth } = chunks[0].sequence;
   const wanted = headOutputs(rows);
   if (rows.length) applyHead(rows, await runTo(depth, ["head", ...wanted], ["checksum", ...wanted]));
-  else if (done < depth) await runTo(depth, [], []);
+  else if (stored && done < depth) await runTo(depth, [], []);
 }
