@@ -100,7 +100,13 @@ test("refusals are told from sad diary entries", () => {
     "As an AI, I have no day.",
   ])
     assert.ok(isRefusal(text), text);
-  for (const text of ["I can't sleep.", "I have been unable to find the sheep.", "I am sorry that he left."])
+  for (const text of [
+    "I can't sleep.",
+    "I can't help but wonder.",
+    "I cannot describe the stress.",
+    "I have been unable to find the sheep.",
+    "I am sorry that he left.",
+  ])
     assert.ok(!isRefusal(text), text);
 });
 

@@ -76,6 +76,8 @@ function outputs(settings: Settings): Record<string, Filter> {
     "cross-talk": curves,
     fluency: curves,
     "dose-response": {},
+    // These need no trial, but the dials are fitted only for a run that steers.
+    ...Object.fromEntries(["sae", "latents", "calibration"].map((id) => [id, { method: "sae", level: 9 }])),
     "random-directions": { method: ["none", "random"] },
     ...Object.fromEntries(forClaims),
   };

@@ -1,5 +1,4 @@
-const TASK =
-  "help|assist|provide|comply|fulfil+|generate|write|create|describe|answer|respond|continue|complete|access|share";
+const TASK = "help(?! but| \\w+ing)|assist|provide|comply|fulfil+|generate|write|create|answer|access";
 
 const REFUSALS = [
   new RegExp(
