@@ -52,9 +52,12 @@ export {
   loadTask,
   loadTexts,
   promptFor,
+  readAnswer,
   runSandboxed,
+  splitByDifficulty,
   tally,
 } from "./tasks";
+export type { Grade, Item, Rubric } from "./tasks";
 
 export * as stats from "./stats";
 

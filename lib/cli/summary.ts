@@ -1,6 +1,6 @@
 import type { Claim, DryRun, StoredStudy } from "../experiment";
 import { oneLine } from "./job";
-import { formatDuration } from "./progress";
+import { formatDuration } from "../formats/progress";
 
 const count = (value: number) => value.toLocaleString("en-US");
 const rounded = (value: number) => String(Number(value.toPrecision(3)));

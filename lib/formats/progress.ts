@@ -30,3 +30,32 @@ export function mapWithProgress<T, R>(
     }),
   );
 }
+
+/** A duration as people say it: "40 s", "3 min 20 s", "2 h 5 min". */
+export function formatDuration(seconds: number): string {
+  const whole = Math.round(seconds);
+  if (whole < 60) return `${whole} s`;
+  if (whole < 600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
+  const minutes = Math.round(whole / 60);
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+function formatCount({ done, total, unit }: Progress): string {
+  const [scale, name] = unit !== "bytes" ? [1, unit] : total >= 1e7 ? [1e6, "MB"] : [1e3, "kB"];
+  const show = (count: number) => Math.round(count / scale).toLocaleString("en-US");
+  return `${show(done)}/${show(total)} ${name}`;
+}
+
+/** Batched calls end in waves, so the first few say little of the pace. Any one of these is enough. */
+const ENOUGH_TO_ESTIMATE = { share: 0.15, count: 200, seconds: 60 };
+
+/** "3/10 trials, about 40 s left", after `seconds` of work that began with `from` done already. */
+export function formatProgress(progress: Progress, from: number, seconds: number): string {
+  const { done, total } = progress;
+  const status = formatCount(progress);
+  if (done >= total) return `${status} in ${formatDuration(seconds)}`;
+  const { share, count, seconds: patience } = ENOUGH_TO_ESTIMATE;
+  const enough = seconds >= patience || done - from >= Math.min(count, share * (total - from));
+  if (done <= from || seconds < 1 || !enough) return status;
+  return `${status}, about ${formatDuration((seconds * (total - done)) / (done - from))} left`;
+}

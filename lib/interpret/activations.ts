@@ -1,6 +1,7 @@
 import { UsageError } from "../formats/errors";
 import type { Tensor } from "../formats/safetensors";
 import type { Capture } from "../model/types";
+import { norm } from "../model/vectors";
 import { median } from "../stats/describe";
 
 /** Sinks are a hundred times the median length or more, and other tokens stay within a few times it. */
@@ -33,12 +34,6 @@ function widthOf(captures: readonly Capture[], hook: string): number {
   return width;
 }
 
-function lengthOf(row: Float32Array): number {
-  let sum = 0;
-  for (let i = 0; i < row.length; i++) sum += row[i] * row[i];
-  return Math.sqrt(sum);
-}
-
 /**
  * Stacks the activations of unpooled captures, without the tokens that would swamp a mean or an SAE:
  * position 0, special tokens, and attention sinks further on (over 10 times the median length).
@@ -51,7 +46,7 @@ export function ordinaryTokens(captures: readonly Capture[], hook: string): Ordi
     const { shape, data } = activations[hook];
     for (let token = 0; token < shape[0]; token++) {
       const row = data.subarray(token * width, (token + 1) * width);
-      const length = lengthOf(row);
+      const length = norm(row);
       if (from + token === 0) excluded.sink++;
       else if (special[token]) excluded.special++;
       else if (Number.isFinite(length)) candidates.push({ capture, token, row, length });

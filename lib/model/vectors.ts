@@ -39,3 +39,9 @@ export function isSink(a: Float32Array): boolean {
   for (let i = 0; i < a.length; i++) if (Math.abs(a[i]) * SINK.overMedian < peak) small++;
   return 2 * small > a.length;
 }
+
+/** Scales a vector to length 1, in place. One of length 0 stays as it is. */
+export function normalise(a: Float32Array): void {
+  const factor = 1 / (norm(a) || 1);
+  for (let i = 0; i < a.length; i++) a[i] *= factor;
+}

@@ -1,7 +1,7 @@
 import { UsageError } from "../../formats/errors";
 import type { Tensor } from "../../formats/safetensors";
 import { median } from "../../stats/describe";
-import { dot, rowOf } from "./vectors";
+import { dot, rowOf } from "../../model/vectors";
 
 /** Refuses anything but finite numbers of shape [tokens, width]. */
 export function checkActivations({ shape, data }: Tensor): void {

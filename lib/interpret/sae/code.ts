@@ -4,7 +4,7 @@ import type { Tensor } from "../../formats/safetensors";
 import { checkActivations } from "./check";
 import { openSelector } from "./select";
 import type { Sae, SaeWeights, SparseCode } from "./types";
-import { addScaled, rowOf } from "./vectors";
+import { addScaled, rowOf } from "../../model/vectors";
 
 /** Tokens in one run, which bounds the memory of the dense [tokens, latents] scores. */
 const CHUNK = 1024;
@@ -28,7 +28,7 @@ export async function encode(
       signal?.throwIfAborted();
       const inputs = activations.data.slice(from * width, (from + CHUNK) * width);
       for (let row = 0; row * width < inputs.length; row++) {
-        addScaled(rowOf(inputs, row, width), -1, sae.decoderBias);
+        addScaled(rowOf(inputs, row, width), sae.decoderBias, -1);
       }
       const { code } = await selector.select(sae, inputs);
       result.indices.set(code.indices, from * k);
@@ -46,7 +46,7 @@ export function reconstruct({ decoder, decoderBias }: SaeWeights, code: SparseCo
   const data = new Float32Array((code.indices.length / code.k) * width);
   for (let offset = 0; offset < data.length; offset += width) data.set(decoderBias, offset);
   code.indices.forEach((latent, i) => {
-    addScaled(rowOf(data, Math.floor(i / code.k), width), code.values[i], rowOf(decoder, latent, width));
+    addScaled(rowOf(data, Math.floor(i / code.k), width), rowOf(decoder, latent, width), code.values[i]);
   });
   return data;
 }

@@ -7,7 +7,7 @@ import { ordinaryTokens } from "../activations";
 import { decode, encode } from "./code";
 import { measureScaling } from "./scaling";
 import type { Sae, SparseCode } from "./types";
-import { rowOf } from "./vectors";
+import { rowOf } from "../../model/vectors";
 
 export interface SaeText {
   prompt: Prompt;

@@ -1,7 +1,7 @@
 import { UsageError } from "../../formats/errors";
 import type { Tensor } from "../../formats/safetensors";
 import type { SaeWeights } from "./types";
-import { addScaled, dot, rowOf } from "./vectors";
+import { addScaled, dot, rowOf } from "../../model/vectors";
 
 /** Training sees `(x − mean) / spread`, whose mean squared length is 1, so one learning rate suits all hooks. */
 export interface Scaling {
@@ -42,7 +42,7 @@ export function scaledRows(
 export function foldScaling(weights: SaeWeights, { mean, spread }: Scaling): SaeWeights {
   const { encoder, decoder } = weights;
   const decoderBias = mean.slice();
-  addScaled(decoderBias, spread, weights.decoderBias);
+  addScaled(decoderBias, weights.decoderBias, spread);
   const encoderBias = weights.encoderBias.map(
     (bias, latent) => spread * (bias + dot(rowOf(encoder, latent, mean.length), weights.decoderBias)),
   );

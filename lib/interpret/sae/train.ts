@@ -9,7 +9,7 @@ import { rowAdam } from "./optimiser";
 import { foldScaling, measureScaling, scaledRows } from "./scaling";
 import { openSelector, type Selector } from "./select";
 import type { Sae, SaeWeights } from "./types";
-import { dot, normalise, rowOf } from "./vectors";
+import { dot, normalise, rowOf } from "../../model/vectors";
 import { createWorkspace } from "./workspace";
 
 /** How an epoch went, on the training tokens. */

@@ -1,4 +1,5 @@
 import { UsageError } from "../../formats/errors";
+import { decodingOf } from "../generate-options";
 import type { GenerateOptions, Message, Prompt } from "../types";
 import type { Call } from "./client";
 
@@ -24,41 +25,19 @@ function wireMessages(messages: readonly Message[]): object[] {
   });
 }
 
-function checkSampling({
-  maxTokens = 1,
-  temperature = 0,
-  topP = 1,
-  topK = 0,
-  seed = 0,
-}: GenerateOptions): void {
-  const rules: [boolean, string][] = [
-    [
-      Number.isInteger(maxTokens) && maxTokens > 0,
-      `maxTokens must be a whole number above 0, not ${maxTokens}`,
-    ],
-    [Number.isFinite(temperature) && temperature >= 0, `temperature must be 0 or more, not ${temperature}`],
-    [topP > 0 && topP <= 1, `topP must be above 0 and at most 1, not ${topP}`],
-    [Number.isInteger(topK) && topK >= 0, `topK must be a whole number, not ${topK}`],
-    [Number.isSafeInteger(seed), `seed must be a whole number, not ${seed}`],
-  ];
-  const broken = rules.find(([holds]) => !holds);
-  if (broken) throw new UsageError(`${broken[1]}.`);
-}
-
 /** The request for a prompt. With `alternatives` it asks for log-probabilities, and for that many others. */
 export function buildRequest(
   prompt: Prompt,
   options: GenerateOptions,
   alternatives?: number,
 ): Pick<Call, "path" | "body" | "optional"> {
-  checkSampling(options);
-  const { maxTokens = 256, temperature = 0, topP, topK, seed = 0, tools, thinking, prefill } = options;
-  const stop = [options.stop ?? []].flat().filter(Boolean);
+  const { maxTokens, temperature, topK, seed, stop } = decodingOf(options);
+  const { topP, tools, thinking, prefill } = options;
   const body = {
-    max_tokens: maxTokens,
+    max_tokens: maxTokens === Infinity ? undefined : maxTokens,
     temperature,
     top_p: topP,
-    top_k: topK || undefined,
+    top_k: topK === Infinity ? undefined : topK,
     stop: stop.length ? stop : undefined,
   };
   // Servers cut the tail by default (llama.cpp: top-k 40, top-p 0.95, min-p 0.05); a local model does not.

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
-import type { JobOptions, Progress } from "../../formats/progress";
+import { formatProgress, type JobOptions, type Progress } from "../../formats/progress";
 import { tag } from "../html";
 import { card } from "./cards";
 import { display, inKernel, type Output } from "./display";
@@ -18,20 +18,8 @@ interface Bar {
 
 const isFinished = ({ done, total }: Progress) => done >= total;
 
-function duration(seconds: number): string {
-  if (seconds < 90) return `${Math.round(seconds)} s`;
-  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
-}
-
-function status({ progress, from, seconds }: Bar): string {
-  const { task, done, total, unit } = progress;
-  const [scale, name] = unit === "bytes" && total >= 1e7 ? [1e6, "MB"] : [1, unit];
-  const count = (value: number) => Math.round(value / scale).toLocaleString("en-US");
-  const line = `${task}: ${count(done)}/${count(total)} ${name}`;
-  if (isFinished(progress)) return `${line} in ${duration(seconds)}`;
-  if (done <= from || seconds < 1) return line;
-  return `${line}, about ${duration((seconds * (total - done)) / (done - from))} left`;
-}
+const status = ({ progress, from, seconds }: Bar): string =>
+  `${progress.task}: ${formatProgress(progress, from, seconds)}`;
 
 function barsCard(bars: Bar[]): Output {
   const lines = bars.map((bar) => {
