@@ -34,7 +34,7 @@ const SINK = { peak: 100, overMedian: 300 };
 export function isSink(a: Float32Array): boolean {
   let peak = 0;
   for (let i = 0; i < a.length; i++) if (Math.abs(a[i]) > peak) peak = Math.abs(a[i]);
-  if (peak < SINK.peak) return false;
+  if (peak < SINK.peak || peak === Infinity) return false;
   let small = 0;
   for (let i = 0; i < a.length; i++) if (Math.abs(a[i]) * SINK.overMedian < peak) small++;
   return 2 * small > a.length;
