@@ -2,6 +2,7 @@
 const { setTimeout: sleep } = require("node:timers/promises");
 const { format } = require("node:util");
 const { provideImports } = require("../dist/view/notebook/imports");
+const { mendShorthand } = require("../dist/view/notebook/shorthand");
 
 const fail = (error) => process.send({ error });
 process.on("uncaughtException", (error) => fail(format("Uncaught exception:", error)));
@@ -27,6 +28,7 @@ function collectInto(outputs, displays) {
 
 process.once("message", async (sources) => {
   provideImports(process.cwd());
+  mendShorthand();
   const converter = require("tslab/dist/converter").createConverter({ isJS: false, isBrowser: false });
   // tslab reports errors here. A cell that defines a module counts as "ok" even with type errors.
   const errors = [];

@@ -87,3 +87,17 @@ test("a cell that never ends is stopped, and later notebooks are still tried", (
   assert.match(stderr, /longer than 1 s[^]*absent\.ipynb: no such file/);
   assert.equal(run("--writ").status, 2);
 });
+
+test("a shorthand property can name a variable from an earlier cell", () => {
+  const file = notebookOf(
+    "shorthand",
+    "const model = 7;",
+    "const size = 2; console.log(JSON.stringify({ model, in: { size } }));",
+  );
+  const { status, stderr } = run("--write", file);
+  assert.equal(status, 0, stderr);
+  assert.equal(
+    [JSON.parse(readFileSync(file, "utf8")).cells[1].outputs[0].text].flat().join(""),
+    '{"model":7,"in":{"size":2}}\n',
+  );
+});

@@ -1,6 +1,7 @@
 /** tslab's kernel, with its faults mended. This uses tslab's internals, so its version is pinned. */
 import { load } from "../load";
 import { provideImports } from "./imports";
+import { mendShorthand } from "./shorthand";
 
 interface Socket {
   sendTimeout: number;
@@ -53,5 +54,6 @@ export function startKernel(connectionFile: string): void {
   keepAllOutput(server);
   acceptInterruptMessages(server);
   provideImports(process.cwd());
+  mendShorthand();
   load("tslab/dist/main").startKernel({ configPath: connectionFile, enableFindLocal: false });
 }
