@@ -36,10 +36,10 @@ test("a long text is read to its end", async () => {
 });
 
 test("the high reply of a minimal pair reads higher", async () => {
-  const pairs = json("../../data/stimuli/vad-pairs.json").filter((_, row) => row % 64 < 12);
+  const pairs = json("../../data/stimuli/vad-pairs.json");
   for (const name of ["valence", "arousal", "dominance"]) {
     let right = 0;
-    for (const { high, low } of pairs.filter(({ dimension }) => dimension === name)) {
+    for (const { high, low } of pairs.filter(({ dimension }) => dimension === name).slice(0, 12)) {
       const scores = await reader.read([high, low]);
       if (scores[0][name] > scores[1][name]) right++;
     }

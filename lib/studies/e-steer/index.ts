@@ -90,7 +90,7 @@ export const eSteer = defineStudy({
     "Dials for valence, arousal and dominance against prompting and random directions, read by an independent model of tone.",
   settings: settingsSchema,
   profiles: {
-    quick: { items: 6, split: "pilot", compare: [], randomDirections: 3 },
+    quick: { items: 8, split: "pilot", compare: [], randomDirections: 2 },
     reference: {},
     paper: { items: 48, maxTokens: 128, temperature: 0, block: 17, sae: { latents: 4096, epochs: 10 } },
   },
