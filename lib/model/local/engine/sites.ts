@@ -23,7 +23,6 @@ export function openSites(chunks: readonly Chunk[]): Site[] {
 function applyEdits(row: Float32Array, position: number, edits: readonly Edit[]): void {
   const length = isSink(row) ? 0 : norm(row);
   for (const edit of edits) {
-    if (!covers(edit, position)) continue;
     const { kind, vector } = edit;
     if (kind === "add") addScaled(row, vector, 1);
     else if (kind === "add-relative") addScaled(row, vector, length);
@@ -39,7 +38,8 @@ export function visit(site: Site, activations: Float32Array, chunks: readonly Ch
     const edits = sequence.job.edits.filter(isHere);
     for (let position = from; position < from + count; position++) {
       const row = rowOf(activations, offset + position - from, site.width);
-      if (edits.length) applyEdits(row, position, edits);
+      const active = edits.filter((edit) => covers(edit, position));
+      if (active.length) applyEdits(row, position, active);
       if (position < sequence.seen) continue;
       sequence.job.reads.forEach((read, index) => {
         if (isHere(read) && covers(read, position)) sequence.recorders[index].add(row);
