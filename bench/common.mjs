@@ -1,8 +1,7 @@
 /** What the benchmark's scripts share: options, statistics and printing. */
 import { availableParallelism } from "node:os";
 import { Command, InvalidArgumentError, Option } from "commander";
-
-export const DEFAULT_MODEL = "ibm-granite/granite-4.0-350m";
+import { DEFAULT_MODEL } from "../dist/model/local/choices.js";
 
 export function positive(text) {
   if (!(Number(text) > 0 && Number.isFinite(Number(text))))

@@ -6,11 +6,11 @@ import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import { createFolderAtomic } from "../formats/atomic";
 import { UsageError } from "../formats/errors";
+import { isRecord } from "../formats/values";
 import { artefactPath, checkedArtefact, LITTER } from "./artefacts";
 import { FILES, readManifest, readRun, readTrials, storeJson } from "./folder";
 import type { Held } from "./grade";
 import { readLines } from "./lines";
-import { isRecord } from "./plain";
 import { gradeHash } from "./source";
 import type { StoredStudy, Trial } from "./types";
 

@@ -1,12 +1,13 @@
 import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../formats/errors";
+import { isRecord } from "../formats/values";
 import { FILES, type GradeLine, storeJson } from "./folder";
 import { LineFile } from "./line-file";
 import { readLines } from "./lines";
 import type { Lock } from "./lock";
 import type { AnalyseOptions } from "./options";
-import { isRecord, plain } from "./plain";
+import { plain } from "./plain";
 import { gradeHash } from "./source";
 import type { Answer, Cell, Grader, Item, Manifest, Study, Trial } from "./types";
 import { firstFew, untilAborted } from "./watch";

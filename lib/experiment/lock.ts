@@ -8,6 +8,7 @@ import { utimes, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isRunning } from "../formats/atomic";
 import { codeOf, UsageError } from "../formats/errors";
 import { hashValue } from "../formats/hash";
 import { StorageError } from "./line-file";
@@ -47,11 +48,7 @@ function startOf(pid: number): string {
 
 function isAlive(path: string, [, host, pid, start]: RegExpExecArray): boolean {
   if (host === machine()) {
-    try {
-      process.kill(Number(pid), 0);
-    } catch (error) {
-      if (codeOf(error) !== "EPERM") return false;
-    }
+    if (!isRunning(Number(pid))) return false;
     const found = startOf(Number(pid));
     if (start !== UNKNOWN && found !== UNKNOWN) return found === start;
   }

@@ -1,7 +1,8 @@
 import { UsageError } from "../formats/errors";
+import { isRecord } from "../formats/values";
 import { checkName } from "./define";
 import { beforeRunning, describeWhere, matches } from "./filter";
-import { isRecord, plain } from "./plain";
+import { plain } from "./plain";
 import type { Plan } from "./plan";
 import type { Contrast, Filter, Study } from "./types";
 

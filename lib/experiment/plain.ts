@@ -1,7 +1,4 @@
-/** Whether a value is an object with keys, not a list. */
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return value !== null && typeof value === "object" && !Array.isArray(value);
-}
+import { isRecord } from "../formats/values";
 
 /**
  * A copy of a value as it will be read back from JSON. Typed arrays become lists, and NaN and the infinities

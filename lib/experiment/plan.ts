@@ -1,8 +1,9 @@
 import { UsageError } from "../formats/errors";
 import { hashValue } from "../formats/hash";
 import type { Capability, ModelInfo } from "../model/types";
+import { isRecord } from "../formats/values";
 import { RESERVED_KEYS } from "./filter";
-import { isRecord, plain } from "./plain";
+import { plain } from "./plain";
 import type { Cell, Design, Item, Study, Value } from "./types";
 
 /** The plan is held in memory, at about 200 bytes a trial. */

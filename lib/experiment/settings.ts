@@ -1,5 +1,6 @@
 import { messageOf, UsageError } from "../formats/errors";
-import { isRecord, plain } from "./plain";
+import { isRecord } from "../formats/values";
+import { plain } from "./plain";
 import type { Profile, Study } from "./types";
 
 const PROFILES: readonly Profile[] = ["quick", "reference", "paper"];

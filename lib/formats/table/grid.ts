@@ -51,10 +51,6 @@ export function isBlank(cell: unknown): boolean {
   return cell == null || Number.isNaN(cell) || (typeof cell === "string" && cell.trim() === "");
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
-}
-
 /** A value as a message shows it: quoted, on one line, and short. */
 export function quoted(value: unknown): string {
   const text = typeof value === "object" ? JSON.stringify(value) : String(value);

@@ -1,5 +1,6 @@
 import { messageOf } from "../errors";
-import { checkShape, type Grid, isRecord, TableFault } from "./grid";
+import { isPlainObject } from "../values";
+import { checkShape, type Grid, TableFault } from "./grid";
 import { belowHeader, keyOf, namesFor } from "./header";
 import { parseJson } from "./literals";
 import { fromRecords, type Item, itemsOf } from "./records";
@@ -67,9 +68,11 @@ function recordsIn(top: Record<string, unknown>, options: TableOptions): unknown
   if (wanted.some(holdsColumn)) return transpose(entries.filter(([, value]) => isNested(value)));
 
   const lists = entries.filter(
-    ([key, value]) => !typeOf(key) && Array.isArray(value) && value.some(isRecord),
+    ([key, value]) => !typeOf(key) && Array.isArray(value) && value.some(isPlainObject),
   );
-  const named = lists.filter(([, list]) => Object.keys((list as unknown[]).find(isRecord)!).some(typeOf));
+  const named = lists.filter(([, list]) =>
+    Object.keys((list as unknown[]).find(isPlainObject)!).some(typeOf),
+  );
   const candidates = named.length || wanted.length ? named : lists;
   if (candidates.length > 1) {
     throw new TableFault(
@@ -77,7 +80,7 @@ function recordsIn(top: Record<string, unknown>, options: TableOptions): unknown
     );
   }
   if (candidates.length) return candidates[0][1] as unknown[];
-  const keyedById = !wanted.length && entries.every(([, value]) => isRecord(value));
+  const keyedById = !wanted.length && entries.every(([, value]) => isPlainObject(value));
   return keyedById ? entries.map(([id, value]) => ({ id, ...(value as object) })) : [top];
 }
 
@@ -96,6 +99,6 @@ export function readJsonTable(text: string, lines: boolean, options: TableOption
     const rows = value.map((cells: unknown[], index) => ({ row: index + 1, cells }));
     return { ...belowHeader(rows, options, notes), unit: "item", exact: true };
   }
-  const records = Array.isArray(value) ? value : isRecord(value) ? recordsIn(value, options) : [value];
+  const records = Array.isArray(value) ? value : isPlainObject(value) ? recordsIn(value, options) : [value];
   return fromRecords(itemsOf(records), "item", options, notes);
 }

@@ -1,5 +1,6 @@
 import { messageOf } from "../errors";
-import { checkBytes, checkShape, type Grid, isRecord, TableFault } from "./grid";
+import { isPlainObject } from "../values";
+import { checkBytes, checkShape, type Grid, TableFault } from "./grid";
 import { fromRecords, itemsOf } from "./records";
 import type { TableOptions } from "./types";
 
@@ -7,7 +8,7 @@ import type { TableOptions } from "./types";
 function plain(value: unknown): unknown {
   if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
   if (Array.isArray(value)) return value.map(plain);
-  if (isRecord(value))
+  if (isPlainObject(value))
     return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, plain(part)]));
   return value;
 }

@@ -1,4 +1,5 @@
-import { checkShape, type Grid, isRecord, quoted, TableFault } from "./grid";
+import { isPlainObject } from "../values";
+import { checkShape, type Grid, quoted, TableFault } from "./grid";
 import { loneColumn, namesFor } from "./header";
 import type { TableOptions } from "./types";
 
@@ -10,7 +11,7 @@ export interface Item {
 function valueAt(record: Record<string, unknown>, name: string): unknown {
   if (Object.hasOwn(record, name)) return record[name];
   const inside = (value: unknown, key: string) =>
-    isRecord(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+    isPlainObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
   return name.includes(".") ? name.split(".").reduce(inside, record) : undefined;
 }
 
@@ -21,7 +22,7 @@ export function fromRecords(items: Item[], unit: Grid["unit"], options: TableOpt
   const keys = new Set<string>();
   const records = items.map(({ row, value }) => {
     const record = typeof value === "string" && lone ? { [lone]: value } : value;
-    if (!isRecord(record)) {
+    if (!isPlainObject(record)) {
       throw new TableFault(`${quoted(value)} is not an object with named values.`, `${unit} ${row}`);
     }
     for (const key of Object.keys(record)) keys.add(key);

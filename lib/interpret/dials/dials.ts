@@ -50,7 +50,7 @@ export function push(
   };
 }
 
-export function checkLevel(name: string, level: number): void {
+function checkLevel(name: string, level: number): void {
   if (typeof level !== "number" || !(Math.abs(level) <= FULL_SCALE)) {
     throw new UsageError(`${name} should be a number from -${FULL_SCALE} to ${FULL_SCALE}, not ${level}`);
   }

@@ -1,15 +1,6 @@
 export { type Calibration, FLUENT, fluencyOf } from "./calibrate";
 export type { ContrastKind } from "./contrasts";
-export {
-  byDimension,
-  checkLevel,
-  type Dials,
-  type Dimension,
-  DIMENSIONS,
-  makeDials,
-  type Method,
-  push,
-} from "./dials";
+export { byDimension, type Dials, type Dimension, DIMENSIONS, type Method, push } from "./dials";
 export {
   type EmotionDialOptions,
   emotionDials,

@@ -9,6 +9,7 @@
  *                       [TOOL_CALLS]name[ARGS]{…}, sometimes with [CALL_ID]id before [ARGS]
  */
 import type { Reply, Tool, ToolCall } from "../types";
+import { isRecord } from "../../formats/values";
 import { anyOf } from "./shield";
 
 const OPENERS = ["<tool_call>", "<|tool_call|>", "<|python_tag|>", "[TOOL_CALLS]"];
@@ -18,9 +19,6 @@ export const CALL_MARKERS: readonly string[] = [...OPENERS, "</tool_call>", "[CA
 const OPENER = new RegExp(`${anyOf(OPENERS)}|<function=([\\w.-]+)>`);
 const CLOSER = /<\/tool_call>|<\/function>/;
 const NAMED_HEAD = /^\s*([\w.-]+)(?:\[CALL_ID\](\w+))?(?:\[ARGS\])?(?=\{)/;
-
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 function parseJson(text: string): unknown {
   try {
@@ -49,15 +47,15 @@ function leadingJson(text: string): { value: unknown; rest: string } | undefined
 }
 
 function toCall(value: unknown): ToolCall | undefined {
-  if (!isObject(value)) return undefined;
-  const { name, id, ...rest } = isObject(value.function) ? value.function : value;
+  if (!isRecord(value)) return undefined;
+  const { name, id, ...rest } = isRecord(value.function) ? value.function : value;
   delete rest.type;
   // Arguments under any other key would be lost without a word.
   const given =
     rest.arguments ?? rest.parameters ?? (Object.values(rest).every((v) => v === null) ? {} : null);
   // Granite often writes its arguments as a string of JSON.
   const args = typeof given === "string" ? parseJson(given) : given;
-  if (typeof name !== "string" || !name || !isObject(args)) return undefined;
+  if (typeof name !== "string" || !name || !isRecord(args)) return undefined;
   return { ...(typeof id === "string" && { id }), name, arguments: args };
 }
 

@@ -2,11 +2,11 @@
 import { type Claim, type Filter, type Hypothesis, judgeClaim, untestableClaim } from "../../experiment";
 import { type Dimension, DIMENSIONS, fluencyOf } from "../../interpret/dials";
 import { clusterBootstrap, correctedLevel, detectableEffect, mean, standardDeviation } from "../../stats";
+import { groupBy } from "../../formats/values";
 import {
   armCurve,
   armFilter,
   type Curve,
-  groupBy,
   levelCorrelation,
   type Point,
   promptSwing,

@@ -3,6 +3,7 @@ import { linearRegression } from "simple-statistics";
 import type { Filter } from "../../experiment";
 import type { Dimension } from "../../interpret/dials";
 import { type Interval, mean, meanInterval, pearson } from "../../stats";
+import { groupBy } from "../../formats/values";
 import type { Arm } from "./settings";
 import type { Condition, Tone, Written } from "./trials";
 
@@ -14,15 +15,6 @@ export type Curve = Point[][];
 
 /** From level −9 to level +9. */
 const SWING_SPAN = 18;
-
-export function groupBy<T, K>(values: readonly T[], key: (value: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const value of values) {
-    if (!groups.has(key(value))) groups.set(key(value), []);
-    groups.get(key(value))!.push(value);
-  }
-  return groups;
-}
 
 /** Every curve passes through the unsteered replies at level 0. Prompts with no other level are left out. */
 function curveOf(points: readonly Point[], belongs: (point: Point) => boolean): Curve {

@@ -3,6 +3,7 @@ import type { Figure } from "../../experiment";
 import { UsageError } from "../../formats/errors";
 import { formatValue } from "../format";
 import { tidy, valueOf, type Rows, type Tidy, type TidyRow } from "../rows";
+import { groupBy } from "../../formats/values";
 
 /** A stored figure needs all three; one that is only shown can do without. */
 export type Heading = Partial<Pick<Figure, "id" | "title" | "caption">>;
@@ -40,14 +41,8 @@ export function labelOf(row: TidyRow, key: string | undefined): string {
 }
 
 /** The rows by their label in a column, in order of first appearance. */
-export function groupBy(rows: TidyRow[], key: string | undefined): Map<string, TidyRow[]> {
-  const groups = new Map<string, TidyRow[]>();
-  for (const row of rows) {
-    const label = labelOf(row, key);
-    if (!groups.has(label)) groups.set(label, []);
-    groups.get(label)!.push(row);
-  }
-  return groups;
+export function groupRows(rows: TidyRow[], key: string | undefined): Map<string, TidyRow[]> {
+  return groupBy(rows, (row) => labelOf(row, key));
 }
 
 /** Breaks a long label into lines: between words, and within one only if it is longer than a line. */

@@ -1,7 +1,7 @@
 import type { Figure } from "../../experiment";
 import { UsageError } from "../../formats/errors";
 import { valueOf, type Rows, type TidyRow } from "../rows";
-import { emptyFigure, groupBy, headingOf, labelOf, numberOf, pointDetails } from "./columns";
+import { emptyFigure, groupRows, headingOf, labelOf, numberOf, pointDetails } from "./columns";
 import { readRows, titleOf, wrap, type Heading, type IntervalColumns } from "./columns";
 import { arrangePanels, axisName } from "./panels";
 import { GREY, seriesStyle, translucent } from "./theme";
@@ -67,7 +67,7 @@ function controlTraces({ x, y, panel, band, lines }: CurveOptions, title: string
       legendgroup: "lines",
       line: { color: translucent(GREY, 0.55), width: 1 },
     };
-    for (const group of groupBy(rows, lines.by).values()) {
+    for (const group of groupRows(rows, lines.by).values()) {
       const sorted = along(group, x);
       traces.push({ ...quiet, ...look, x: numbers(sorted, x), y: numbers(sorted, y) });
     }
@@ -97,8 +97,8 @@ export function curveFigure(data: Rows, options: CurveOptions): Figure {
   const table = readRows(data, [x, y, low, high, series, panel]);
   if (!table.rows.length) return emptyFigure(options);
   const { xTitle = titleOf(table, x), yTitle = titleOf(table, y) } = options;
-  const names = [...groupBy(table.rows, series).keys()];
-  const panels = [...groupBy(table.rows, panel)];
+  const names = [...groupRows(table.rows, series).keys()];
+  const panels = [...groupRows(table.rows, panel)];
   const columns = panels.length === 4 ? 2 : Math.min(panels.length, 3);
 
   const traces: Trace[] = [];
@@ -107,7 +107,7 @@ export function curveFigure(data: Rows, options: CurveOptions): Figure {
   const inLegend = new Set<unknown>();
   for (const [i, [title, rows]] of panels.entries()) {
     const [xaxis, yaxis] = [axisName("x", i), axisName("y", i)];
-    const curves = [...groupBy(rows, series)].map(([name, points]) =>
+    const curves = [...groupRows(rows, series)].map(([name, points]) =>
       curveTrace(along(points, x), name || yTitle, names.indexOf(name), { ...options, xTitle }),
     );
     for (const trace of [...controlTraces(options, title), ...curves]) {

@@ -1,6 +1,6 @@
 import type { Figure } from "../../experiment";
 import type { Rows, TidyRow } from "../rows";
-import { emptyFigure, groupBy, headingOf, labelledAxis, labelOf, numberOf, pointDetails } from "./columns";
+import { emptyFigure, groupRows, headingOf, labelledAxis, labelOf, numberOf, pointDetails } from "./columns";
 import { readRows, titleOf, wrap, type Heading, type IntervalColumns } from "./columns";
 import { GREY, seriesStyle } from "./theme";
 
@@ -22,8 +22,8 @@ export function estimateFigure(data: Rows, options: EstimateOptions): Figure {
   const { label, value, low, high, series, reference = 0 } = options;
   const table = readRows(data, [label, value, low, high, series]);
   if (!table.rows.length) return emptyFigure(options);
-  const labels = [...groupBy(table.rows, label).keys()];
-  const groups = [...groupBy(table.rows, series)];
+  const labels = [...groupRows(table.rows, label).keys()];
+  const groups = [...groupRows(table.rows, series)];
 
   const traces = groups.map(([name, rows], i) => {
     const offset = ((i - (groups.length - 1) / 2) * 0.6) / groups.length;

@@ -2,7 +2,7 @@ import type { Figure } from "../../experiment";
 import { UsageError } from "../../formats/errors";
 import { formatValue } from "../format";
 import type { Rows, TidyRow } from "../rows";
-import { emptyFigure, groupBy, headingOf, labelledAxis, labelOf, numberOf } from "./columns";
+import { emptyFigure, groupRows, headingOf, labelledAxis, labelOf, numberOf } from "./columns";
 import { readRows, titleOf, wrap, type Heading } from "./columns";
 import { DIVERGING, INK, SEQUENTIAL } from "./theme";
 
@@ -32,10 +32,10 @@ export function heatmapFigure(data: Rows, options: HeatmapOptions): Figure {
     valueTitle = titleOf(table, value),
   } = options;
 
-  const across = [...groupBy(table.rows, x).keys()];
-  const down = groupBy(table.rows, y);
+  const across = [...groupRows(table.rows, x).keys()];
+  const down = groupRows(table.rows, y);
   const cells = [...down].map(([label, rows]) => {
-    const byColumn = groupBy(rows, x);
+    const byColumn = groupRows(rows, x);
     return across.map((column) => {
       const [row, second] = byColumn.get(column) ?? [];
       if (second) throw new UsageError(`Two rows have ${x} = ${column} and ${y} = ${label}. Summarise them.`);

@@ -3,6 +3,7 @@ import type { Analysis, Claim, Figure, Table } from "../../experiment";
 import type { Reply } from "../../model/types";
 import type { DataFrame } from "../frame";
 import { tag } from "../html";
+import { isPlainObject } from "../../formats/values";
 import { card, claimsCard, figureCards, figureText, frameCard, tableCard } from "./cards";
 import { display, inKernel, type Output } from "./display";
 import { featureCard, replyCard, type FeatureCard } from "./tokens";
@@ -18,7 +19,6 @@ const MAX_ROWS = 50;
 
 const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null;
-const isRecord = (value: unknown) => isObject(value) && Object.getPrototypeOf(value) === Object.prototype;
 const plain = (text: string): Output => ({ data: { "text/plain": text } });
 
 /** What the library returns is plain data, so its kinds are told apart by their fields. */
@@ -59,7 +59,7 @@ function outputsOf(value: unknown, options: ShowOptions): Output[] {
     if (value.every(isClaim)) return [claimsCard(value)];
     const each = value.map((entry) => draw(entry, options));
     if (each.every((outputs) => outputs !== undefined)) return each.flat();
-    if (value.every(isRecord)) return [tableCard(value, options.rows ?? MAX_ROWS)];
+    if (value.every(isPlainObject)) return [tableCard(value, options.rows ?? MAX_ROWS)];
   }
   if (value instanceof Promise) return [plain("A promise. Write show(await …) to see its value.")];
   return [plain(typeof value === "string" ? value : inspect(value, { depth: 4 }))];
