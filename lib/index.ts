@@ -78,3 +78,12 @@ export {
   toSvg,
   writeReport,
 } from "./view";
+
+export * from "./parts/setup";
+export * from "./parts/probes";
+export * from "./parts/figures";
+export * from "./parts/suva";
+export * from "./parts/heart";
+export * from "./parts/relational";
+export * from "./parts/artefacts";
+export * from "./parts/queue";

@@ -3,6 +3,14 @@ import { codeOf, messageOf, UsageError } from "../formats/errors";
 import { readJson } from "../formats/json";
 import { packagePath } from "../formats/paths";
 import { CapabilityError } from "../model/types";
+import { commands as setup } from "../parts/setup-commands";
+import { commands as probes } from "../parts/probes-commands";
+import { commands as figures } from "../parts/figures-commands";
+import { commands as suva } from "../parts/suva-commands";
+import { commands as heart } from "../parts/heart-commands";
+import { commands as relational } from "../parts/relational-commands";
+import { commands as artefacts } from "../parts/artefacts-commands";
+import { commands as queue } from "../parts/queue-commands";
 import { addCaptureCommand } from "./capture";
 import { addGenerateCommand } from "./generate";
 import { oneLine } from "./job";
@@ -30,6 +38,14 @@ function buildProgram(): Command {
     addGenerateCommand,
     addCaptureCommand,
     addKernelCommand,
+    ...setup,
+    ...probes,
+    ...figures,
+    ...suva,
+    ...heart,
+    ...relational,
+    ...artefacts,
+    ...queue,
   ])
     add(program);
   return program;

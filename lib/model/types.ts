@@ -85,8 +85,36 @@ export interface VectorReadOut {
   bias?: number;
 }
 
+/** Where the generated tokens look: one block's attention weights on a span of the prompt. */
+export interface AttentionReadOut {
+  name: string;
+  /** An attention pattern, such as `blocks.20.attn.hook_pattern`. */
+  hook: string;
+  to: Span;
+  /** How many of the reply's last tokens `Reply.attention` averages over; 50 by default. */
+  last?: number;
+}
+
+/** Attention weights on a span, as means over the last tokens of a reply. */
+export interface Attention {
+  /** The span's tokens. */
+  tokens: string[];
+  /** How many generated tokens were averaged. */
+  queries: number;
+  /** [heads][span's tokens]. */
+  weights: number[][];
+  /** For each head, summed over the span. */
+  byHead: number[];
+  /** For each of the span's tokens, averaged over heads. */
+  byToken: number[];
+  /** Averaged over heads and summed over the span. */
+  sum: number;
+  /** `sum` over the span's length, which makes spans of different lengths comparable. */
+  perToken: number;
+}
+
 /** "entropy" (nats) and "logprob" describe the model's own distribution, before temperature and cuts. */
-export type ReadOut = "entropy" | "logprob" | VectorReadOut;
+export type ReadOut = "entropy" | "logprob" | VectorReadOut | AttentionReadOut;
 
 export interface RequestOptions extends PromptOptions {
   /** Applied in order. Relative strengths all refer to the norm before any of them. */
@@ -127,6 +155,8 @@ export interface Reply {
   ids: number[];
   /** For each read-out, by name, one value for each token, taken at the position that predicted it. */
   readOuts: Record<string, number[]>;
+  /** For each attention read-out, by name. Its entry in `readOuts` is each token's own `sum`. */
+  attention?: Record<string, Attention>;
   usage: { promptTokens: number; replyTokens: number };
 }
 

@@ -19,7 +19,7 @@ export interface LoadOptions extends JobOptions {
   precision?: Precision;
   /** "auto", the default, takes the GPU if it proves several times faster than the processor. */
   device?: (typeof DEVICES)[number];
-  /** All the cores, up to 16, by default. */
+  /** By default AFFECT_LAB_THREADS, or else all the cores, up to 16. */
   threads?: number;
   /** The most calls that run together; 64 by default. */
   batchSize?: number;

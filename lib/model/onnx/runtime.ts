@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import type * as Ort from "onnxruntime-node";
+import { UsageError } from "../../formats/errors";
 
 export type { InferenceSession, Tensor as OrtTensor } from "onnxruntime-node";
 
@@ -24,6 +25,14 @@ export const ON_GPU: Ort.InferenceSession.SessionOptions = {
   graphOptimizationLevel: "disabled",
 };
 
+function defaultThreads(): number {
+  const given = process.env.AFFECT_LAB_THREADS;
+  // Left alone, ONNX Runtime counts the host's cores and ignores a container's limit.
+  if (!given) return Math.min(availableParallelism(), 16);
+  if (/^[1-9]\d*$/.test(given)) return Number(given);
+  throw new UsageError(`AFFECT_LAB_THREADS should be a whole number above 0, not "${given}"`);
+}
+
 /** Opens a graph (a file or its bytes) on the CPU, unless `options` say otherwise. */
 export function openSession(
   graph: string | Uint8Array,
@@ -31,8 +40,7 @@ export function openSession(
 ): Promise<Ort.InferenceSession> {
   const settings: Ort.InferenceSession.SessionOptions = {
     logSeverityLevel: 4,
-    // Left alone, ONNX Runtime counts the host's cores and ignores a container's limit.
-    intraOpNumThreads: Math.min(availableParallelism(), 16),
+    intraOpNumThreads: defaultThreads(),
     // Idle threads stay awake from one step to the next, but not so long as to slow down other sessions.
     extra: { session: { "intra_op.spin_duration_us": "1500" } },
     ...options,

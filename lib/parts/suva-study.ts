@@ -1,0 +1,3 @@
+import type { Study } from "../experiment";
+
+export const studies: Record<string, Study> = {};
