@@ -27,6 +27,7 @@ const schema = z.strictObject({
       estimate: z.looseObject({ value: z.number(), level: z.number(), n: z.number() }).nullable(),
     }),
   ),
+  answer: z.string().optional(),
   notes: z.array(z.string()),
 });
 
@@ -58,7 +59,7 @@ function checkIds(kind: string, outputs: { id: string }[]): void {
 }
 
 /** Stores an analysis, with each table also as CSV. Those of an earlier analysis are removed. */
-export function storeAnalysis(folder: string, { tables, figures, claims, notes }: Analysis): void {
+export function storeAnalysis(folder: string, { tables, figures, claims, answer, notes }: Analysis): void {
   checkIds("table", tables);
   checkIds("figure", figures);
   checkIds("claim", claims);
@@ -78,5 +79,5 @@ export function storeAnalysis(folder: string, { tables, figures, claims, notes }
     );
   }
   storeJson(join(folder, FILES.claims), claims);
-  storeJson(join(folder, FILES.analysis), { tables, figures, notes });
+  storeJson(join(folder, FILES.analysis), { answer, notes, tables, figures });
 }

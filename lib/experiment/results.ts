@@ -18,8 +18,12 @@ export interface Column {
   key: string;
   /** The heading that people see; `key` by default. */
   label?: string;
-  /** Decimal places to show. Files keep every digit. */
+  /** Decimal places to show. A CSV file keeps more. */
   digits?: number;
+  /** The keys of the columns with this one's interval. They are shown within it, as "0.9 [0.8, 1.0]". */
+  interval?: readonly [low: string, high: string];
+  /** Its cells quote a paper. They are set apart from measured ones, and link to no trials. */
+  reported?: boolean;
 }
 
 export interface Row {
@@ -27,22 +31,29 @@ export interface Row {
   values: Record<string, Value>;
   /** The trials behind this row. Rows that only quote a paper have none. */
   filter?: Filter;
+  /** By column key: the trials behind a cell, where they are not those of its row. */
+  filters?: Record<string, Filter>;
+  /** In a comparison of runs: the index of the run whose trials the filters select. */
+  run?: number;
 }
 
-export interface Table {
+/** What tables and figures have in common. */
+export interface Exhibit {
   /** Letters, digits, `-` and `_`, such as `table-1`. It names the file. */
   id: string;
   title: string;
+  /** What is shown, and on which model and how many items it was measured. */
   caption: string;
+  /** What it answers in the study's paper, such as "Table 1" or "Figure 5". */
+  paper?: string;
+}
+
+export interface Table extends Exhibit {
   columns: Column[];
   rows: Row[];
 }
 
-export interface Figure {
-  /** Letters, digits, `-` and `_`, such as `figure-2`. It names the file. */
-  id: string;
-  title: string;
-  caption: string;
+export interface Figure extends Exhibit {
   /** Plotly traces. Give labels as plain text and leave the theme to the report. */
   data: Record<string, unknown>[];
   layout: Record<string, unknown>;
@@ -97,6 +108,11 @@ export interface Analysis {
   tables: Table[];
   figures: Figure[];
   claims: Claim[];
-  /** Sentences for the top of the study's report: its answer in plain words, or a warning. */
+  /** The study's answer to its question, in one sentence. It opens the study's part of the report. */
+  answer?: string;
+  /** What else a reader must know before the claims, such as a warning. */
   notes: string[];
 }
+
+/** What a study makes of several runs together. */
+export type AcrossRuns = Pick<Analysis, "tables" | "figures">;

@@ -19,7 +19,14 @@ export function formatValue(value: unknown, digits?: number): string {
 
 /** A count with thousands separators and its noun: "1 trial", "1,200 trials". */
 export function formatCount(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+  const plural = /[^aeiou]y$/.test(noun) ? `${noun.slice(0, -1)}ies` : `${noun}s`;
+  return `${count.toLocaleString("en-US")} ${count === 1 ? noun : plural}`;
+}
+
+/** The end of a caption: `measuredOn(model, { task: 50 })` is "Measured on <model>; n = 50 tasks." */
+export function measuredOn(model: { id: string }, counts: Record<string, number>): string {
+  const sizes = Object.entries(counts).map(([noun, count]) => formatCount(count, noun));
+  return `Measured on ${model.id}; n = ${sizes.join(", ")}.`;
 }
 
 /** An estimate's value with its unit. */
