@@ -1,5 +1,6 @@
 // Comparisons with what PyTorch computed (test/oracles/tiny_models.py), for any device.
 import assert from "node:assert/strict";
+import { mean, sum } from "simple-statistics";
 import { readSafetensors } from "../../dist/formats/safetensors.js";
 import { assertClose, tinyJson, tinyPath } from "./tiny-models.mjs";
 
@@ -32,6 +33,33 @@ export async function assertCapturesLikePyTorch(model, name) {
       assertClose(activations[hook].data, wanted, TOLERANCE, hook);
     }
   }
+}
+
+export async function assertReadsAttentionLikePyTorch(model, name) {
+  const { ids, greedy, attention } = tinyJson(name, "expected.json");
+  const { hook, from, to, weights } = attention;
+  const read = [{ name: "span", hook, to: { from, to }, last: 5 }];
+  const reply = await model.generate({ ids }, { maxTokens: greedy.length, read });
+  // PyTorch's are [queries][heads][keys].
+  const rows = weights.slice(0, reply.ids.length);
+  const last = rows.slice(-5);
+  const means = last[0].map((keys, head) => keys.map((_, key) => mean(last.map((row) => row[head][key]))));
+  const { span } = reply.attention;
+  assert.equal(span.queries, last.length);
+  assertClose(
+    reply.readOuts.span,
+    rows.map((row) => mean(row.map(sum))),
+    TOLERANCE,
+    "sums by token",
+  );
+  assertClose(span.weights.flat(), means.flat(), TOLERANCE, "weights");
+  assertClose(span.byHead, means.map(sum), TOLERANCE, "sums by head");
+  assertClose(
+    span.byToken,
+    means[0].map((_, key) => mean(means.map((keys) => keys[key]))),
+    TOLERANCE,
+  );
+  assertClose([span.sum, span.perToken], [mean(means.map(sum)), mean(means.flat())], TOLERANCE);
 }
 
 /** All the cases run at once, so one batch holds rows that are steered in every different way. */

@@ -2,6 +2,7 @@ import { test } from "node:test";
 import {
   assertCapturesLikePyTorch,
   assertGeneratesLikePyTorch,
+  assertReadsAttentionLikePyTorch,
   assertSteersLikePyTorch,
 } from "../helpers/parity.mjs";
 import { loadFor, TINY_MODELS, tinyPath } from "../helpers/tiny-models.mjs";
@@ -14,6 +15,7 @@ for (const name of TINY_MODELS) {
     // Capturing inside a block switched to the finer graph.
     model.clearCache();
     await assertGeneratesLikePyTorch(model, name);
+    await assertReadsAttentionLikePyTorch(model, name);
   });
 }
 

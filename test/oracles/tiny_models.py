@@ -142,6 +142,13 @@ def activations(model, ids):
     return seen
 
 
+def attention_to_span(model, ids, greedy):
+    """The last block's weights on a span of the prompt, [queries][heads][keys], from each position that predicts a token."""
+    hook, start, end = f"blocks.{model.config.get_text_config().num_hidden_layers - 1}.attn.hook_pattern", 14, 19
+    weights = activations(model, ids + greedy[:-1])[hook][:, len(ids) - 1 :, start:end].transpose(0, 1)
+    return {"hook": hook, "from": start, "to": end, "weights": weights.double().round(decimals=6).tolist()}
+
+
 def steering(steer, prompt_tokens):
     """A visitor for `hooked` that applies interventions as lib/model/types.ts defines them."""
 
@@ -247,7 +254,7 @@ def main():
         else:
             raise RuntimeError(f"no prompt gives {name} a varied reply")
         save_file(activations(model, ids), OUT / name / "expected.safetensors")
-        write_json(OUT / name / "expected.json", dict(ids=ids, **reply))
+        write_json(OUT / name / "expected.json", dict(ids=ids, **reply, attention=attention_to_span(model, ids, reply["greedy"])))
         if name == "llama":
             write_json(OUT / name / "interventions.json", list(interventions(model)), separators=(",", ":"))
         print(name, reply["greedy"])

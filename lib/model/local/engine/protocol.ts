@@ -23,6 +23,8 @@ export interface Read extends Range {
   site: Site;
   /** Every row; their mean; or each row's dot product with a vector. */
   keep: "rows" | "mean" | Float32Array;
+  /** For an attention pattern, the keys to keep; all of the job's tokens by default. */
+  keys?: Range;
 }
 
 export interface Sampling {

@@ -48,14 +48,15 @@ export function visit(site: Site, activations: Float32Array, chunks: readonly Ch
   }
 }
 
-/** Reads attention weights out of their tiles, as a row of [heads, the job's tokens] for each position. */
+/** Reads attention weights out of their tiles, as a row of [heads, the read's keys] for each position. */
 export function visitPattern(cut: number, weights: Float32Array, tiling: Tiling, model: Architecture): void {
   const { tiles, size, cachedKeys, newKeys } = tiling;
   tiles.forEach(({ chunk, first }, tile) => {
     const { sequence, from, count } = chunk;
-    const keys = sequence.job.ids.length;
     sequence.job.reads.forEach((read, index) => {
       if (read.site.cut !== cut || read.site.part !== "pattern") return;
+      const wanted = read.keys ?? { from: 0, to: sequence.job.ids.length };
+      const keys = wanted.to - wanted.from;
       for (let token = first; token < Math.min(first + size, count); token++) {
         if (from + token < sequence.seen || !covers(read, from + token)) continue;
         const row = new Float32Array(model.heads * keys);
@@ -65,8 +66,9 @@ export function visitPattern(cut: number, weights: Float32Array, tiling: Tiling,
             resultRow(tiling, model, tile, token - first, head),
             cachedKeys + newKeys,
           );
-          row.set(source.subarray(0, from), head * keys);
-          row.set(source.subarray(cachedKeys, cachedKeys + token + 1), head * keys + from);
+          for (let key = wanted.from; key < Math.min(wanted.to, from + token + 1); key++) {
+            row[head * keys + key - wanted.from] = source[key < from ? key : cachedKeys + key - from];
+          }
         }
         sequence.recorders[index].add(row);
       }
