@@ -6,7 +6,7 @@ import { loadSae, type Sae, saveSae } from "../sae";
 import { type ContrastKind, CONTRASTS } from "./contrasts";
 import { byDimension, type Dials, type DialsData, type Dimension, type Method, METHODS } from "./dials";
 import { type EmotionFeatures, fitEmotionFeatures, type Recipe } from "./emotion-features";
-import { cached, checkChoice, type FitOptions, hookFor, withStrength } from "./fit";
+import { cached, checkChoice, fitName, type FitOptions, hookFor, withStrength } from "./fit";
 import { emotionLabels, tonePrompts, writtenPairs } from "./stimuli";
 import { loadFeatures, saveFeatures } from "./store";
 
@@ -26,14 +26,10 @@ export interface EmotionDialOptions extends FeatureOptions, FitOptions {
 export const FEATURES_FILE = "features.safetensors";
 const HELD_OUT_PROMPTS = 16;
 
-/** Trains an SAE on the model and ranks its latents for valence, arousal and dominance. Cached. */
-export async function emotionFeatures(
-  model: Model,
-  options: FeatureOptions = {},
-): Promise<EmotionFeatures & { sae: Sae }> {
-  const { stimuli, seed = 0, refit, onProgress, signal } = options;
+export async function recipeFor(model: Model, options: FeatureOptions = {}): Promise<Recipe> {
+  const { stimuli, seed = 0 } = options;
   const { latents = 2048, k = 32, epochs = 5 } = options.sae ?? {};
-  const recipe: Recipe = {
+  return {
     hook: hookFor(model, options),
     seed,
     sae: { latents, k, epochs },
@@ -42,22 +38,37 @@ export async function emotionFeatures(
     tasks: await tonePrompts("fit", stimuli),
     heldOut: (await tonePrompts("pilot", stimuli)).slice(0, HELD_OUT_PROMPTS),
   };
-  return cached(
-    model,
-    { kind: "features", inputs: recipe, refit },
-    async (folder) => ({
-      ...loadFeatures(join(folder, FEATURES_FILE)),
-      sae: await loadSae(join(folder, "sae")),
-    }),
-    async (folder) => {
-      const { sae, features } = await fitEmotionFeatures(model, recipe, { onProgress, signal });
-      rmSync(folder, { recursive: true, force: true });
-      await createFolderAtomic(folder, async (draft) => {
-        await saveSae(sae, join(draft, "sae"), { evaluation: features.evaluation });
-        saveFeatures(features, join(draft, FEATURES_FILE));
-      });
-    },
-  );
+}
+
+const featuresIn = (folder: string): EmotionFeatures => loadFeatures(join(folder, FEATURES_FILE));
+
+async function storedFeatures<T>(
+  model: Model,
+  options: FeatureOptions & { shipped: boolean },
+  read: (folder: string) => T | Promise<T>,
+): Promise<T> {
+  const { onProgress, signal } = options;
+  const recipe = await recipeFor(model, options);
+  return cached(fitName(model, "features", recipe), options, read, async (folder) => {
+    const { sae, features } = await fitEmotionFeatures(model, recipe, { onProgress, signal });
+    rmSync(folder, { recursive: true, force: true });
+    await createFolderAtomic(folder, async (draft) => {
+      await saveSae(sae, join(draft, "sae"), { evaluation: features.evaluation });
+      saveFeatures(features, join(draft, FEATURES_FILE));
+    });
+  });
+}
+
+/** Trains an SAE on the model and ranks its latents for valence, arousal and dominance. Cached. */
+export function emotionFeatures(
+  model: Model,
+  options: FeatureOptions = {},
+): Promise<EmotionFeatures & { sae: Sae }> {
+  // The package has the default model's findings, but not their SAE, which is a hundred times larger.
+  return storedFeatures(model, { ...options, shipped: false }, async (folder) => ({
+    ...featuresIn(folder),
+    sae: await loadSae(join(folder, "sae")),
+  }));
 }
 
 /** The three directions that one contrast gives by one method. */
@@ -81,7 +92,10 @@ export function emotionDirections(
   return { source, method, directions, latents };
 }
 
-/** Dials for valence, arousal and dominance. The first call for a model takes minutes; later ones are cached. */
+/**
+ * Dials for valence, arousal and dominance. The default model's come with the package. For any other, the
+ * first call takes minutes and later ones are cached.
+ */
 export async function emotionDials(
   model: Model,
   options: EmotionDialOptions = {},
@@ -89,9 +103,6 @@ export async function emotionDials(
   const { method = "sae", contrast = "written" } = options;
   checkChoice("method", method, METHODS);
   checkChoice("contrast", contrast, CONTRASTS);
-  return withStrength(
-    model,
-    emotionDirections(await emotionFeatures(model, options), contrast, method),
-    options,
-  );
+  const features = await storedFeatures(model, { ...options, shipped: true }, featuresIn);
+  return withStrength(model, emotionDirections(features, contrast, method), options);
 }

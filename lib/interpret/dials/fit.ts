@@ -1,16 +1,20 @@
 /** What emotion dials and a user's own have in common. */
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { messageOf, UsageError } from "../../formats/errors";
 import { hashValue } from "../../formats/hash";
-import { cachePath } from "../../formats/paths";
+import { cachePath, packagePath } from "../../formats/paths";
 import type { JobOptions } from "../../formats/progress";
 import { CapabilityError, type Model } from "../../model/types";
 import { calibrate, CALIBRATION_PROMPTS } from "./calibrate";
 import { type Dials, type DialsData, makeDials } from "./dials";
-import { type StimulusFiles, tonePrompts } from "./stimuli";
+import { type StimulusFiles, type TonePrompt, tonePrompts } from "./stimuli";
 import { loadDials, saveDials } from "./store";
 
-/** Part of every cached fit's name. Raise it whenever the same inputs would now give other dials. */
+/**
+ * Part of every stored fit's name. Whenever the same inputs would now give other dials, raise it and run
+ * scripts/ship-dials.mjs.
+ */
 const FIT_VERSION = 1;
 
 /** On the default model, steering here moves tone about twice as far as at the middle, for the same fluency. */
@@ -41,23 +45,36 @@ export function checkChoice(name: string, value: string, known: readonly string[
     throw new UsageError(`${name} should be one of ${known.join(", ")}, not "${value}"`);
 }
 
-/** Reads a fit from the cache, having `fit` store it at the given path first if it is missing or damaged. */
+/** Where a fit lies, under the cache folder and under data/fitted alike. */
+export function fitName({ info }: Model, kind: "features" | "dials", inputs: unknown): string {
+  return join(kind, hashValue([FIT_VERSION, info.revision, info.precision, inputs]).slice(0, 24));
+}
+
+/**
+ * Reads a fit from the cache or, if `shipped` allows, from the package. If it is missing or damaged, `fit`
+ * stores it at the given path first.
+ */
 export async function cached<T>(
-  { info }: Model,
-  { kind, inputs, refit }: { kind: string; inputs: unknown; refit?: boolean },
+  name: string,
+  { refit, shipped }: { refit?: boolean; shipped?: boolean },
   read: (path: string) => T | Promise<T>,
   fit: (path: string) => Promise<void>,
 ): Promise<T> {
-  const path = cachePath(kind, hashValue([FIT_VERSION, info.revision, info.precision, inputs]).slice(0, 24));
-  if (!refit && existsSync(path)) {
+  const path = cachePath(name);
+  const places = shipped ? [path, packagePath("data", "fitted", name)] : [path];
+  for (const place of refit ? [] : places.filter((place) => existsSync(place))) {
     try {
-      return await read(path);
+      return await read(place);
     } catch (error) {
-      process.emitWarning(`Fitting again, since the cached fit cannot be read: ${messageOf(error)}`);
+      process.emitWarning(`Passing over a stored fit that cannot be read: ${messageOf(error)}`);
     }
   }
   await fit(path);
   return read(path);
+}
+
+export async function calibrationPrompts(stimuli?: StimulusFiles): Promise<TonePrompt[]> {
+  return (await tonePrompts("fit", stimuli)).slice(0, CALIBRATION_PROMPTS);
 }
 
 /** Turns directions into dials, at the given strength or at a calibrated one. */
@@ -72,10 +89,10 @@ export async function withStrength<Name extends string>(
       throw new UsageError(`strength should be above 0, not ${strength}`);
     return makeDials({ ...data, strength });
   }
-  const prompts = (await tonePrompts("fit", stimuli)).slice(0, CALIBRATION_PROMPTS);
+  const prompts = await calibrationPrompts(stimuli);
   const dials = await cached(
-    model,
-    { kind: "dials", inputs: [data, prompts], refit },
+    fitName(model, "dials", [data, prompts]),
+    { refit, shipped: true },
     loadDials<Name>,
     async (path) =>
       saveDials({ ...data, ...(await calibrate(model, data, prompts, { onProgress, signal })) }, path),

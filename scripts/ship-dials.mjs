@@ -1,0 +1,28 @@
+/** Copies the default model's dials into data/fitted, having fitted them if the cache lacks them. Build first. */
+import { cpSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { terminalProgress } from "../dist/cli/progress.js";
+import { cachePath, packagePath } from "../dist/formats/paths.js";
+import { recipeFor } from "../dist/interpret/dials/emotion-dials.js";
+import { calibrationPrompts, fitName } from "../dist/interpret/dials/fit.js";
+import { emotionDials, FEATURES_FILE } from "../dist/interpret/dials/index.js";
+import { loadModel } from "../dist/model/index.js";
+
+const job = { onProgress: terminalProgress() };
+const model = await loadModel(undefined, { device: "cpu", ...job });
+try {
+  // First, so that the fit below cannot be answered by the files that it is to replace.
+  for (const kind of ["features", "dials"]) {
+    rmSync(packagePath("data", "fitted", kind), { recursive: true, force: true });
+  }
+  const { source, method, directions, latents } = await emotionDials(model, job);
+  for (const name of [
+    join(fitName(model, "features", await recipeFor(model)), FEATURES_FILE),
+    fitName(model, "dials", [{ source, method, directions, latents }, await calibrationPrompts()]),
+  ]) {
+    cpSync(cachePath(name), packagePath("data", "fitted", name));
+    console.log(`Wrote ${join("data", "fitted", name)}`);
+  }
+} finally {
+  await model.close();
+}

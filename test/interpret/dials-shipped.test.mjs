@@ -1,0 +1,42 @@
+import assert from "node:assert/strict";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { test } from "node:test";
+import { packagePath } from "../../dist/formats/paths.js";
+import { emotionDials } from "../../dist/interpret/dials/index.js";
+import { DEFAULT_MODEL } from "../../dist/model/local/choices.js";
+import { TINY_STIMULI } from "../helpers/tiny-stimuli.mjs";
+
+const { commit } = JSON.parse(readFileSync(new URL("../fixtures/real/granite.json", import.meta.url)));
+
+/** The default model as a fit's name sees it. Any attempt to fit fails. */
+function defaultModel(changes) {
+  const refuse = () => Promise.reject(new Error("A fit began. If none should, run scripts/ship-dials.mjs."));
+  const shape = { blocks: 28, width: 1024 };
+  const info = { id: DEFAULT_MODEL, revision: commit, precision: "q8", capabilities: ["internals"], shape };
+  return { info: { ...info, ...changes }, generate: refuse, capture: refuse, score: refuse };
+}
+
+test("the default model's dials come with the package, and are not stale", async () => {
+  const dials = await emotionDials(defaultModel());
+  assert.deepEqual(dials.source, {
+    model: DEFAULT_MODEL,
+    revision: commit,
+    hook: "blocks.21.hook_resid_post",
+  });
+  assert.ok(dials.calibration.some(({ strength, fluent }) => fluent && strength === dials.strength));
+  assert.equal(dials.at({ valence: 1, arousal: 1, dominance: 1 }).length, 3);
+  assert.ok(!existsSync(process.env.AFFECT_LAB_CACHE), "nothing is written");
+  for (const kind of ["features", "dials"]) {
+    assert.equal(readdirSync(packagePath("data", "fitted", kind)).length, 1);
+  }
+});
+
+test("they do not stand in for another revision, precision, setting or stimulus", async () => {
+  for (const changes of [{ revision: "other" }, { precision: "f32" }]) {
+    await assert.rejects(emotionDials(defaultModel(changes)), /A fit began/);
+  }
+  const stimuli = { pairs: TINY_STIMULI.pairs };
+  for (const options of [{ seed: 1 }, { method: "mean-difference" }, { refit: true }, { stimuli }]) {
+    await assert.rejects(emotionDials(defaultModel(), options), /A fit began/);
+  }
+});
