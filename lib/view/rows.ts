@@ -1,12 +1,11 @@
-import type { Column, Filter, Table } from "../experiment";
+import type { Column, Filter, Row, Table } from "../experiment";
 import { UsageError } from "../formats/errors";
 
 /** Tidy data: a study's table, whose rows know their trials, or plain objects with a field for each column. */
 export type Rows = (Pick<Table, "rows"> & Partial<Table>) | readonly object[];
 
-export interface TidyRow {
+export interface TidyRow extends Omit<Row, "values"> {
   values: Record<string, unknown>;
-  filter?: Filter;
 }
 
 export interface Tidy {
@@ -29,4 +28,9 @@ export function tidy(data: Rows): Tidy {
 /** A row's value in a column; null if it has none. */
 export function valueOf(row: TidyRow, key: string): unknown {
   return Object.hasOwn(row.values, key) ? (row.values[key] ?? null) : null;
+}
+
+/** The trials behind a row's value in a column. */
+export function filterOf({ filter, filters = {} }: TidyRow, key: string): Filter | undefined {
+  return Object.hasOwn(filters, key) ? filters[key] : filter;
 }

@@ -1,16 +1,18 @@
 /** What the figure builders share: reading tidy rows. */
-import type { Figure } from "../../experiment";
+import type { Exhibit, Figure } from "../../experiment";
 import { UsageError } from "../../formats/errors";
 import { formatValue } from "../format";
-import { tidy, valueOf, type Rows, type Tidy, type TidyRow } from "../rows";
+import { filterOf, tidy, valueOf, type Rows, type Tidy, type TidyRow } from "../rows";
 import { groupBy } from "../../formats/values";
 
-/** A stored figure needs all three; one that is only shown can do without. */
-export type Heading = Partial<Pick<Figure, "id" | "title" | "caption">>;
+/** A stored figure needs an id, a title and a caption; one that is only shown can do without. */
+export type Heading = Partial<Exhibit>;
 
-export function headingOf({ id = "figure", title = "", caption = "" }: Heading): Required<Heading> {
-  return { id, title, caption };
+export function headingOf({ id = "figure", title = "", caption = "", paper }: Heading): Exhibit {
+  return { id, title, caption, ...(paper && { paper }) };
 }
+
+export type Trace = Record<string, unknown>;
 
 /** The rows, checked to have the named columns. */
 export function readRows(data: Rows, keys: (string | undefined)[]): Tidy {
@@ -35,6 +37,15 @@ export function numberOf(row: TidyRow, key: string): number | null {
   throw new UsageError(`The column "${key}" must hold numbers, but it has ${JSON.stringify(value)}.`);
 }
 
+export const numbers = (rows: TidyRow[], key: string): (number | null)[] =>
+  rows.map((row) => numberOf(row, key));
+
+/** What a point carries so that the report can open the trials behind a row's value in a column. */
+export function linkOf(row: TidyRow, key: string): object | null {
+  const filter = filterOf(row, key);
+  return filter ? { filter, ...(row.run !== undefined && { run: row.run }) } : null;
+}
+
 /** A row's value as a label; empty if no column is named. */
 export function labelOf(row: TidyRow, key: string | undefined): string {
   return key === undefined ? "" : String(valueOf(row, key) ?? "none");
@@ -45,10 +56,26 @@ export function groupRows(rows: TidyRow[], key: string | undefined): Map<string,
   return groupBy(rows, (row) => labelOf(row, key));
 }
 
+/** Builders do not average, so two rows for one place in a figure are refused. */
+export function refuseRepeats(rows: TidyRow[], columns: (string | undefined)[]): void {
+  const keys = columns.filter((key) => key !== undefined);
+  const seen = new Set<string>();
+  for (const row of rows) {
+    const place = keys.map((key) => `${key} = ${labelOf(row, key)}`).join(" and ");
+    if (seen.has(place)) throw new UsageError(`Two rows have ${place}. Summarise them.`);
+    seen.add(place);
+  }
+}
+
 /** Breaks a long label into lines: between words, and within one only if it is longer than a line. */
 export function wrap(label: string, width: number): string {
   const line = new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S{1,${width}}`, "gu");
   return label.match(line)?.join("\n") ?? label;
+}
+
+/** The number of lines in the tallest of some labels, once wrapped. */
+export function mostLines(labels: string[], width: number): number {
+  return Math.max(...labels.map((label) => wrap(label, width).split("\n").length));
 }
 
 /** An axis that shows these labels at 0, 1, 2 and so on, so that Plotly never takes one for a number or a date. */
@@ -88,7 +115,7 @@ export function pointDetails(
     },
     hovertext,
     hoverinfo: "text",
-    customdata: rows.map(({ filter }) => (filter ? { filter } : null)),
+    customdata: rows.map((row) => linkOf(row, value)),
   };
 }
 

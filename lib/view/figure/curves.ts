@@ -1,10 +1,12 @@
 import type { Figure } from "../../experiment";
 import { UsageError } from "../../formats/errors";
 import { valueOf, type Rows, type TidyRow } from "../rows";
-import { emptyFigure, groupRows, headingOf, labelOf, numberOf, pointDetails } from "./columns";
-import { readRows, titleOf, wrap, type Heading, type IntervalColumns } from "./columns";
-import { arrangePanels, axisName } from "./panels";
-import { GREY, seriesStyle, translucent } from "./theme";
+import { emptyFigure, groupRows, labelOf, numberOf, numbers, pointDetails, readRows } from "./columns";
+import { titleOf, type IntervalColumns, type Trace } from "./columns";
+import { numberAxis, referenceLine, reportedTraces, valueAxis } from "./marks";
+import type { ReportedOptions, ValueAxisOptions } from "./marks";
+import { panelFigure, type PanelOptions } from "./panels";
+import { GREY, INK, seriesStyle, translucent } from "./theme";
 
 /** Rows with the figure's own `x` and `panel` columns. Those without a panel are drawn in every one. */
 interface Control {
@@ -13,25 +15,25 @@ interface Control {
   name: string;
 }
 
-export interface CurveOptions extends Heading, IntervalColumns {
+export interface CurveOptions extends PanelOptions, IntervalColumns, ReportedOptions, ValueAxisOptions {
   /** Columns of numbers. */
   x: string;
   y: string;
-  /** The column that tells the curves of a panel apart. */
-  series?: string;
-  /** The column that tells panels apart. Its values are their titles. */
-  panel?: string;
   xTitle?: string;
   yTitle?: string;
-  /** Whether all panels have the same y range; true by default. */
-  sharedY?: boolean;
+  logX?: boolean;
+  /** Shades intervals in place of drawing bars, which suits long curves. */
+  ribbon?: boolean;
+  /** Vertical lines, such as the moment of an intervention. */
+  marks?: { x: number; label?: string }[];
   /** A control, shaded from `low` to `high`, which are the columns of those names by default. */
   band?: Control & IntervalColumns;
   /** Controls as thin grey lines of `y`, one for each value in the column `by`. */
   lines?: Control & { by?: string };
 }
 
-type Trace = Record<string, unknown>;
+/** Past this many points, a curve's markers are drawn small. */
+const MAX_MARKED = 15;
 
 function along(rows: TidyRow[], x: string): TidyRow[] {
   const placed = rows.filter((row) => numberOf(row, x) !== null);
@@ -45,94 +47,86 @@ function along(rows: TidyRow[], x: string): TidyRow[] {
   return placed;
 }
 
-const numbers = (rows: TidyRow[], key: string) => rows.map((row) => numberOf(row, key));
+/** The area from `low` to `high`, if any row has both. */
+function shaded(rows: TidyRow[], x: string, [low, high]: [string, string], fillcolor: string): Trace[] {
+  const out = rows.filter((row) => numberOf(row, low) !== null && numberOf(row, high) !== null);
+  const back = [...out].reverse();
+  const outline = { x: numbers([...out, ...back], x), y: [...numbers(out, high), ...numbers(back, low)] };
+  const look = { mode: "lines", hoverinfo: "skip", fill: "toself", fillcolor, line: { width: 0 } };
+  return out.length ? [{ ...outline, ...look }] : [];
+}
 
 function controlTraces({ x, y, panel, band, lines }: CurveOptions, title: string): Trace[] {
   const here = (row: TidyRow) => !panel || valueOf(row, panel) === null || labelOf(row, panel) === title;
-  const quiet = { mode: "lines", hoverinfo: "skip", legendrank: 2000 };
   const traces: Trace[] = [];
   if (band) {
     const { name, low = "low", high = "high" } = band;
     const rows = along(readRows(band.rows, [x, low, high]).rows.filter(here), x);
-    const out = rows.filter((row) => numberOf(row, low) !== null && numberOf(row, high) !== null);
-    const back = [...out].reverse();
-    const outline = { x: numbers([...out, ...back], x), y: [...numbers(out, high), ...numbers(back, low)] };
-    const look = { fill: "toself", fillcolor: translucent(GREY, 0.22), line: { width: 0 } };
-    if (out.length) traces.push({ ...quiet, ...outline, ...look, name, legendgroup: "band" });
+    const areas = shaded(rows, x, [low, high], translucent(GREY, 0.22));
+    traces.push(...areas.map((area) => ({ ...area, name, legendgroup: "band" })));
   }
   if (lines) {
     const rows = readRows(lines.rows, [x, y, lines.by]).rows.filter(here);
-    const look = {
-      name: lines.name,
-      legendgroup: "lines",
-      line: { color: translucent(GREY, 0.55), width: 1 },
-    };
+    const line = { color: translucent(GREY, 0.55), width: 1 };
+    const look = { mode: "lines", hoverinfo: "skip", name: lines.name, legendgroup: "lines", line };
     for (const group of groupRows(rows, lines.by).values()) {
       const sorted = along(group, x);
-      traces.push({ ...quiet, ...look, x: numbers(sorted, x), y: numbers(sorted, y) });
+      traces.push({ ...look, x: numbers(sorted, x), y: numbers(sorted, y) });
     }
   }
-  return traces;
+  return traces.map((trace) => ({ ...trace, legendrank: 2000 }));
 }
 
-function curveTrace(rows: TidyRow[], name: string, index: number, options: CurveOptions): Trace {
-  const { x, y, low, high } = options;
+function curveTraces(rows: TidyRow[], name: string, index: number, options: CurveOptions): Trace[] {
+  const { x, y, low, high, ribbon } = options;
   const { color, symbol } = seriesStyle(index);
+  const legendgroup = `series ${index}`;
   const describe = (row: TidyRow) => `${name}, ${options.xTitle} = ${labelOf(row, x)}`;
-  return {
+  const curve = {
     name,
-    legendgroup: `series ${index}`,
+    legendgroup,
     mode: "lines+markers",
     x: numbers(rows, x),
     y: numbers(rows, y),
     line: { color, width: 2 },
-    marker: { color, symbol, size: 7 },
+    marker: { color, symbol, size: rows.length > MAX_MARKED ? 5 : 7 },
     ...pointDetails(rows, "y", { value: y, low, high }, describe),
   };
+  if (!ribbon || !low || !high) return [curve];
+  const areas = shaded(rows, x, [low, high], translucent(color, 0.13));
+  return [
+    ...areas.map((area) => ({ ...area, legendgroup, showlegend: false })),
+    { ...curve, error_y: { visible: false } },
+  ];
 }
 
 /** Panels of curves with intervals, over any controls: a dose-response figure. One row is one point. */
 export function curveFigure(data: Rows, options: CurveOptions): Figure {
-  const { x, y, low, high, series, panel, sharedY = true } = options;
-  const table = readRows(data, [x, y, low, high, series, panel]);
+  const { x, y, low, high, series, panel, reported, logX, marks = [] } = options;
+  const table = readRows(data, [x, y, low, high, series, panel, reported]);
   if (!table.rows.length) return emptyFigure(options);
   const { xTitle = titleOf(table, x), yTitle = titleOf(table, y) } = options;
   const names = [...groupRows(table.rows, series).keys()];
-  const panels = [...groupRows(table.rows, panel)];
-  const columns = panels.length === 4 ? 2 : Math.min(panels.length, 3);
 
-  const traces: Trace[] = [];
-  const annotations: object[] = [];
-  const axes: Record<string, object> = {};
-  const inLegend = new Set<unknown>();
-  for (const [i, [title, rows]] of panels.entries()) {
-    const [xaxis, yaxis] = [axisName("x", i), axisName("y", i)];
-    const curves = [...groupRows(rows, series)].map(([name, points]) =>
-      curveTrace(along(points, x), name || yTitle, names.indexOf(name), { ...options, xTitle }),
-    );
-    for (const trace of [...controlTraces(options, title), ...curves]) {
-      traces.push({ type: "scatter", ...trace, xaxis, yaxis, showlegend: !inLegend.has(trace.legendgroup) });
-      inLegend.add(trace.legendgroup);
-    }
-    const levels = [...new Set(numbers(rows, x))];
-    const ticks = levels.length <= 7 && levels.every(Number.isInteger) ? { tickvals: levels } : {};
-    axes[axisName("xaxis", i)] = { title: { text: wrap(xTitle, 34) }, showgrid: false, ...ticks };
-    axes[axisName("yaxis", i)] = i
-      ? sharedY
-        ? { matches: "y" }
-        : {}
-      : { title: { text: wrap(yTitle, 34) } };
-    const place = { xref: `${xaxis} domain`, yref: `${yaxis} domain`, x: 0.5, y: 1, yanchor: "bottom" };
-    const font = { size: 13, weight: 700 };
-    if (panel) annotations.push({ ...place, text: wrap(title, 28), showarrow: false, font });
-  }
-  const titleLines = Math.max(...panels.map(([title]) => wrap(title, 28).split("\n").length));
-  const layout = {
-    ...axes,
-    annotations,
-    margin: { t: panel ? 14 + 17 * titleLines : 16 },
-    showlegend: series !== undefined || inLegend.size > 1,
-    legend: { traceorder: "normal" },
-  };
-  return { ...headingOf(options), data: traces, layout: arrangePanels(layout, panels.length, columns) };
+  const panels = [...groupRows(table.rows, panel)].map(([title, rows]) => ({
+    title,
+    traces: [
+      ...controlTraces(options, title),
+      ...[...groupRows(rows, series)].flatMap(([name, points]) =>
+        curveTraces(along(points, x), name || yTitle, names.indexOf(name), { ...options, xTitle }),
+      ),
+      ...reportedTraces(rows, "y", (row) => numberOf(row, x), options),
+    ],
+    xaxis: numberAxis(xTitle, numbers(rows, x), logX),
+    yaxis: valueAxis(yTitle, options),
+    shapes: [
+      ...referenceLine("y", options.reference),
+      ...marks.flatMap((mark) => referenceLine("x", mark.x, "dot")),
+    ],
+    annotations: marks.flatMap(({ x, label }) => {
+      const place = { x: logX ? Math.log10(x) : x, xanchor: "left", yref: "y domain", y: 1, yanchor: "top" };
+      return label ? { ...place, text: label, font: { size: 11, color: INK } } : [];
+    }),
+  }));
+  return panelFigure(panels, options, { shared: options.sharedY === false ? undefined : "y" });
 }

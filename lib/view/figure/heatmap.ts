@@ -1,12 +1,13 @@
 import type { Figure } from "../../experiment";
-import { UsageError } from "../../formats/errors";
 import { formatValue } from "../format";
 import type { Rows, TidyRow } from "../rows";
-import { emptyFigure, groupRows, headingOf, labelledAxis, labelOf, numberOf } from "./columns";
-import { readRows, titleOf, wrap, type Heading } from "./columns";
+import { emptyFigure, groupRows, headingOf, labelledAxis, labelOf, linkOf, numberOf } from "./columns";
+import { readRows, refuseRepeats, titleOf, wrap } from "./columns";
+import { axisTitle } from "./marks";
+import { panelFigure, type Panel, type PanelOptions } from "./panels";
 import { DIVERGING, INK, SEQUENTIAL } from "./theme";
 
-export interface HeatmapOptions extends Heading {
+export interface HeatmapOptions extends Omit<PanelOptions, "series"> {
   /** The columns that name a cell. Labels keep the order of the rows, from the top left. */
   x: string;
   y: string;
@@ -18,29 +19,23 @@ export interface HeatmapOptions extends Heading {
   digits?: number;
 }
 
+type Settled = HeatmapOptions & Required<Pick<HeatmapOptions, "xTitle" | "yTitle" | "valueTitle">>;
+
 /** Past this many cells a side, their numbers no longer fit. */
 const MAX_ANNOTATED = 12;
 
-/** A matrix with its numbers written in. One row is one cell, and zero is always white. */
-export function heatmapFigure(data: Rows, options: HeatmapOptions): Figure {
-  const { x, y, value, digits = 2 } = options;
-  const table = readRows(data, [x, y, value]);
-  if (!table.rows.length) return emptyFigure(options);
-  const {
-    xTitle = titleOf(table, x),
-    yTitle = titleOf(table, y),
-    valueTitle = titleOf(table, value),
-  } = options;
-
-  const across = [...groupRows(table.rows, x).keys()];
-  const down = groupRows(table.rows, y);
-  const cells = [...down].map(([label, rows]) => {
-    const byColumn = groupRows(rows, x);
-    return across.map((column) => {
-      const [row, second] = byColumn.get(column) ?? [];
-      if (second) throw new UsageError(`Two rows have ${x} = ${column} and ${y} = ${label}. Summarise them.`);
-      return row;
-    });
+function matrixPanel(
+  title: string,
+  rows: TidyRow[],
+  across: string[],
+  down: string[],
+  options: Settled,
+): Panel {
+  const { x, y, value, xTitle, yTitle, valueTitle, digits = 2 } = options;
+  const byLine = groupRows(rows, y);
+  const cells = down.map((label) => {
+    const byColumn = groupRows(byLine.get(label) ?? [], x);
+    return across.map((column) => byColumn.get(column)?.[0]);
   });
   const each = <T>(pick: (row: TidyRow) => T) =>
     cells.map((line) => line.map((row) => (row ? pick(row) : null)));
@@ -49,13 +44,14 @@ export function heatmapFigure(data: Rows, options: HeatmapOptions): Figure {
   const z = each((row) => numberOf(row, value));
   const reach = z.flat().reduce((most: number, cell) => Math.max(most, Math.abs(cell ?? 0)), 0) || 1;
   const signed = z.flat().some((cell) => cell !== null && cell < 0);
-  const annotated = Math.max(across.length, down.size) <= MAX_ANNOTATED;
+  const annotated = Math.max(across.length, down.length) <= MAX_ANNOTATED;
   const trace = {
     type: "heatmap",
     z,
     zmin: signed ? -reach : 0,
     zmax: reach,
     colorscale: signed ? DIVERGING : SEQUENTIAL,
+    showscale: !options.panel,
     colorbar: {
       title: { text: wrap(valueTitle, 12), side: "top", font: { size: 12 } },
       thickness: 12,
@@ -71,21 +67,48 @@ export function heatmapFigure(data: Rows, options: HeatmapOptions): Figure {
     hovertext: each((row) => `${yTitle}: ${labelOf(row, y)}\n${xTitle}: ${labelOf(row, x)}\n${shown(row)}`),
     hoverinfo: "text",
     hoverongaps: false,
-    customdata: each(({ filter }) => (filter ? { filter } : null)),
+    customdata: each((row) => linkOf(row, value)),
   };
   const axis = (labels: string[], title: string) => ({
     ...labelledAxis(labels, 16),
-    title: { text: wrap(title, 34) },
+    ...axisTitle(title),
     showline: false,
     ticks: "",
     ticklabelstandoff: 4,
   });
-  const side = (count: number) => Math.min(Math.max(count * 44, 240), 640);
-  const layout = {
-    width: side(across.length) + 220,
-    height: side(down.size) + 80,
+  return {
+    title,
+    traces: [trace],
     xaxis: axis(across, xTitle),
-    yaxis: { ...axis([...down.keys()], yTitle), autorange: "reversed" },
+    yaxis: { ...axis(down, yTitle), autorange: "reversed" },
   };
-  return { ...headingOf(options), data: [trace], layout };
+}
+
+/**
+ * A matrix with its numbers written in. One row is one cell, and zero is always white. Panels each have
+ * their own scale, and no colour bar.
+ */
+export function heatmapFigure(data: Rows, options: HeatmapOptions): Figure {
+  const { x, y, value, panel } = options;
+  const table = readRows(data, [x, y, value, panel]);
+  if (!table.rows.length) return emptyFigure(options);
+  refuseRepeats(table.rows, [x, y, panel]);
+  const {
+    xTitle = titleOf(table, x),
+    yTitle = titleOf(table, y),
+    valueTitle = titleOf(table, value),
+  } = options;
+  const [across, down] = [x, y].map((key) => [...groupRows(table.rows, key).keys()]);
+  const panels = [...groupRows(table.rows, panel)].map(([title, rows], i) => {
+    const matrix = matrixPanel(title, rows, across, down, { ...options, xTitle, yTitle, valueTitle });
+    return { ...matrix, yaxis: { ...matrix.yaxis, showticklabels: i === 0 } };
+  });
+  if (panel) {
+    const abreast = Math.min(3, Math.floor(MAX_ANNOTATED / across.length) || 1);
+    return panelFigure(panels, options, { height: Math.min(Math.max(down.length * 36, 140), 640), abreast });
+  }
+  const [{ traces, xaxis, yaxis }] = panels;
+  const side = ({ length }: string[]) => Math.min(Math.max(length * 44, 240), 640);
+  const layout = { width: side(across) + 220, height: side(down) + 80, xaxis, yaxis };
+  return { ...headingOf(options), data: traces, layout };
 }

@@ -1,5 +1,8 @@
+export { barFigure, type BarOptions } from "./bars";
 export { curveFigure, type CurveOptions } from "./curves";
 export { estimateFigure, type EstimateOptions } from "./estimates";
 export { heatmapFigure, type HeatmapOptions } from "./heatmap";
 export { stackPanels } from "./panels";
+export { scatterFigure, type ScatterOptions } from "./scatter";
 export { themed, type Plot } from "./theme";
+export { treeFigure, type TreeOptions } from "./tree";
