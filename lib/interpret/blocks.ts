@@ -1,0 +1,13 @@
+import { CapabilityError, type Model } from "../model/types";
+
+/** The hook after each block, in order. */
+export function blockOutputs({ info }: Model): string[] {
+  if (!info.shape)
+    throw new CapabilityError("internals", `${info.id} does not give its activations. Use a local model.`);
+  return Array.from({ length: info.shape.blocks }, (_, block) => `blocks.${block}.hook_resid_post`);
+}
+
+/** The block that a hook belongs to, counted from 0. */
+export function blockOf(hook: string): number {
+  return Number(hook.split(".")[1]);
+}

@@ -1,0 +1,60 @@
+import { UsageError } from "../../formats/errors";
+import { type JobOptions, mapWithProgress } from "../../formats/progress";
+import type { CaptureOptions, Model, Prompt } from "../../model/types";
+import { rowOf } from "../../model/vectors";
+import { notFinite } from "../../stats/check";
+import { blockOutputs } from "../blocks";
+import type { Features, ProbeFeatures } from "./types";
+
+export interface ProbeFeatureOptions extends JobOptions, Omit<CaptureOptions, "hooks"> {
+  /** Every block's `hook_resid_post` by default. */
+  hooks?: readonly string[];
+}
+
+/** For each hook, one vector for each prompt: the mean over its tokens, or with `pool: "last"` its last. */
+export async function probeFeatures(
+  model: Model,
+  prompts: readonly Prompt[],
+  { hooks = blockOutputs(model), pool = "mean", onProgress, ...options }: ProbeFeatureOptions = {},
+): Promise<ProbeFeatures[]> {
+  const pattern = hooks.find((hook) => hook.endsWith("hook_pattern"));
+  if (pattern) throw new UsageError(`${pattern} is as wide as the prompt is long, so no probe can read it.`);
+  const captures = await mapWithProgress(
+    prompts,
+    (prompt) => model.capture(prompt, { ...options, hooks, pool }),
+    { task: "Reading activations", unit: "texts", onProgress },
+  );
+  return hooks.map((hook) => ({
+    rows: captures.map(({ activations }) => activations[hook].data),
+    source: { model: model.info.id, revision: model.info.revision, hook },
+  }));
+}
+
+function rowsOf(features: Features): readonly ArrayLike<number>[] {
+  if (Array.isArray(features)) {
+    if (!features[0]?.source) return features;
+    throw new UsageError("These are the features of a list of hooks. Pick one, or use sweepProbes.");
+  }
+  if (features && "rows" in features && Array.isArray(features.rows)) return features.rows;
+  if (features && "data" in features && features.shape?.length === 2) {
+    const [length, width] = features.shape;
+    return Array.from({ length }, (_, row) => rowOf(features.data, row, width));
+  }
+  throw new UsageError("Features are a list of rows, a tensor of [rows, width], or from probeFeatures.");
+}
+
+/** Any form of features as rows, once they are known to be finite and equally long. */
+export function readFeatures(features: Features): Pick<ProbeFeatures, "rows"> & Partial<ProbeFeatures> {
+  const rows = rowsOf(features);
+  if (!rows.length) throw new UsageError("There are no rows of features.");
+  for (const [i, row] of rows.entries()) {
+    if (typeof row !== "object" || !row?.length)
+      throw new UsageError(`Row ${i} of the features is not a list of numbers.`);
+    if (row.length !== rows[0].length)
+      throw new UsageError(`Row ${i} has ${row.length} features, but row 0 has ${rows[0].length}.`);
+    for (let j = 0; j < row.length; j++) {
+      if (!Number.isFinite(row[j])) throw notFinite(`Feature ${j} of row ${i}`, row[j]);
+    }
+  }
+  return "source" in features ? { rows, source: features.source } : { rows };
+}

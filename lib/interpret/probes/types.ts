@@ -1,0 +1,82 @@
+import type { JobOptions } from "../../formats/progress";
+import type { Tensor } from "../../formats/safetensors";
+import type { VectorReadOut } from "../../model/types";
+import type { Label } from "../../stats/check";
+
+/** One vector for each text, and where in which model they were read. */
+export interface ProbeFeatures {
+  rows: readonly ArrayLike<number>[];
+  source: { model: string; revision: string; hook: string };
+}
+
+/** Activations, or any other features: a list of rows, or a tensor of [rows, width]. */
+export type Features = ProbeFeatures | readonly ArrayLike<number>[] | Tensor;
+
+export type ProbeKind = "logistic" | "ridge";
+
+export interface ProbeOptions extends JobOptions {
+  /** By default "ridge" for numbers, and "logistic" for texts and booleans. */
+  kind?: ProbeKind;
+  /** One id for each row. Rows that share one never straddle a split. */
+  groups?: ArrayLike<Label>;
+  /** 5 by default. */
+  folds?: number;
+  /** Decides the folds and the shuffle; 0 by default. */
+  seed?: number;
+  /** scikit-learn's `alpha`, or 1 / `C`. From a list, each fold chooses on its own training rows. */
+  penalty?: number | readonly number[];
+  /** Scales each feature to unit variance on the training rows; true by default. */
+  standardise?: boolean;
+  /** Uses only this many features: those that alone explain most of the training rows' labels. */
+  top?: number;
+  /** Repeats the whole procedure on shuffled labels; true by default. */
+  control?: boolean;
+}
+
+/** How well a probe does on rows that it was not fitted on. */
+export interface ProbeScore {
+  metric: "balanced accuracy" | "r";
+  value: number;
+  /** The interval of `value`, from resampling groups. */
+  low: number;
+  high: number;
+  level: number;
+  /** The `value` of a probe that knows nothing. */
+  chance: number;
+  /** The number of rows. */
+  n: number;
+  accuracy?: number;
+  /** With more than two classes, the mean of each against the rest. */
+  auc?: number;
+  r2?: number;
+}
+
+/** What is stored of a probe. */
+export interface ProbeData {
+  kind: ProbeKind;
+  /** Sorted; none for ridge. */
+  classes: Label[];
+  /** [output][feature], for unscaled features. Ridge has one output, and so do two classes. */
+  weights: Float32Array[];
+  biases: number[];
+  penalty: number;
+  source?: ProbeFeatures["source"];
+  /** The cross-validated score. */
+  heldOut: ProbeScore;
+  /** The same on shuffled labels. */
+  control?: ProbeScore;
+}
+
+/** A linear model, fitted on all rows. */
+export interface Probe extends ProbeData {
+  /** For each row, what the fit that had not seen its fold predicted. Not saved. */
+  outOfFold?: { fold: number; prediction: Label; probabilities?: number[] }[];
+  /** A class or a number for each row. */
+  predict(features: Features): Label[];
+  /** [row][class] */
+  probabilities(features: Features): number[][];
+  /** The score on other rows. */
+  test(features: Features, labels: ArrayLike<Label>, options?: Pick<ProbeOptions, "groups">): ProbeScore;
+  /** For `read`: ridge's prediction, the log-odds of one of two classes, or the logit of one of more. */
+  readOut(options?: { name?: string; class?: Label }): VectorReadOut & { revision: string };
+}
