@@ -7,22 +7,10 @@ import { Command } from "commander";
 import { addKernelCommand } from "../../dist/cli/kernel.js";
 import { cellJob, show, toFrame } from "../../dist/view/index.js";
 import { progressBars } from "../../dist/view/notebook/job.js";
+import { inCell } from "../helpers/in-cell.mjs";
 import { HOSTILE, scratchFolder } from "../helpers/view-runs.mjs";
 
 const require = createRequire(import.meta.url);
-
-/** The outputs that `show` hands to a kernel, which tslab's module is made to pose as. */
-function inCell(value, options) {
-  const path = join("posing", "tslab", "dist", "jupyter.js");
-  const outputs = [];
-  require.cache[path] = { exports: { lastWriteDisplayData: ({ data }) => outputs.push(data) } };
-  try {
-    show(value, options);
-  } finally {
-    delete require.cache[path];
-  }
-  return outputs;
-}
 
 const reply = {
   raw: "a b c",

@@ -2,15 +2,15 @@
 import type { Claim, Figure, Table } from "../../experiment";
 import { messageOf } from "../../formats/errors";
 import { themed } from "../figure";
-import { formatEstimate, formatInterval, formatReported } from "../format";
-import type { DataFrame, Series } from "../frame";
+import { formatEstimate, formatInterval, formatReported, formatTitle } from "../format";
+import { type DataFrame, descriptionOf, type Series } from "../frame";
 import { tag, type Html } from "../html";
 import { toPng } from "../picture";
 import { tidy, type Rows, type Tidy } from "../rows";
-import { formatTable, tableHtml, tableText } from "../table";
+import { formatTable, tableCaption, tableHtml, tableText } from "../table";
 import type { Output } from "./display";
 
-type Captions = Partial<Pick<Table, "title" | "caption">>;
+type Captions = Partial<Pick<Table, "title" | "caption" | "paper">>;
 
 /** An output in HTML and plain text. The classes keep MathJax from reading "$5 or $6" as a formula. */
 export function card(text: (string | undefined)[], ...html: (Html | "" | undefined)[]): Output {
@@ -18,7 +18,11 @@ export function card(text: (string | undefined)[], ...html: (Html | "" | undefin
   return { data: { "text/html": holder.markup, "text/plain": text.filter(Boolean).join("\n") } };
 }
 
-function tidyCard(table: Tidy, limit: number, { title, caption }: Captions = {}): Output {
+const titleOf = ({ title, paper }: Captions) => title && formatTitle({ title, paper });
+
+function tidyCard(table: Tidy, limit: number, captions: Captions = {}): Output {
+  const title = titleOf(captions);
+  const caption = captions.caption && tableCaption(captions.caption, table.columns);
   const shown = formatTable(table, limit);
   const below = [caption, shown.note].filter(Boolean).join(" ");
   return card(
@@ -34,9 +38,16 @@ export function tableCard(table: Rows, limit: number): Output {
   return tidyCard(tidy(table), limit, Array.isArray(table) ? {} : (table as Captions));
 }
 
-/** A frame's index is shown where it says more than the row's number. */
+/** A frame from a study's table keeps its headings and caption. An index is shown where it says more than the row's number. */
 export function frameCard(frame: DataFrame | Series, limit: number): Output {
+  const described = descriptionOf(frame);
   const indexed = frame.index.some((label, i) => label !== i);
+  if (described?.columns && !indexed) {
+    const rows = (frame.values as unknown[][]).map((row) => ({
+      values: Object.fromEntries(frame.columns.map((key, i) => [key, row[i]])),
+    }));
+    return tidyCard({ columns: described.columns, rows }, limit, described);
+  }
   const labels = [...(indexed ? [""] : []), ...frame.columns];
   const rows = (frame.values as unknown[]).map((row, i) => {
     const cells = [...(indexed ? [frame.index[i]] : []), ...(frame.$isSeries ? [row] : (row as unknown[]))];
@@ -62,13 +73,13 @@ export function claimsCard(claims: readonly Claim[]): Output {
 }
 
 /** What stands for a figure where there is only text. */
-export function figureText({ title, caption }: Captions): string {
-  return [`[figure] ${title ?? ""}`.trim(), caption].filter(Boolean).join("\n");
+export function figureText(figure: Captions): string {
+  return [`[figure] ${titleOf(figure) ?? ""}`.trim(), figure.caption].filter(Boolean).join("\n");
 }
 
 /** The figure for Plotly's extension, with a picture for viewers that lack it; then its caption. */
 export function figureCards(figure: Figure): Output[] {
-  const { title, caption } = figure;
+  const [title, caption] = [titleOf(figure), figure.caption];
   // Plotly's toolbar would otherwise offer to upload the figure.
   const plot = { ...themed(figure), config: { displaylogo: false, showSendToCloud: false } };
   const output: Output = {

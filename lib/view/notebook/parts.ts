@@ -1,0 +1,90 @@
+/** Results that are shown by way of simpler things: sentences, tables, figures and shaded tokens. */
+import type { Analysis } from "../../experiment";
+import { isRecord } from "../../formats/values";
+import type { Dials, EmotionFeatures } from "../../interpret/dials";
+import type { Probe, ProbeFeatures, ProbeScore, ProbeSweep } from "../../interpret/probes";
+import type { Sae } from "../../interpret/sae";
+import type { SaeEvaluation } from "../../interpret/sae/evaluate";
+import type { Attention, Model, Score } from "../../model/types";
+import type { Regression } from "../../stats";
+import { formatCount, formatValue } from "../format";
+import { probeTable, scoreTable, sweepFigure } from "./probes";
+
+/** What the library returns is plain data, so its kinds are told apart by their fields. */
+export const having =
+  <T>(...keys: (keyof T & string)[]) =>
+  (value: unknown): value is T =>
+    isRecord(value) && keys.every((key) => key in value);
+
+const placeOf = ({ hook, model }: Sae["source"]) => `${hook} of ${model}`;
+
+/** Tables and figures come as lists from an analysis, and by id from a run. */
+function resultParts({ answer, notes = [], claims = [], figures, tables }: Partial<Analysis>): unknown[] {
+  const exhibits = [figures, tables].flatMap((some) => Object.values(some ?? {}));
+  return [...(answer ? [answer] : []), ...notes, ...(claims.length ? [claims] : []), ...exhibits];
+}
+
+function evaluationRow({
+  explainedVariance,
+  l0,
+  deadShare,
+  loss,
+  lossRecovered,
+  tokens,
+}: SaeEvaluation): object {
+  return {
+    "Explained variance": explainedVariance,
+    "Latents a token": l0,
+    "Never fired": deadShare,
+    "Loss, nats": loss.clean,
+    "With the SAE": loss.spliced,
+    "With zeros": loss.ablated,
+    "Loss recovered": lossRecovered,
+    Tokens: tokens,
+  };
+}
+
+function dialsText({ directions, source, method, strength }: Dials): string {
+  const names = Object.keys(directions).join(", ");
+  return `Dials for ${names} at ${placeOf(source)}, by ${method}. ±10 adds ${formatValue(strength)} of the state's length.`;
+}
+
+/** The parts to show in turn, if the value is of one of these kinds. A string is a paragraph. */
+export function partsOf(value: unknown): unknown[] | undefined {
+  if (having<Analysis>("figures", "tables")(value)) return resultParts(value);
+  if (having<Probe>("weights", "heldOut")(value)) return [probeTable(value)];
+  if (having<ProbeScore>("metric", "value", "chance", "low")(value)) return [scoreTable({ Tested: value })];
+  if (having<ProbeSweep>("probes", "best", "rows")(value)) return [sweepFigure(value)];
+  if (having<ProbeFeatures>("rows", "source")(value) && value.source?.hook)
+    return [`${formatCount(value.rows.length, "vector")} from ${placeOf(value.source)}.`];
+  if (having<Score>("tokens", "tokenLogProbs")(value))
+    return [{ tokens: value.tokens, values: value.tokenLogProbs, name: "log-probability" }];
+  if (having<Attention>("tokens", "byToken")(value))
+    return [{ tokens: value.tokens, values: value.byToken, name: "attention from the reply" }];
+  if (having<Sae>("encoder", "latents", "source")(value))
+    return [
+      `An SAE of ${formatCount(value.latents, "latent")}, k = ${value.k}, at ${placeOf(value.source)}.`,
+    ];
+  if (having<SaeEvaluation>("explainedVariance", "loss")(value)) return [evaluationRow(value)];
+  if (having<EmotionFeatures>("evaluation", "findings")(value))
+    return [value.evaluation, ...value.findings.flatMap(findingParts)];
+  if (having<Dials>("directions", "source", "strength")(value)) return [dialsText(value)];
+  if (having<Regression>("terms", "warnings")(value)) return [value.terms, ...value.warnings];
+  if (having<Model>("info", "generate")(value)) {
+    const { id, precision, device, shape } = value.info;
+    return [{ id, precision, device, ...shape }];
+  }
+  return undefined;
+}
+
+function findingParts({
+  contrast,
+  dimension,
+  latents,
+  examples,
+}: EmotionFeatures["findings"][number]): unknown[] {
+  return [
+    `${dimension}, from ${contrast} pairs: ${formatCount(latents.length, "stable latent")}.`,
+    ...examples.slice(0, 1),
+  ];
+}
