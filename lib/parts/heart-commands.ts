@@ -1,3 +1,4 @@
 import type { Command } from "commander";
+import { addHeartCommand } from "../cli/heart";
 
-export const commands: ((program: Command) => void)[] = [];
+export const commands: ((program: Command) => void)[] = [addHeartCommand];

@@ -1,3 +1,4 @@
 import type { Study } from "../experiment";
+import { heartStudy } from "../studies/heart";
 
-export const studies: Record<string, Study> = {};
+export const studies: Record<string, Study> = { heart: heartStudy };

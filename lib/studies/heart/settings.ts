@@ -1,0 +1,70 @@
+import { z } from "zod";
+import { DEFAULT_SCHEDULE } from "./schedule";
+
+const count = z.number().int().positive();
+const path = z.string().optional();
+const names = z.array(z.string());
+
+const task = z.object({
+  /** A generator, a public set or a file, as for `loadTask`. */
+  name: z.string(),
+  difficulty: z.union([count, z.array(count)]).optional(),
+  /** For a file: its own names for the columns, and what its answers refer to. */
+  names: z.record(z.string(), z.string()).optional(),
+  answerFormat: z.string().optional(),
+});
+
+export const EMOTIONS = ["happiness", "surprise", "fear", "anger", "sadness", "disgust"];
+
+export const settingsSchema = z.object({
+  tasks: z
+    .array(z.union([z.string().transform((name): z.infer<typeof task> => ({ name })), task]))
+    .min(1)
+    .default([
+      { name: "arithmetic", difficulty: [2, 3] },
+      { name: "logic", difficulty: [2, 3] },
+      { name: "code", difficulty: 2 },
+    ]),
+  /** For each task; a smaller set or file is used whole. */
+  items: count.default(156),
+  /** "pilot" holds the generated items on which our settings were chosen. */
+  split: z.enum(["pilot", "main"]).optional(),
+  repeats: count.default(1),
+  rounds: count.default(4),
+  candidates: count.default(2),
+  maxTokens: count.default(200),
+  temperature: z.number().min(0).default(0.4),
+  topP: z.number().gt(0).max(1).optional(),
+  thinking: z.boolean().optional(),
+  system: z.string().optional(),
+  schedule: z.string().default(DEFAULT_SCHEDULE),
+  /** A wording that we ship, or a table's path. */
+  cues: z.string().default("english"),
+  /** The paper shows the whole reply, which a small model then copies word for word. */
+  show: z.enum(["reply", "answer"]).default("answer"),
+  carry: z.enum(["random", "pick", "merge"]).default("random"),
+  /** The model itself says whether a free-form answer means the same as the key. It must be a strong one. */
+  judgeAnswers: z.boolean().default(false),
+  /** The conditions beside the four that the primary claims compare. */
+  ablations: z
+    .object({
+      baselines: z.array(z.enum(["wait", "chain-of-thought"])).default(["wait", "chain-of-thought"]),
+      schedules: names.default([
+        ...["negative-first", "positive-block", "negative-block", "positive-only", "negative-only"],
+        "random",
+      ]),
+      emotions: names.default(EMOTIONS),
+      wordings: names.default([]),
+      show: z.array(z.enum(["reply", "answer"])).default(["reply"]),
+      temperatures: z.array(z.number().min(0)).default([0.1, 1]),
+      verifiers: z.array(z.enum(["tests", "none"])).default(["tests", "none"]),
+    })
+    .prefault({}),
+  /** One item in this many gets the further baselines and the tests as verifier, and one the other ablations. */
+  every: z.object({ baselines: count.default(6), ablations: count.default(12) }).prefault({}),
+  /** Tables to use in place of ours. */
+  stimuli: z.object({ baselines: path, prompts: path, schedules: path }).prefault({}),
+  seed: z.number().int().default(0),
+});
+
+export type Settings = z.infer<typeof settingsSchema>;

@@ -1,0 +1,51 @@
+/** The verifiers that have a name, as the callbacks that a user could have written. */
+import { UsageError } from "../../formats/errors";
+import { isRecord } from "../../formats/values";
+import { grade, promptFor } from "../../tasks";
+import { isCode } from "./prompts";
+import { terminalCheck } from "./terminal";
+import { type Attempt, type Check, type HeartOptions, type Problem, VERIFIERS } from "./types";
+
+/** Undefined where there is no verifier. */
+export function checkFor(problem: Problem, { verifier, judge }: HeartOptions): Check | undefined {
+  if (typeof verifier === "function") return verifier;
+  if (!VERIFIERS.includes(verifier)) {
+    throw new UsageError(`verifier must be a function or one of ${VERIFIERS.join(", ")}, not ${verifier}.`);
+  }
+  if (verifier === "vote" || verifier === "pick") return undefined;
+  if (verifier === "terminal")
+    return terminalCheck(typeof problem === "string" ? problem : promptFor(problem));
+  if (typeof problem === "string" || (verifier === "tests" && !isCode(problem))) {
+    const needs = verifier === "tests" ? "a code item" : "an item with its key";
+    throw new UsageError(`The verifier "${verifier}" needs ${needs}, such as loadTask gives.`);
+  }
+  return async (attempt, { signal }) => {
+    const tests = verifier === "tests" ? "visible" : "hidden";
+    const { verdict, reason } = await grade(problem, attempt, { tests, judge, signal });
+    // An oracle says only yes or no: its reason could give away a hidden test.
+    return { accepted: verdict === "correct", feedback: verifier === "tests" ? reason : undefined };
+  };
+}
+
+/** A verifier for one problem. It marks attempts in order, and gives the first that it accepts. */
+export function examiner(check: Check, signal?: AbortSignal) {
+  // Nobody is asked twice about the same words.
+  const rulings = new Map<string, Pick<Attempt, "accepted" | "feedback">>();
+  return async (attempts: Attempt[], round: number): Promise<Attempt | undefined> => {
+    for (const attempt of attempts) {
+      signal?.throwIfAborted();
+      const key = `${attempt.finish} ${attempt.text}`;
+      if (!rulings.has(key)) {
+        const ruling = await check({ ...attempt }, { round, signal });
+        const { accepted, feedback } = isRecord(ruling) ? ruling : { accepted: ruling, feedback: undefined };
+        if (typeof accepted !== "boolean") {
+          const found = JSON.stringify(ruling);
+          throw new UsageError(`A verifier must give true, false or { accepted, feedback }, not ${found}.`);
+        }
+        rulings.set(key, feedback ? { accepted, feedback } : { accepted });
+      }
+      if (Object.assign(attempt, rulings.get(key)).accepted) return attempt;
+    }
+    return undefined;
+  };
+}
