@@ -51,6 +51,8 @@ interface Site {
   positions?: Positions;
   /** The revision of the model that the vector was read from. Any other model refuses it. */
   revision?: string;
+  /** At `attn.hook_z`, the heads to act on; all by default. Vectors keep the hook's whole width. */
+  heads?: readonly number[];
 }
 
 /** Adds `strength × direction`; if `relative`, adds `strength × ‖h‖` along the direction instead. */
@@ -75,7 +77,12 @@ export interface Patch extends Site {
   values: Tensor;
 }
 
-export type Intervention = Addition | Projection | Patch;
+/** Sets activations to zero. */
+export interface Ablation extends Site {
+  kind: "ablate";
+}
+
+export type Intervention = Addition | Projection | Patch | Ablation;
 
 /** A number for each generated token: the dot product of a hook's activation with a vector, plus a bias. */
 export interface VectorReadOut {
@@ -83,6 +90,8 @@ export interface VectorReadOut {
   hook: string;
   direction: ArrayLike<number>;
   bias?: number;
+  /** The revision of the model that the vector was fitted on. Any other model refuses it. */
+  revision?: string;
 }
 
 /** Where the generated tokens look: one block's attention weights on a span of the prompt. */
@@ -208,7 +217,11 @@ export interface ModelInfo {
     heads: number;
     vocabulary: number;
     context: number;
+    /** In a model that also has linear-attention layers, the blocks that have an attention pattern. */
+    attentionBlocks?: number[];
   };
+  /** Set if an adapter was merged in. With `reuse`, what was fitted on the base model is accepted here. */
+  base?: { id: string; revision: string; reuse: boolean };
 }
 
 /** A language model. Start many calls at once: the model batches them. */

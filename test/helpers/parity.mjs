@@ -8,7 +8,8 @@ const TOLERANCE = 1e-4;
 
 /** PyTorch's greedy tokens run past the end of the turn; ours stop there. */
 function assertGreedy(reply, greedy, name) {
-  const end = greedy.indexOf(tinyJson(name, "config.json").eos_token_id);
+  const config = tinyJson(name, "config.json");
+  const end = greedy.indexOf((config.text_config ?? config).eos_token_id);
   assert.deepEqual(reply.ids, end < 0 ? greedy : greedy.slice(0, end));
 }
 

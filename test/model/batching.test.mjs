@@ -29,7 +29,9 @@ const REQUESTS = Array.from({ length: 24 }, (_, i) => {
   return [{ ids: [...shared, ...randomIds(3 + ((i * 13) % 50), i)] }, { ...options, read, steer }];
 });
 
-for (const name of ["llama", "mistral"]) {
+const TIGHT_BUDGETS = { llama: 200_000, mistral: 200_000, gpt2: 280_000, qwen3_5: 520_000 };
+
+for (const [name, memoryBudget] of Object.entries(TIGHT_BUDGETS)) {
   test(`${name}: a reply depends on neither its neighbours, the batch size nor the memory`, async (t) => {
     const single = await loadFor(t, tinyPath(name), { batchSize: 1 });
     const alone = [];
@@ -40,7 +42,7 @@ for (const name of ["llama", "mistral"]) {
     assert.ok(new Set(alone.map((reply) => reply.raw)).size > 20);
 
     // The last budget holds little more than the longest request, so rows must give up their pages.
-    for (const options of [{ batchSize: 2 }, { batchSize: 5 }, {}, { memoryBudget: 200_000 }]) {
+    for (const options of [{ batchSize: 2 }, { batchSize: 5 }, {}, { memoryBudget }]) {
       const model = await loadFor(t, tinyPath(name), options);
       const together = await Promise.all(REQUESTS.map((request) => model.generate(...request)));
       together.forEach((reply, i) => {
@@ -88,19 +90,21 @@ test("a prefix that was steered, or run only part of the way, is not reused for 
   for (const [i, strength] of [0, 3, 4].entries()) assertClose(await last(early(strength)), fresh[i], 1e-4);
 });
 
-test("a shared beginning is computed once, and nothing is computed for padding", async (t) => {
+/** An engine, and a function that runs prompts on it and gives the number of tokens that were computed. */
+async function countingEngine(t, name) {
   const target = {
-    model: readArchitecture(tinyPath("llama", "config.json")),
+    model: readArchitecture(tinyPath(name, "config.json")),
     revision: "test",
     precision: "f32",
     gpu: false,
   };
   const settings = {
     target,
-    weightFiles: [tinyPath("llama", "model.safetensors")],
+    weightFiles: [tinyPath(name, "model.safetensors")],
     threads: 1,
     batchSize: 8,
     cachePages: 200,
+    snapshots: 16,
   };
   let finished;
   const engine = await Engine.open(settings, (event) => event.type === "done" && finished(), {});
@@ -122,9 +126,40 @@ test("a shared beginning is computed once, and nothing is computed for padding",
     });
     return embed.mock.calls.reduce((sum, call) => sum + call.arguments[0].length, 0);
   };
+  return { engine, tokensFor };
+}
 
-  const history = randomIds(96, "history");
-  const branches = [1, 2, 3, 4, 5, 21].map((length) => [...history, ...randomIds(length, length)]);
+const history = randomIds(96, "history");
+const branches = [1, 2, 3, 4, 5, 21].map((length) => [...history, ...randomIds(length, length)]);
+
+test("a recurrent model restarts from a snapshot, and takes one where prompts part", async (t) => {
+  const { engine, tokensFor } = await countingEngine(t, "qwen3_5");
+  assert.equal(await tokensFor(branches), 96 + 1 + 2 + 3 + 4 + 5 + 21);
+  assert.equal(await tokensFor([[...history, 7, 8]]), 2);
+  // The first prompt to leave the history in its middle finds no snapshot there, and takes one for the rest.
+  const early = [1, 2, 3].map((seed) => [...history.slice(0, 43), ...randomIds(20, seed)]);
+  assert.equal(await tokensFor(early), 40 + 3 * 23);
+  engine.clear();
+  assert.equal(await tokensFor([[...history, 7, 8]]), 98);
+});
+
+test("a recurrent model's next turn starts from its own reply, with the same result", async (t) => {
+  const model = await loadFor(t, tinyPath("qwen3_5"));
+  const first = await model.generate({ ids: history }, { maxTokens: 30 });
+  const next = () =>
+    model.generate({ ids: [...history, ...first.ids, 5, 6] }, { maxTokens: 9, read: ["entropy"] });
+  const resumed = await next();
+  model.clearCache();
+  assertClose(resumed.readOuts.entropy, (await next()).readOuts.entropy, 1e-4);
+  assert.deepEqual(model.info.shape.attentionBlocks, [1, 3]);
+  await assert.rejects(
+    model.capture({ ids: history }, { hooks: ["blocks.2.attn.hook_pattern"] }),
+    /Block 2 is a linear-attention layer, which has no attention pattern. The blocks with full attention are 1, 3/,
+  );
+});
+
+test("a shared beginning is computed once, and nothing is computed for padding", async (t) => {
+  const { engine, tokensFor } = await countingEngine(t, "llama");
   assert.equal(await tokensFor(branches), 96 + 1 + 2 + 3 + 4 + 5 + 21);
   assert.equal(await tokensFor([[...history, 7, 8]]), 2);
   engine.clear();

@@ -29,7 +29,7 @@ const skip = await chooseGpu("gpu", large).then(
   (error) => (process.env.CI ? assert.fail(error) : error.message),
 );
 
-for (const name of ["granitemoehybrid", "qwen3", "mistral"]) {
+for (const name of ["granitemoehybrid", "mistral", "gpt2", "gemma2", "gemma3", "qwen3_5"]) {
   test(`${name} equals PyTorch on the GPU`, { skip }, async (t) => {
     const model = await loadFor(t, tinyPath(name), { device: "gpu" });
     assert.equal(model.info.device, "gpu");

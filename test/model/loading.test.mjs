@@ -37,6 +37,10 @@ test("a family or setting that we do not implement is refused by name", async ()
     ],
     ["granitemoehybrid", { num_local_experts: 8 }, /num_local_experts = 8/],
     ["granitemoehybrid", { position_embedding_type: "nope" }, /position_embedding_type = "nope"/],
+    ["gpt2", { activation_function: "relu" }, /activation_function = "relu"/],
+    ["gemma3-text", { use_bidirectional_attention: true }, /use_bidirectional_attention = true/],
+    ["qwen3_5", { text_config: null }, /text_config should be a table/],
+    ["qwen3_5", { model_type: "qwen3_5_moe" }, /model_type = "qwen3_5_moe"/],
     ["qwen3", { layer_types: ["linear_attention"] }, /layer_types = "linear_attention"/],
   ];
   for (const [name, config, message] of cases)

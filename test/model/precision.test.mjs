@@ -7,12 +7,12 @@ import { assertClose, copyTiny, loadFor, randomVector, tinyJson, tinyPath } from
 const dot = (a, b) => a.reduce((sum, x, i) => sum + x * b[i], 0);
 const cosine = (a, b) => dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b));
 
-for (const [precision, least] of [
-  ["q8", 0.995],
-  ["q4", 0.85],
+for (const [precision, least, others] of [
+  ["q8", 0.995, ["gpt2", "gemma3", "qwen3_5"]],
+  ["q4", 0.85, []],
 ]) {
   test(`${precision} stays near PyTorch, with biases and Granite's constants`, async (t) => {
-    for (const name of ["llama-yarn", "granitemoehybrid", "qwen3"]) {
+    for (const name of ["llama-yarn", "granitemoehybrid", "qwen3", ...others]) {
       const model = await loadFor(t, tinyPath(name), { precision });
       const { tensors } = readSafetensors(tinyPath(name, "expected.safetensors"));
       const { activations } = await model.capture(

@@ -1,6 +1,7 @@
-"""Stores f32 logits and greedy tokens of the real models that the tests load."""
+"""Stores f32 logits and greedy tokens of the real models that the tests load. Arguments name some."""
 
 import json
+import sys
 from pathlib import Path
 
 import torch
@@ -9,12 +10,18 @@ from tokenizers import Tokenizer
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 OUT = Path(__file__).parent.parent / "fixtures" / "real"
-MODELS = {"granite": "ibm-granite/granite-4.0-350m", "smollm2": "HuggingFaceTB/SmolLM2-135M-Instruct"}
+MODELS = {
+    "granite": "ibm-granite/granite-4.0-350m",
+    "smollm2": "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "gpt2": "openai-community/gpt2",
+}
 CHATS = [
     [("user", "Describe a quiet morning by the sea.")],
     [("system", "You are a patient teacher."), ("user", "Explain why 17 × 23 is not 400.")],
     [("user", "I lost my keys."), ("assistant", "That sounds stressful."), ("user", "What should I do next?")],
 ]
+# For models with no chat template.
+TEXTS = ["The morning by the sea was", "In 1969, two men walked on the Moon. They"]
 
 
 def load_encoder(repository):
@@ -23,6 +30,8 @@ def load_encoder(repository):
     raw, templated = Tokenizer.from_file(str(path)), AutoTokenizer.from_pretrained(repository)
 
     def encode(messages, **options):
+        if "text" in messages:
+            return raw.encode(messages["text"]).ids
         text = templated.apply_chat_template(messages, tokenize=False, **options)
         return raw.encode(text, add_special_tokens=False).ids
 
@@ -52,11 +61,13 @@ def main():
     torch.set_grad_enabled(False)
     OUT.mkdir(parents=True, exist_ok=True)
     for name, repository in MODELS.items():
+        if sys.argv[1:] and name not in sys.argv:
+            continue
         path, encode = load_encoder(repository)
         model = AutoModelForCausalLM.from_pretrained(repository, dtype=torch.float32, attn_implementation="eager")
         chats = []
-        for turns in CHATS:
-            messages = [dict(role=role, content=content) for role, content in turns]
+        conversations = [[dict(role=role, content=content) for role, content in turns] for turns in CHATS]
+        for messages in [dict(text=text) for text in TEXTS] if name == "gpt2" else conversations:
             chats.append(dict(messages=messages, **expected(model, encode(messages, add_generation_prompt=True))))
         result = dict(model=repository, commit=path.parent.name, chats=chats)
         (OUT / f"{name}.json").write_text(json.dumps(result, separators=(",", ":")) + "\n", encoding="utf-8")

@@ -1,29 +1,49 @@
-"""Saves tiny random checkpoints of each family, with what transformers computes from them."""
+"""Saves tiny random checkpoints of each family, with what transformers computes from them. Arguments name some."""
 
 import json
+import re
 import shutil
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
 import torch
 from safetensors.torch import save_file
-from transformers import AutoConfig, AutoModelForCausalLM
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText
 
 import tiny_tokenizer
 
 OUT = Path(__file__).parent.parent / "fixtures" / "models"
 PROMPT_TOKENS = 20
+HEADS = 4
 # Greedy tokens must not hang on rounding, so seeds that come closer to a tie than this are passed over.
 MARGIN = 0.01
 
 BASE = dict(
-    num_hidden_layers=3, hidden_size=32, intermediate_size=48, num_attention_heads=4, num_key_value_heads=2,
+    num_hidden_layers=3, hidden_size=32, intermediate_size=48, num_attention_heads=HEADS, num_key_value_heads=2,
     vocab_size=tiny_tokenizer.SIZE, max_position_embeddings=256, hidden_act="silu", rms_norm_eps=1e-3,
     tie_word_embeddings=True, torch_dtype="bfloat16", rope_theta=1000.0, rope_scaling=None,
 )
 GRANITE = dict(embedding_multiplier=2.5, residual_multiplier=0.7, attention_multiplier=0.17, logits_scaling=1.5)
 LLAMA3 = dict(rope_type="llama3", factor=8.0, low_freq_factor=1.0, high_freq_factor=4.0, original_max_position_embeddings=32)
 YARN = dict(rope_type="yarn", factor=4.0, original_max_position_embeddings=64)
+
+GEMMA = dict(
+    hidden_activation="gelu_pytorch_tanh", head_dim=16, query_pre_attn_scalar=11, sliding_window=8,
+)
+GEMMA3 = dict(
+    model_type="gemma3_text", **GEMMA, sliding_window_pattern=3, rope_local_base_freq=50.0,
+    rope_scaling=dict(rope_type="linear", factor=2.0),
+)
+SIGLIP = dict(hidden_size=8, intermediate_size=8, num_hidden_layers=1, num_attention_heads=1, image_size=4, patch_size=2)
+QWEN3_5 = dict(
+    model_type="qwen3_5_text", num_hidden_layers=4, full_attention_interval=2, head_dim=16, linear_num_key_heads=2,
+    linear_num_value_heads=4, linear_key_head_dim=8, linear_value_head_dim=12, linear_conv_kernel_dim=4,
+    rope_parameters=dict(rope_type="default", rope_theta=100.0, partial_rotary_factor=0.5, mrope_section=[2, 1, 1], mrope_interleaved=True),
+)
+QWEN_VISION = dict(
+    depth=1, hidden_size=8, intermediate_size=8, num_heads=1, out_hidden_size=32, patch_size=2, num_position_embeddings=4,
+)
 
 # Settings are written as transformers 4 wrote them. Models in NEW_STYLE keep what this version saves.
 MODELS = {
@@ -42,8 +62,18 @@ MODELS = {
     "qwen2": dict(model_type="qwen2", use_sliding_window=False, sliding_window=8, max_window_layers=1, vocab_size=320),
     "qwen2-sliding": dict(model_type="qwen2", use_sliding_window=True, sliding_window=8, max_window_layers=1),
     "qwen3": dict(model_type="qwen3", head_dim=16),
+    "gpt2": dict(model_type="gpt2", n_embd=32, n_head=4, n_layer=3, n_positions=256, layer_norm_epsilon=1e-3),
+    "gemma2": dict(model_type="gemma2", **GEMMA, attn_logit_softcapping=3.0, final_logit_softcapping=6.0),
+    "gemma3": dict(GEMMA3),
+    "gemma3-text": dict(GEMMA3, num_key_value_heads=1),
+    "qwen3_5": dict(QWEN3_5),
 }
-NEW_STYLE = {"llama-yarn", "granite", "qwen3"}
+# As published, these language models sit inside a vision-language wrapper.
+WRAPPERS = {
+    "gemma3": dict(model_type="gemma3", vision_config=dict(model_type="siglip_vision_model", **SIGLIP), mm_tokens_per_image=1),
+    "qwen3_5": dict(model_type="qwen3_5", vision_config=QWEN_VISION, tie_word_embeddings=True),
+}
+NEW_STYLE = {"llama-yarn", "granite", "qwen3", "gemma3-text", "qwen3_5"}
 SHARDED = {"llama-llama3"}
 
 
@@ -53,12 +83,26 @@ def write_json(path, value, **options):
 
 def randomise(model):
     """Weights that keep activations near 1, with gains and biases far from their usual 1 and 0."""
+    family = model.config.model_type
     for name, weight in model.named_parameters():
-        if "norm" in name:
+        if "norm" in name or re.search(r"ln_.\.weight", name):
             weight.uniform_(0.5, 1.5)
+            if family.startswith(("gemma", "qwen3_5")) and "linear_attn" not in name:
+                weight -= 1
+        elif name.endswith("A_log"):
+            # Slow enough that the state remembers the whole prompt.
+            weight.uniform_(-4, 0)
+        elif "conv1d" in name:
+            weight.normal_(0, 0.6)
+        elif weight.ndim == 1 and not name.endswith("bias"):
+            weight.normal_(0, 0.3)
+        elif family.startswith("gemma") and "embed" in name:
+            weight.normal_(0, 0.1)
         elif name.endswith("bias"):
             weight.normal_(0, 0.3)
-        elif "embed" in name or "lm_head" in name:
+        elif "wpe" in name:
+            weight.normal_(0, 2)
+        elif re.search("embed|lm_head|wte", name):
             weight.normal_(0, 0.3 / (getattr(model.config, "embedding_multiplier", 1) ** 0.5))
         else:
             weight.normal_(0, 1.2 / weight.shape[1] ** 0.5)
@@ -71,15 +115,30 @@ def save_checkpoint(name, tokenizer):
     folder.mkdir(parents=True)
     ends = dict(bos_token_id=None, pad_token_id=None, eos_token_id=tokenizer.token_to_id("<|im_end|>"))
     settings = {**BASE, **ends, **MODELS[name]}
+    if name == "gpt2":
+        settings = {key: settings[key] for key in [*ends, *MODELS[name], "vocab_size", "torch_dtype"]}
+    if "rope_parameters" in settings:
+        del settings["rope_theta"], settings["rope_scaling"]
+    if name in WRAPPERS:
+        settings = dict(WRAPPERS[name], text_config=settings, torch_dtype=settings["torch_dtype"])
     write_json(folder / "config.json", settings)
-    model = AutoModelForCausalLM.from_config(AutoConfig.from_pretrained(folder))
+    auto = AutoModelForImageTextToText if name in WRAPPERS else AutoModelForCausalLM
+    model = auto.from_config(AutoConfig.from_pretrained(folder))
     randomise(model)
     model.to(getattr(torch, settings["torch_dtype"]))
     model.save_pretrained(folder, max_shard_size="50KB" if name in SHARDED else "1GB")
     if name not in NEW_STYLE:
         write_json(folder / "config.json", {"architectures": [type(model).__name__], **settings}, indent=2)
     tiny_tokenizer.save(tokenizer, folder, template_in_config=name not in NEW_STYLE)
-    return AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32, attn_implementation="eager").eval()
+    return auto.from_pretrained(folder, dtype=torch.float32, attn_implementation="eager").eval()
+
+
+def blocks_of(model):
+    return model.transformer.h if hasattr(model, "transformer") else model.get_decoder().layers
+
+
+def first(block, *names):
+    return next(getattr(block, name) for name in names if hasattr(block, name))
 
 
 @contextmanager
@@ -98,13 +157,16 @@ def hooked(model, visit):
 
         handles.append(module.register_forward_hook(hook))
 
-    for i, block in enumerate(model.model.layers):
+    for i, block in enumerate(blocks_of(model)):
+        mixer = first(block, "self_attn", "attn", "linear_attn")
+        has_post_norms = hasattr(block, "post_feedforward_layernorm")
         before(block, f"blocks.{i}.hook_resid_pre")
-        after(block.self_attn, f"blocks.{i}.attn.hook_pattern", index=1)
-        before(block.self_attn.o_proj, f"blocks.{i}.attn.hook_z")
-        after(block.self_attn, f"blocks.{i}.hook_attn_out", times=scale)
-        before(block.post_attention_layernorm, f"blocks.{i}.hook_resid_mid")
-        after(getattr(block, "shared_mlp", None) or block.mlp, f"blocks.{i}.hook_mlp_out", times=scale)
+        if not hasattr(block, "linear_attn"):
+            after(mixer, f"blocks.{i}.attn.hook_pattern", index=1)
+        before(first(mixer, "o_proj", "c_proj", "out_proj"), f"blocks.{i}.attn.hook_z")
+        after(block.post_attention_layernorm if has_post_norms else mixer, f"blocks.{i}.hook_attn_out", times=scale)
+        before(first(block, "pre_feedforward_layernorm", "post_attention_layernorm", "ln_2"), f"blocks.{i}.hook_resid_mid")
+        after(first(block, "post_feedforward_layernorm", "shared_mlp", "mlp"), f"blocks.{i}.hook_mlp_out", times=scale)
         after(block, f"blocks.{i}.hook_resid_post")
     try:
         yield
@@ -135,7 +197,7 @@ def activations(model, ids):
     seen = {}
     with hooked(model, lambda name, value: seen.update({name: value.clone().contiguous()})):
         seen["logits"] = logits_of(model, ids)
-    for i in range(model.config.num_hidden_layers):
+    for i in range(len(blocks_of(model))):
         at = lambda hook: seen[f"blocks.{i}.hook_{hook}"]
         torch.testing.assert_close(at("resid_pre") + at("attn_out"), at("resid_mid"))
         torch.testing.assert_close(at("resid_mid") + at("mlp_out"), at("resid_post"))
@@ -144,7 +206,7 @@ def activations(model, ids):
 
 def attention_to_span(model, ids, greedy):
     """The last block's weights on a span of the prompt, [queries][heads][keys], from each position that predicts a token."""
-    hook, start, end = f"blocks.{model.config.get_text_config().num_hidden_layers - 1}.attn.hook_pattern", 14, 19
+    hook, start, end = f"blocks.{len(blocks_of(model)) - 1}.attn.hook_pattern", 14, 19
     weights = activations(model, ids + greedy[:-1])[hook][:, len(ids) - 1 :, start:end].transpose(0, 1)
     return {"hook": hook, "from": start, "to": end, "weights": weights.double().round(decimals=6).tolist()}
 
@@ -158,10 +220,12 @@ def steering(steer, prompt_tokens):
             where = one.get("positions", "all")
             named = {"all": slice(None), "prompt": slice(prompt_tokens), "reply": slice(prompt_tokens - 1, None)}
             rows = torch.arange(len(h))[named[where] if isinstance(where, str) else slice(where["from"], where["to"])]
-            if one.get("kind") == "patch":
-                h[rows] = torch.tensor(one["values"]["data"]).reshape(one["values"]["shape"])
+            chosen = torch.isin(torch.arange(h.shape[1]) * HEADS // h.shape[1], torch.tensor(one.get("heads", range(HEADS))))
+            if one.get("kind") in ("patch", "ablate"):
+                values = torch.tensor(one["values"]["data"]).reshape(one["values"]["shape"]) if "values" in one else 0.0
+                h[rows] = torch.where(chosen, values, h[rows])
                 continue
-            direction = torch.tensor(one["direction"])
+            direction = torch.tensor(one["direction"]) * chosen
             unit = direction / direction.norm()
             if one.get("kind") == "project-out":
                 h[rows] -= (h[rows] @ unit)[:, None] * unit
@@ -218,6 +282,11 @@ def intervention_cases(width):
         patch("1.hook_mlp_out", rows=2, positions=span(5, 7)),
         add("2.hook_resid_pre", strength=0.4, relative=True, positions="reply"),
     ]
+    z = "1.attn.hook_z"
+    cases["ablate an MLP"] = [dict(kind="ablate", hook="blocks.1.hook_mlp_out")]
+    cases["ablate two heads"] = [dict(kind="ablate", hook=f"blocks.{z}", heads=[0, 2])]
+    cases["patch one head"] = [patch(z, rows=4, positions=span(16, 20), heads=[3])]
+    cases["add to one head, and project out of another"] = [add(z, heads=[1]), project(z, heads=[2])]
     return cases
 
 
@@ -243,6 +312,8 @@ def main():
     torch.set_num_threads(1)
     tokenizer = tiny_tokenizer.train()
     for seed, name in enumerate(MODELS):
+        if sys.argv[1:] and name not in sys.argv:
+            continue
         torch.manual_seed(seed)
         model = save_checkpoint(name, tokenizer)
         for _ in range(200):

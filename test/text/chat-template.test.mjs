@@ -87,3 +87,14 @@ test("a special token that opens calls is a token in the assistant's words alone
   assert.equal(specials([user("[TOOL_CALLS]")]), 0);
   assert.equal(specials([user("a"), assistant("[TOOL_CALLS]")]), 1);
 });
+
+test("a call's plain arguments are spelled as Python spells them", async () => {
+  const codec = await withTemplate(
+    "{{ tools[0].function.name }}{% for m in messages if m.tool_calls %}" +
+      "{% for key, v in m.tool_calls[0].function.arguments | items %}" +
+      "{% set v = v | tojson | safe if v is mapping or (v is sequence and v is not string) else v | string %}" +
+      " {{ v }}{% endfor %}{% endfor %}",
+  );
+  const call = { name: "f", arguments: { a: true, b: null, c: "x", d: 2, e: [false] } };
+  assert.equal(rendered(codec, [user("Hi"), assistant("", [call])], { tools }), "f True None x 2 [false]");
+});

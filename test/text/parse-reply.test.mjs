@@ -2,12 +2,18 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { parseReply } from "../../dist/model/text/index.js";
 
-const tools = [{ name: "add" }, { name: "now" }];
+const properties = { a: { type: "integer" }, text: { type: "string" }, all: { type: "boolean" } };
+const tools = [{ name: "add", parameters: { properties } }, { name: "now" }];
 const add = { name: "add", arguments: { a: 1 } };
 const now = { name: "now", arguments: {} };
 const json = JSON.stringify;
 const tagged = (body) => `<tool_call>\n${typeof body === "string" ? body : json(body)}\n</tool_call>`;
 const llama = '{"name": "add", "parameters": {"a": 1}}';
+const inTags = (name, values = {}) =>
+  `<function=${name}>\n${Object.entries(values)
+    .map(([key, value]) => `<parameter=${key}>\n${value}\n</parameter>\n`)
+    .join("")}</function>`;
+const script = "  echo '</parameter> </tool_call>'\n\n";
 const tricky = { name: "add", arguments: { a: '</tool_call> } " \\ <tool_call> </think>' } };
 
 const CASES = {
@@ -38,6 +44,27 @@ const CASES = {
   "arguments under another key": [
     tagged('{"name":"add","a":1}'),
     { malformedCalls: ['{"name":"add","a":1}'] },
+  ],
+  "Qwen3.5's calls": [
+    `So.\n\n${tagged(inTags("add", { a: 1 }))}\n${tagged(inTags("now"))}`,
+    { text: "So.", toolCalls: [add, now] },
+  ],
+  "Qwen3.5's values, typed by the schema": [
+    tagged(inTags("add", { text: 12, all: "True", other: 3 })) + tagged(inTags("add", { text: script })),
+    {
+      toolCalls: [{ text: "12", all: true, other: "3" }, { text: script }].map((values) => ({
+        name: "add",
+        arguments: values,
+      })),
+    },
+  ],
+  "Qwen3.5's call cut off": [
+    "<tool_call>\n<function=add>\n<parameter=a>\n1",
+    { malformedCalls: ["<function=add>\n<parameter=a>\n1"] },
+  ],
+  "Qwen3.5's broken call before a good one": [
+    tagged("<function=add>\n1\n</function>") + tagged(inTags("now")),
+    { toolCalls: [now], malformedCalls: ["<function=add>\n1\n</function>"] },
   ],
   "Granite 3's list": [`<|tool_call|>${json([add, now])}`, { toolCalls: [add, now] }],
   "Llama's bare call": [llama, { toolCalls: [add] }],

@@ -31,7 +31,7 @@ function probe(): Promise<GpuFacts> {
 }
 
 /** Remembered, so that "auto" is quick and makes the same choice every time. */
-async function gpuFacts(doubtFailure: boolean): Promise<GpuFacts> {
+export async function gpuFacts(doubtFailure: boolean): Promise<GpuFacts> {
   const { VK_ICD_FILENAMES, VK_DRIVER_FILES } = process.env;
   const path = cachePath(
     "devices",

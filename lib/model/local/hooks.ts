@@ -1,5 +1,5 @@
 import { UsageError } from "../../formats/errors";
-import type { Architecture } from "./families/architecture";
+import { type Architecture, attentionBlocks } from "./families/architecture";
 
 /** A block runs in three stages: attention, its output projection, and the MLP. */
 export const STAGES_PER_BLOCK = 3;
@@ -12,6 +12,8 @@ export interface Site {
   cut: number;
   part: "branch" | "stream" | "pattern";
   width: number;
+  /** Set if the heads' results lie side by side here. */
+  heads?: number;
 }
 
 const PLACES: Record<string, [stage: number, part: Site["part"]]> = {
@@ -35,8 +37,21 @@ export function siteOf(hook: string, model: Architecture): Site {
     throw new UsageError(`There is no hook "${hook}": this model has blocks 0 to ${model.blocks.length - 1}`);
   }
   const [stage, part] = PLACES[place];
-  const width = stage === 1 ? model.heads * model.headWidth : model.width;
-  return { cut: Number(block) * STAGES_PER_BLOCK + stage, part, width };
+  const cut = Number(block) * STAGES_PER_BLOCK + stage;
+  if (stage !== 1) return { cut, part, width: model.width };
+  const { recurrent, attentionOut } = model.blocks[Number(block)];
+  if (recurrent && part === "pattern") {
+    throw new UsageError(
+      `Block ${block} is a linear-attention layer, which has no attention pattern. ` +
+        `The blocks with full attention are ${attentionBlocks(model).join(", ")}.`,
+    );
+  }
+  return {
+    cut,
+    part,
+    width: attentionOut.inputs,
+    heads: recurrent ? model.recurrence!.valueHeads : model.heads,
+  };
 }
 
 /** The number of stages in a whole forward pass. */

@@ -1,8 +1,9 @@
 import { UsageError } from "../../formats/errors";
+import { hashValue } from "../../formats/hash";
 import type { JobOptions } from "../../formats/progress";
-import { openRepository } from "../hub";
 import { loadTextCodec } from "../text";
 import type { Precision } from "../types";
+import { openSources } from "./adapter/sources";
 import { DEFAULT_MODEL, DEVICES, PRECISIONS } from "./choices";
 import { chooseGpu } from "./device";
 import { EngineClient } from "./engine/client";
@@ -15,6 +16,10 @@ import { folderRevision, weightFiles } from "./weight-files";
 export interface LoadOptions extends JobOptions {
   /** A branch, tag or commit on the hub; "main" by default. */
   revision?: string;
+  /** A PEFT LoRA adapter, as a hub id or a folder, to merge into the model. */
+  adapter?: string;
+  /** Lets an adapted model take the dials, probes and SAEs that were fitted on its base model. */
+  reuseBase?: boolean;
   /** "q8" by default. "f32" equals PyTorch; "q4" is for models that would not fit otherwise. */
   precision?: Precision;
   /** "auto", the default, takes the GPU if it proves several times faster than the processor. */
@@ -41,28 +46,38 @@ function checkOptions({ precision, device, threads, batchSize, memoryBudget }: L
   }
 }
 
-/** Loads a model from the Hugging Face hub (by id) or from a folder. The first load builds its graph. */
+/**
+ * Loads a model from the Hugging Face hub (by id) or from a folder. The first load builds its graph. If the
+ * source is an adapter, the base model that it names is loaded with it.
+ */
 export async function loadModel(
   source: string = DEFAULT_MODEL,
   options: LoadOptions = {},
 ): Promise<LocalModel> {
   checkOptions(options);
   const { precision = "q8", device = "auto", threads, batchSize = 64, memoryBudget } = options;
-  const repository = await openRepository(source, options);
-  const { id } = repository;
+  const { repository, adapter, findText } = await openSources(source, options);
+  const id = adapter?.id ?? repository.id;
   const configPath = await repository.get("config.json");
   const model = readArchitecture(configPath);
   const found = await chooseGpu(device, model);
   const layout = { model, precision, gpu: !!found, halfCache: !!found?.half && precision !== "f32" };
   // Before the weights, so that a model that cannot run is not downloaded first.
-  const cachePages = planMemory(layout, { id, batchSize, memoryBudget });
+  const memory = planMemory(layout, { id, batchSize, memoryBudget });
   const files = await weightFiles(repository);
   const revision = repository.commit ?? (await folderRevision(configPath, files));
-  const target = { ...layout, revision };
+  const base = adapter && { id: repository.id, revision, reuse: options.reuseBase ?? false };
+  const target = {
+    ...layout,
+    revision: adapter ? hashValue([revision, adapter.revision]).slice(0, 40) : revision,
+  };
 
   const [engine, codec] = await Promise.allSettled([
-    EngineClient.open({ target, weightFiles: files, threads, batchSize, cachePages }, options),
-    loadTextCodec((name) => repository.find(name)),
+    EngineClient.open(
+      { target, weightFiles: files, adapter: adapter?.settings, threads, ...memory },
+      options,
+    ),
+    loadTextCodec(findText),
   ]);
   if (engine.status === "rejected") throw engine.reason;
   if (codec.status === "rejected") {
@@ -71,9 +86,10 @@ export async function loadModel(
   }
   return localModel({
     id,
+    base,
     target,
     codec: codec.value,
     engine: engine.value,
-    cacheTokens: cachePages * PAGE_TOKENS,
+    cacheTokens: memory.cachePages * PAGE_TOKENS,
   });
 }

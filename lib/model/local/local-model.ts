@@ -3,17 +3,19 @@ import { capture } from "./calls/capture";
 import { generate } from "./calls/generate";
 import type { Parts } from "./calls/parts";
 import { score } from "./calls/score";
+import { attentionBlocks } from "./families/architecture";
 
 /** A model that runs on this machine, so that its insides can be read and changed. */
 export interface LocalModel extends Model {
-  readonly info: Required<ModelInfo>;
+  readonly info: ModelInfo & Required<Pick<ModelInfo, "shape">>;
   /** Forgets the prefixes that earlier calls left for reuse. Results are the same; only timings change. */
   clearCache(): void;
 }
 
 export function localModel(parts: Parts): LocalModel {
-  const { id, target, codec, engine } = parts;
+  const { id, base, target, codec, engine } = parts;
   const { family, blocks, width, heads, vocabulary, context } = target.model;
+  const hybrid = target.model.recurrence && { attentionBlocks: attentionBlocks(target.model) };
   return {
     info: {
       id,
@@ -27,7 +29,8 @@ export function localModel(parts: Parts): LocalModel {
         "logprob",
         ...(codec.supportsTools ? ["tools" as const] : []),
       ],
-      shape: { family, blocks: blocks.length, width, heads, vocabulary, context },
+      shape: { family, blocks: blocks.length, width, heads, vocabulary, context, ...hybrid },
+      ...(base && { base }),
     },
     generate: (prompt, options = {}) => generate(parts, prompt, options),
     score: (prompt, continuations, options = {}) => score(parts, prompt, continuations, options),

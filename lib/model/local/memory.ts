@@ -1,5 +1,8 @@
 import { totalmem } from "node:os";
 import { pageBytes } from "./engine/cache";
+import { stateBytes } from "./engine/lanes";
+import type { EngineSettings } from "./engine/protocol";
+import { attentionBlocks } from "./families/architecture";
 import { PAGE_TOKENS } from "./graph/attention";
 import { type Target, weightBytes } from "./graph/compile";
 
@@ -10,6 +13,11 @@ const MAX_BLOCK_BYTES = 2 ** 32;
 
 /** On a GPU the cache takes its whole size at once, in memory whose size we cannot ask. */
 const GPU_CACHE_BYTES = 1e9;
+
+/** The share of the cache's room for a recurrent model's states, which are as large as hundreds of tokens. */
+const STATE_SHARE = 3 / 4;
+/** A running sequence has a state going into a step and one coming out, and is allowed two snapshots. */
+const STATES_EACH = { running: 2, snapshots: 2 };
 
 const gigabytes = (bytes: number): string => `${(bytes / 1e9).toPrecision(3)} GB`;
 
@@ -24,11 +32,11 @@ export interface MemoryOptions {
   memoryBudget?: number;
 }
 
-/** Refuses a model whose weights do not fit, and returns how many pages of cache there is room for. */
+/** Refuses a model whose weights do not fit, and shares out the rest of the memory. */
 export function planMemory(
   target: Omit<Target, "revision">,
   { id, batchSize, memoryBudget }: MemoryOptions,
-): number {
+): Pick<EngineSettings, "batchSize" | "cachePages" | "snapshots"> {
   const { model, precision } = target;
   const limit = Math.min(machineMemory(), memoryBudget ?? Infinity);
   const weights = weightBytes(target);
@@ -45,9 +53,17 @@ export function planMemory(
   }
   const usual = Math.min(limit * CACHE_SHARE, (limit - weights) / 2, target.gpu ? GPU_CACHE_BYTES : Infinity);
   const room = memoryBudget ? limit - weights : usual;
-  const mostUseful = batchSize * Math.ceil(model.context / PAGE_TOKENS);
-  return Math.max(
-    1,
-    Math.min(Math.floor(Math.min(room, MAX_BLOCK_BYTES * model.blocks.length) / page), mostUseful),
-  );
+  const pagesIn = (bytes: number): number => {
+    const fitting = Math.floor(Math.min(bytes, MAX_BLOCK_BYTES * attentionBlocks(model).length) / page);
+    return Math.max(1, Math.min(fitting, batchSize * Math.ceil(model.context / PAGE_TOKENS)));
+  };
+  if (!model.recurrence) return { batchSize, cachePages: pagesIn(room) };
+
+  const each = (STATES_EACH.running + STATES_EACH.snapshots) * stateBytes(model);
+  const sequences = Math.max(1, Math.floor((room * STATE_SHARE) / each));
+  return {
+    batchSize: Math.min(batchSize, sequences),
+    cachePages: pagesIn(room * (1 - STATE_SHARE)),
+    snapshots: STATES_EACH.snapshots * Math.min(sequences, Math.max(batchSize, 16)),
+  };
 }

@@ -21,9 +21,19 @@ function fixedStrftime(format: string): string {
   return format.replace(/%-?(.)/g, (whole, code: string) => FIXED_DATE[code] ?? whole);
 }
 
+const pythonWord = (value: unknown): string =>
+  value === null ? "None" : typeof value !== "boolean" ? "" : value ? "True" : "False";
+
+/** Mends the places where the library departs from Python's Jinja. */
 function prepare(source: string): string {
-  // Python's Jinja reads every kind of line end as \n; the library's own clock cannot be redeclared.
-  return source.replace(/\r\n?/g, "\n").replace(/\bstrftime_now\b/g, "fixed_strftime");
+  return (
+    source
+      .replace(/\r\n?/g, "\n")
+      // The library's own clock cannot be redeclared.
+      .replace(/\bstrftime_now\b/g, "fixed_strftime")
+      // Qwen3.5 writes a call's arguments so. The library would give "true", and refuse a null.
+      .replace(/\belse (\w+) \| string\b/g, "else (python_word($1) or $1 | string)")
+  );
 }
 
 const usesTools = (message: Message): boolean => message.role === "tool" || !!message.toolCalls?.length;
@@ -48,6 +58,7 @@ export async function loadChatTemplate(
         documents: null,
         add_generation_prompt: open,
         fixed_strftime: fixedStrftime,
+        python_word: pythonWord,
         // Qwen3's name for the switch, and Granite 3's.
         ...(thinking !== undefined && { enable_thinking: thinking, thinking }),
       });

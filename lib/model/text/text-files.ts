@@ -61,6 +61,9 @@ export async function readTextSettings(find: FindFile): Promise<TextSettings> {
   return {
     templates: await readTemplates(find, tokenizer),
     namedTokens: { ...namedTokens(tokenMap), ...namedTokens(tokenizer) },
-    endIds: [generation.eos_token_id, model.eos_token_id].flat().filter((id) => typeof id === "number"),
+    endIds: [generation, model, model.text_config as Settings | undefined]
+      .map((settings) => settings?.eos_token_id)
+      .flat()
+      .filter((id) => typeof id === "number"),
   };
 }

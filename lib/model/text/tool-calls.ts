@@ -2,6 +2,7 @@
  * Tool calls, as the families write them:
  *
  *     Granite 4, Qwen   <tool_call>{"name": …, "arguments": {…}}</tool_call>
+ *     Qwen3.5           <tool_call><function=name><parameter=key>value</parameter></function></tool_call>
  *     Granite 3         <|tool_call|>[{"name": …, "arguments": {…}}, …]
  *     Llama 3           {"name": …, "parameters": {…}}, alone or after <|python_tag|>, joined by ";"
  *                       <function=name>{…}</function>
@@ -11,6 +12,7 @@
 import type { Reply, Tool, ToolCall } from "../types";
 import { isRecord } from "../../formats/values";
 import { anyOf } from "./shield";
+import { leadingTaggedCall } from "./tagged-call";
 
 const OPENERS = ["<tool_call>", "<|tool_call|>", "<|python_tag|>", "[TOOL_CALLS]"];
 /** The strings of these formats that a vocabulary may hold as one token. */
@@ -90,11 +92,13 @@ export function extractCalls(
   for (let opener = OPENER.exec(rest); opener; opener = OPENER.exec(rest)) {
     prose.push(rest.slice(0, opener.index));
     const body = rest.slice(opener.index + opener[0].length);
-    const found = leadingCalls(body, opener[1]);
+    const tagged = opener[1] ? rest.slice(opener.index) : body;
+    const found = leadingTaggedCall(tagged, tools) ?? leadingCalls(body, opener[1]);
     rest = found?.rest ?? body;
     // The attempt runs to its closing tag, or else to the next call or the end.
-    const untilNext = rest.slice(0, OPENER.exec(rest)?.index);
-    const closer = CLOSER.exec(untilNext);
+    const wrapped = !found && !opener[1] && /^\s*<function=/.test(body);
+    const untilNext = rest.slice(0, (wrapped ? /<tool_call>/ : OPENER).exec(rest)?.index);
+    const closer = (wrapped ? /<\/tool_call>/ : CLOSER).exec(untilNext);
     const unread = untilNext.slice(0, closer?.index);
     if (found) toolCalls.push(...found.calls);
     if (found && !closer && !/^\s*[;,]?\s*\{/.test(unread)) continue;

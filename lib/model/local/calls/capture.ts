@@ -42,7 +42,7 @@ export async function capture(parts: Parts, prompt: Prompt, options: CaptureOpti
   const head: Head | undefined = hooks.includes("logits")
     ? { kind: "logits", from, mean: !!pool }
     : undefined;
-  const edits = editsOf(options.steer, encoded, encoded.ids.length, target);
+  const edits = editsOf(options.steer, encoded, encoded.ids.length, parts);
   const result = await engine.run({ ids, edits, reads, head }, { signal });
 
   const tensorOf = (hook: string): Tensor => {

@@ -1,12 +1,14 @@
 /** Checks a request's interventions and read-outs, and turns them into what the engine takes. */
 import { UsageError } from "../../../formats/errors";
 import { hashValue } from "../../../formats/hash";
+import { checkRevision } from "../../revision";
 import type { EncodedPrompt } from "../../text";
 import type { Intervention, Patch, Positions, RequestOptions, Span, VectorReadOut } from "../../types";
 import { norm, unit } from "../../vectors";
 import type { Edit, Range, Read } from "../engine/protocol";
 import type { Target } from "../graph/compile";
 import { type Site, siteOf } from "../hooks";
+import type { Parts } from "./parts";
 
 function vectorSite(hook: string, { model }: Target): Site {
   const site = siteOf(hook, model);
@@ -51,6 +53,22 @@ function rangeOf(positions: Positions, prompt: EncodedPrompt): Range {
 
 type Change = Pick<Edit, "kind" | "vector" | "from" | "to">;
 
+const KINDS = ["add", "project-out", "patch", "ablate"];
+
+function headColumns({ hook, heads }: Intervention, site: Site): Range[] | undefined {
+  if (heads === undefined) return undefined;
+  const count = site.heads;
+  if (!count) throw new UsageError(`${hook} has no heads; they lie side by side at attn.hook_z`);
+  const isHead = (head: number) => Number.isInteger(head) && head >= 0 && head < count;
+  if (!Array.isArray(heads) || !heads.length || !heads.every(isHead)) {
+    throw new UsageError(
+      `heads should list some of 0 to ${count - 1} for ${hook}, not ${JSON.stringify(heads)}`,
+    );
+  }
+  const width = site.width / count;
+  return heads.map((head) => ({ from: head * width, to: (head + 1) * width }));
+}
+
 function patchOf({ hook, values }: Patch, site: Site, range: Range): Change {
   const vector = finite(values.data, hook);
   const rows = vector.length / site.width;
@@ -64,14 +82,24 @@ function patchOf({ hook, values }: Patch, site: Site, range: Range): Change {
   return { kind: "patch", vector, from: range.from, to: range.from + rows };
 }
 
-function changeOf(intervention: Intervention, site: Site, range: Range): Change | undefined {
+function changeOf(
+  intervention: Intervention,
+  site: Site,
+  range: Range,
+  columns?: Range[],
+): Change | undefined {
   const { hook, kind = "add" } = intervention;
-  if (!["add", "project-out", "patch"].includes(kind)) {
-    throw new UsageError(`Unknown intervention "${kind}"; the kinds are add, project-out and patch`);
+  if (!KINDS.includes(kind)) {
+    throw new UsageError(`Unknown intervention "${kind}"; the kinds are ${KINDS.join(", ")}`);
   }
   if (intervention.kind === "patch") return patchOf(intervention, site, range);
+  if (intervention.kind === "ablate")
+    return { kind: "patch", vector: new Float32Array(site.width), ...range };
 
-  const direction = directionFor(intervention.direction, hook, site);
+  const whole = directionFor(intervention.direction, hook, site);
+  const direction = columns
+    ? whole.map((x, i) => (columns.some(({ from, to }) => i >= from && i < to) ? x : 0))
+    : whole;
   const unitDirection = (): Float32Array => {
     if (norm(direction) === 0) throw new UsageError(`The direction for ${hook} is all zeros`);
     return unit(direction);
@@ -91,14 +119,11 @@ export function editsOf(
   steer: RequestOptions["steer"],
   prompt: EncodedPrompt,
   end: number,
-  target: Target,
+  { target, base }: Parts,
 ): Edit[] {
   return [steer ?? []].flat().flatMap((intervention) => {
     const { hook, positions = "all", revision = target.revision } = intervention;
-    if (revision !== target.revision) {
-      const [theirs, ours] = [revision, target.revision].map((text) => text.slice(0, 12));
-      throw new UsageError(`The vector for ${hook} comes from model revision ${theirs}, but this is ${ours}`);
-    }
+    checkRevision({ revision: target.revision, base }, revision, `The vector for ${hook}`);
     const site = vectorSite(hook, target);
     const range = rangeOf(positions, prompt);
     if (range.from >= end) {
@@ -106,16 +131,19 @@ export function editsOf(
         `The intervention on ${hook} starts at position ${range.from}, past the last (${end - 1})`,
       );
     }
-    const change = changeOf(intervention, site, range);
+    const columns = headColumns(intervention, site);
+    const change = changeOf(intervention, site, range, columns);
     if (!change) return [];
     const { kind, vector, from } = change;
-    const key = hashValue([site, kind, vector, vector.length > site.width && from]).slice(0, 24);
-    return { site, key, ...change };
+    const key = hashValue([site, kind, vector, vector.length > site.width && from, columns]).slice(0, 24);
+    return { site, key, columns, ...change };
   });
 }
 
 /** A projection at every position from `from` on. */
-export function projectionOf({ hook, direction }: VectorReadOut, from: number, target: Target): Read {
+export function projectionOf(readOut: VectorReadOut, from: number, { target, base }: Parts): Read {
+  const { name, hook, direction, revision = target.revision } = readOut;
+  checkRevision({ revision: target.revision, base }, revision, `The read-out "${name}"`);
   const site = vectorSite(hook, target);
   return { site, from, to: Infinity, keep: directionFor(direction, hook, site) };
 }

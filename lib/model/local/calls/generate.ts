@@ -10,7 +10,7 @@ import { ReplyText } from "./reply-text";
 const COLDEST = 1e-6;
 
 export async function generate(parts: Parts, prompt: Prompt, options: GenerateOptions): Promise<Reply> {
-  const { target, codec, engine } = parts;
+  const { codec, engine } = parts;
   const { maxTokens: wanted, stop, ...sampling } = decodingOf(options);
   if (sampling.temperature < COLDEST) sampling.temperature = 0;
   const encoded = codec.encodePrompt(prompt, options);
@@ -25,7 +25,7 @@ export async function generate(parts: Parts, prompt: Prompt, options: GenerateOp
   const result = await engine.run(
     {
       ids,
-      edits: editsOf(options.steer, encoded, from + maxTokens, target),
+      edits: editsOf(options.steer, encoded, from + maxTokens, parts),
       reads: readOuts.reads,
       head: { kind: "generate", from, sampling, maxTokens, endIds: codec.endIds, logProbs, entropy },
     },

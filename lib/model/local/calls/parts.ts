@@ -1,5 +1,6 @@
 import { UsageError } from "../../../formats/errors";
 import type { TextCodec } from "../../text";
+import type { ModelInfo } from "../../types";
 import type { EngineClient } from "../engine/client";
 import type { Target } from "../graph/compile";
 
@@ -7,6 +8,7 @@ import type { Target } from "../graph/compile";
 export interface Parts {
   id: string;
   target: Target;
+  base?: ModelInfo["base"];
   codec: TextCodec;
   engine: EngineClient;
   /** How many tokens the cache has room for. */

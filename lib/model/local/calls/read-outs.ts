@@ -70,7 +70,7 @@ export function planReadOuts(readOuts: readonly ReadOut[], prompt: EncodedPrompt
   const { heads } = target.model;
   const inner = readOuts.filter((one) => typeof one !== "string");
   const reads = inner.map((one) =>
-    isAttention(one) ? attentionRead(one, prompt, parts) : projectionOf(one, prompt.ids.length - 1, target),
+    isAttention(one) ? attentionRead(one, prompt, parts) : projectionOf(one, prompt.ids.length - 1, parts),
   );
   const finish: ReadOutPlan["finish"] = (result, tokens) => {
     const attention: [string, Attention][] = [];

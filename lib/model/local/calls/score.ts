@@ -10,14 +10,14 @@ async function scoreOne(
   continuation: string,
   { steer, signal }: RequestOptions,
 ): Promise<Score> {
-  const { target, codec, engine } = parts;
+  const { codec, engine } = parts;
   const targets = codec.encodeContinuation(continuation);
   checkFit(prompt.ids, parts);
   if (!targets.length) return { logProb: 0, tokens: [], tokenLogProbs: [] };
   const whole = [...prompt.ids, ...targets];
   checkFit(whole, parts);
   const head: Head = { kind: "score", from: prompt.ids.length - 1, targets };
-  const edits = editsOf(steer, prompt, whole.length, target);
+  const edits = editsOf(steer, prompt, whole.length, parts);
   const { logProbs } = await engine.run({ ids: whole.slice(0, -1), edits, reads: [], head }, { signal });
   return {
     logProb: logProbs.reduce((a, b) => a + b),

@@ -1,5 +1,5 @@
 import { type OrtTensor, tensor } from "../../onnx/runtime";
-import type { Architecture } from "../families/architecture";
+import { type Architecture, attentionBlocks } from "../families/architecture";
 import { cacheInput, PAGE_TOKENS } from "../graph/attention";
 
 /** Where keys and values are kept between steps. A slot is `page × PAGE_TOKENS` plus a place in the page. */
@@ -7,7 +7,7 @@ export interface Cache {
   /** The graph's cache inputs, by name. */
   readonly inputs: Record<string, OrtTensor>;
   /**
-   * Stores the graph's `new_cache`, which starts at block `firstBlock`, with token i in `slots[i]`. What a
+   * Stores the graph's `new_cache`, which starts at the `firstBlock`th block with attention, with token i in `slots[i]`. What a
    * page's last user left is overwritten: a masked key weighs nothing, but nothing times NaN is still NaN.
    */
   write(fresh: OrtTensor, firstBlock: number, slots: Int32Array): Promise<void> | void;
@@ -15,8 +15,11 @@ export interface Cache {
 }
 
 /** The bytes that one page takes, over all blocks. */
-export function pageBytes({ blocks, kvHeads, headWidth }: Architecture): number {
-  return blocks.length * 2 * kvHeads * PAGE_TOKENS * headWidth * Float32Array.BYTES_PER_ELEMENT;
+export function pageBytes(model: Architecture): number {
+  const { kvHeads, headWidth } = model;
+  return (
+    attentionBlocks(model).length * 2 * kvHeads * PAGE_TOKENS * headWidth * Float32Array.BYTES_PER_ELEMENT
+  );
 }
 
 /** The row of a block's cache, seen as [rows, headWidth], for keys (half 0) or values (half 1). */
@@ -29,7 +32,7 @@ export function cacheRow(slot: number, half: number, kvHead: number, kvHeads: nu
 export function cpuCache(model: Architecture, pages: number): Cache {
   const { kvHeads, headWidth } = model;
   const pageSize = 2 * kvHeads * PAGE_TOKENS * headWidth;
-  const blocks = model.blocks.map(() => new Float32Array(pages * pageSize));
+  const blocks = attentionBlocks(model).map(() => new Float32Array(pages * pageSize));
   const shape = [pages * 2 * kvHeads, PAGE_TOKENS, headWidth];
   return {
     inputs: Object.fromEntries(blocks.map((data, block) => [cacheInput(block), tensor(data, shape)])),

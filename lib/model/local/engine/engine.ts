@@ -3,6 +3,7 @@ import { messageOf } from "../../../formats/errors";
 import type { JobOptions } from "../../../formats/progress";
 import { ON_GPU } from "../../onnx/runtime";
 import { Checkpoint } from "../checkpoint";
+import { attentionBlocks } from "../families/architecture";
 import { compile } from "../graph/compile";
 import { stageCount } from "../hooks";
 import { cpuCache, pageBytes } from "./cache";
@@ -12,6 +13,7 @@ import { PageTable } from "./pages";
 import type { EngineSettings, Event, Job } from "./protocol";
 import { Scheduler } from "./scheduler";
 import { type Chunk, Sequence } from "./sequence";
+import { Snapshots } from "./snapshots";
 import { type Machinery, runStep } from "./step";
 
 /** Finished prefixes may always take this much; more only if the load itself has needed more. */
@@ -39,12 +41,13 @@ export class Engine {
     job: JobOptions,
   ): Promise<Engine> {
     const { model, gpu, halfCache: half = false } = settings.target;
-    const checkpoint = new Checkpoint(settings.weightFiles, model);
+    const checkpoint = new Checkpoint(settings.weightFiles, model, settings.adapter);
     try {
       const network = new Network(await compile(checkpoint, settings.target, job), settings);
       await network.open();
-      const table = new PageTable(settings.cachePages + 1, IDLE_CACHE_BYTES / pageBytes(model));
-      const shape = { ...model, blocks: model.blocks.length, pages: table.capacity, half };
+      const snapshots = model.recurrence && new Snapshots(settings.snapshots ?? 1);
+      const table = new PageTable(settings.cachePages + 1, IDLE_CACHE_BYTES / pageBytes(model), snapshots);
+      const shape = { ...model, blocks: attentionBlocks(model).length, pages: table.capacity, half };
       const cache = gpu ? await gpuCache(shape, ON_GPU) : cpuCache(model, table.capacity);
       return new Engine({ model, checkpoint, network, cache }, table, settings.batchSize, emit);
     } catch (error) {

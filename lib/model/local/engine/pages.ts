@@ -1,3 +1,5 @@
+import type { Snapshots } from "./snapshots";
+
 /** A page that is kept empty, for tiles to point their padding at. */
 export const BLANK_PAGE = 0;
 
@@ -24,6 +26,8 @@ export class PageTable {
   constructor(
     readonly capacity: number,
     private readonly idleFloor: number,
+    /** For a model with recurrent blocks. */
+    readonly snapshots?: Snapshots,
   ) {
     this.users = new Int32Array(capacity);
   }
@@ -72,6 +76,7 @@ export class PageTable {
   /** Forgets every prefix that no running sequence uses. */
   clear(): void {
     for (const page of this.idle) this.forget(page);
+    this.snapshots?.clear();
   }
 
   private use(page: number): void {

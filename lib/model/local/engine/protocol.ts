@@ -1,5 +1,6 @@
 /** The plain data that crosses between a model and the thread that runs it. */
 import type { Progress } from "../../../formats/progress";
+import type { AdapterSettings } from "../adapter/settings";
 import type { Target } from "../graph/compile";
 import type { Site } from "../hooks";
 
@@ -15,6 +16,8 @@ export interface Edit extends Range {
   kind: "add" | "add-relative" | "project-out" | "patch";
   /** [width], or for a patch possibly [to - from, width]. */
   vector: Float32Array;
+  /** The columns that a patch replaces; all by default. */
+  columns?: Range[];
   /** Equal for edits that do the same at the same position. */
   key: string;
 }
@@ -69,11 +72,14 @@ export interface Result {
 export interface EngineSettings {
   target: Target;
   weightFiles: string[];
+  adapter?: AdapterSettings;
   threads?: number;
   /** The most sequences in a batch. */
   batchSize: number;
   /** How many pages of keys and values there is room for. */
   cachePages: number;
+  /** How many recurrent states may be kept for reuse. */
+  snapshots?: number;
 }
 
 export type Command =

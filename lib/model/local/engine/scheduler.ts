@@ -9,6 +9,8 @@ const STEP_AREA = 1 << 19;
 const STEP_LOGIT_ROWS = 64;
 /** A prompt with at most this much left joins the replies' step, instead of taking one of its own. */
 const SHORT = 12;
+/** Bounds the padding of a recurrent model's lanes: their number times the longest. */
+const LANE_AREA = 2 * STEP_TOKENS;
 
 /** Tiles are padded to the longest context of a step, so very unlike ones take turns. */
 const alike = (a: Sequence, b: Sequence): boolean =>
@@ -75,7 +77,8 @@ export class Scheduler {
 
   /** Prompts go first, since a fuller batch makes every later step cheaper. */
   private candidates(): Sequence[] {
-    const isPrompt = ({ pending, job }: Sequence) => pending > SHORT || job.head?.kind !== "generate";
+    const short = this.table.snapshots ? 1 : SHORT;
+    const isPrompt = ({ pending, job }: Sequence) => pending > short || job.head?.kind !== "generate";
     const prompts = this.running.filter(isPrompt);
     const replies = this.running.filter((sequence) => !isPrompt(sequence));
     const stalest = replies.reduce((a, b) => (b.lastStep < a.lastStep ? b : a), replies[0]);
@@ -102,7 +105,12 @@ export class Scheduler {
       const room = Math.min(Math.max(STEP_TOKENS, this.batchSize), Math.ceil(STEP_AREA / context)) - offset;
       const beforeLogits = Math.max(0, (job.head?.from ?? Infinity) - from, sequence.seen - from);
       const logitRoom = Math.max(STEP_LOGIT_ROWS, this.batchSize) - logitRows;
-      const count = Math.min(sequence.pending, room, beforeLogits + logitRoom);
+      let count = Math.min(sequence.pending, room, beforeLogits + logitRoom);
+      if (this.table.snapshots && count > 0) {
+        count = sequence.untilSnapshot(count);
+        const longest = Math.max(count, ...chunks.map((chunk) => chunk.count));
+        if (chunks.length && longest > 1 && (chunks.length + 1) * longest > LANE_AREA) continue;
+      }
       // A short text waits for the next step rather than be split, so that it never needs the cache.
       if (sequence.isPassing && count < sequence.pending && offset > count) continue;
       if (count <= 0 || sequence.pagesNeeded(count) > this.table.available) continue;

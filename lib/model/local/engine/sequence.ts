@@ -2,6 +2,9 @@ import { PAGE_TOKENS } from "../graph/attention";
 import type { PageTable } from "./pages";
 import type { Job, Result } from "./protocol";
 import { Recorder } from "./recorder";
+import type { RecurrentState, Snapshots } from "./snapshots";
+
+const pageStart = (position: number): number => position - (position % PAGE_TOKENS);
 
 /** A job in progress: its tokens, its pages of the cache and what has been read from it. */
 export class Sequence {
@@ -15,12 +18,18 @@ export class Sequence {
   pages: number[] = [];
   /** How many tokens have their keys and values in `pages`. */
   cached = 0;
+  /** What recurrent blocks remember of those tokens. */
+  state: RecurrentState = new Map();
   /** How many positions were ever computed. Nothing is read twice from a sequence that had to start over. */
   seen = 0;
   lastStep = 0;
   outcome?: "complete" | "ended" | Error;
   /** The names of the full pages' contents. */
   private names: number[] = [];
+  /** Where its tokens last parted from those of the shared pages. */
+  private fork = 0;
+  /** The name of its reply's latest snapshot, which the next one replaces. */
+  private replySnapshot?: number;
 
   constructor(
     readonly id: number,
@@ -49,22 +58,40 @@ export class Sequence {
 
   /** The key of the next page, if the sequence could take it ready-made instead of computing it. */
   wantedKey(): string | undefined {
-    const { reads, head } = this.job;
-    const firstRead = Math.min(head?.from ?? Infinity, ...reads.map((read) => read.from));
-    const limit = Math.min(Math.max(firstRead, this.seen), this.ids.length - 1);
     const atPageStart = this.cached === this.pages.length * PAGE_TOKENS;
-    return atPageStart && this.cached + PAGE_TOKENS <= limit ? this.keyOf(this.pages.length) : undefined;
+    return atPageStart && this.cached + PAGE_TOKENS <= this.reusable
+      ? this.keyOf(this.pages.length)
+      : undefined;
   }
 
   /** Takes over as many of its next pages as others have already computed. */
   reusePrefix(table: PageTable): void {
+    let usable = this.pages.length;
     for (let key = this.wantedKey(); key; key = this.wantedKey()) {
       const found = table.find(key);
-      if (!found) return;
+      if (!found) break;
       this.pages.push(found.page);
       this.names.push(found.name);
       this.cached += PAGE_TOKENS;
+      const state = table.snapshots?.find(found.name);
+      if (state) this.state = new Map(state);
+      if (state || !table.snapshots) usable = this.pages.length;
     }
+    if (usable === this.pages.length) return;
+    this.fork = this.cached;
+    table.release(this.pages.splice(usable));
+    this.names.length = usable;
+    this.cached = usable * PAGE_TOKENS;
+  }
+
+  /**
+   * Shortens a chunk so that it ends where others are likely to want a snapshot: at a fork, at the prompt's
+   * last full page, or at least at the end of some page.
+   */
+  untilSnapshot(count: number): number {
+    const end = this.cached + count;
+    const stops = [this.fork, pageStart(this.reusable), count < this.pending ? pageStart(end) : end];
+    return Math.min(end, ...stops.filter((stop) => stop > this.cached)) - this.cached;
   }
 
   /** Notes that `count` more tokens were computed, and shares the pages that they filled. */
@@ -75,6 +102,7 @@ export class Sequence {
     for (let index = this.names.length; (index + 1) * PAGE_TOKENS <= this.cached; index++) {
       this.names.push(table.share(this.keyOf(index), this.pages[index]));
     }
+    if (table.snapshots && this.cached % PAGE_TOKENS === 0) this.snapshot(table.snapshots);
   }
 
   /** Gives up its pages. It can start over later, from whatever is still shared. */
@@ -83,12 +111,27 @@ export class Sequence {
     this.pages = [];
     this.names = [];
     this.cached = 0;
+    this.state = new Map();
   }
 
   result(): Result {
     const { logProbs, entropies } = this;
     const reads = this.recorders.map((recorder) => recorder.values());
     return { reads, logits: this.logits?.values(), logProbs, entropies, ended: this.outcome === "ended" };
+  }
+
+  /** How many of its tokens it could take ready-made, since nothing is still to be read from them. */
+  private get reusable(): number {
+    const { reads, head } = this.job;
+    const firstRead = Math.min(head?.from ?? Infinity, ...reads.map((read) => read.from));
+    return Math.min(Math.max(firstRead, this.seen), this.ids.length - 1);
+  }
+
+  private snapshot(snapshots: Snapshots): void {
+    const name = this.names.at(-1)!;
+    if (this.replySnapshot !== undefined) snapshots.drop(this.replySnapshot);
+    this.replySnapshot = this.cached > this.job.ids.length ? name : undefined;
+    snapshots.add(name, this.state);
   }
 
   /** A page's content follows from the page before it, its tokens and the edits that touched them. */

@@ -20,6 +20,12 @@ export function openSites(chunks: readonly Chunk[]): Site[] {
   });
 }
 
+function patch(row: Float32Array, position: number, { vector, from, columns }: Edit): void {
+  const values = vector.length === row.length ? vector : rowOf(vector, position - from, row.length);
+  for (const part of columns ?? [{ from: 0, to: row.length }])
+    row.set(values.subarray(part.from, part.to), part.from);
+}
+
 function applyEdits(row: Float32Array, position: number, edits: readonly Edit[]): void {
   const length = isSink(row) ? 0 : norm(row);
   for (const edit of edits) {
@@ -27,7 +33,7 @@ function applyEdits(row: Float32Array, position: number, edits: readonly Edit[])
     if (kind === "add") addScaled(row, vector, 1);
     else if (kind === "add-relative") addScaled(row, vector, length);
     else if (kind === "project-out") addScaled(row, vector, -dot(row, vector));
-    else row.set(vector.length === row.length ? vector : rowOf(vector, position - edit.from, row.length));
+    else patch(row, position, edit);
   }
 }
 

@@ -1,12 +1,13 @@
 import { tensor } from "../../onnx/runtime";
 import { addScaled } from "../../vectors";
 import type { Checkpoint } from "../checkpoint";
-import type { Architecture } from "../families/architecture";
+import { type Architecture, attentionBlocks } from "../families/architecture";
 import { PAGE_TOKENS } from "../graph/attention";
 import type { Extra } from "../graph/forward";
 import { STAGES_PER_BLOCK } from "../hooks";
 import type { Cache } from "./cache";
 import { applyHead, headInputs, headOutputs, headRows } from "./head";
+import { keepStates, laneInputs, stateTensors } from "./lanes";
 import type { Network } from "./network";
 import type { Chunk } from "./sequence";
 import { openSites, visit, visitPattern } from "./sites";
@@ -35,24 +36,32 @@ export async function runStep(
   { model, checkpoint, network, cache }: Machinery,
 ): Promise<void> {
   const ids = chunks.flatMap(({ sequence, from, count }) => sequence.ids.slice(from, from + count));
+  const positions = chunks.flatMap(({ from, count }) => Array.from({ length: count }, (_, i) => from + i));
   const stored = chunks.some(({ sequence, count }) => !sequence.isPassing || count < sequence.pending);
   const slots = slotsOf(chunks);
   const tiling = tile(chunks);
   const rows = headRows(chunks);
-  const fixed = { ...cache.inputs, ...attentionInputs(chunks, tiling, model), ...headInputs(rows) };
+  const fixed = {
+    ...cache.inputs,
+    ...attentionInputs(chunks, tiling, model),
+    ...laneInputs(chunks, model),
+    ...headInputs(rows),
+  };
   const matrix = (data: Float32Array) => tensor(data, [ids.length, data.length / ids.length]);
 
-  let stream = checkpoint.embed(ids);
+  let stream = checkpoint.embed(ids, positions);
   let branch: Float32Array = new Float32Array(stream.length);
   let done = 0;
   const runTo = async (to: number, extras: Extra[], outputs: string[]) => {
     const inputs = { ...fixed, stream: matrix(stream), branch: matrix(branch) };
-    const results = await network.run(
-      { from: done, to, extras },
-      inputs,
-      stored ? ["new_cache", ...outputs] : outputs,
-    );
-    if (stored) await cache.write(results.new_cache, Math.ceil(done / STAGES_PER_BLOCK), slots);
+    const states = stateTensors(model).filter(({ stage }) => stage >= done && stage < to);
+    const kept = stored ? ["new_cache", ...states.map((state) => state.output)] : [];
+    const results = await network.run({ from: done, to, extras }, inputs, [...kept, ...outputs]);
+    if (stored) {
+      const passed = attentionBlocks(model).filter((block) => block * STAGES_PER_BLOCK < done);
+      await cache.write(results.new_cache, passed.length, slots);
+      keepStates(chunks, states, results);
+    }
     done = to;
     return results;
   };

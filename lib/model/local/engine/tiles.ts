@@ -2,7 +2,7 @@
 import { type OrtTensor, tensor } from "../../onnx/runtime";
 import type { Architecture } from "../families/architecture";
 import { writeAngles } from "../families/rotary";
-import { PAGE_TOKENS } from "../graph/attention";
+import { PAGE_TOKENS, rotariesOf } from "../graph/attention";
 import { BLANK_PAGE } from "./pages";
 import type { Chunk } from "./sequence";
 
@@ -61,17 +61,18 @@ function mask({ tiles, size, cachedKeys, newKeys }: Tiling, group: number, windo
 }
 
 function positions(chunks: readonly Chunk[], tokens: number, model: Architecture): Record<string, OrtTensor> {
-  const pairs = model.headWidth / 2;
-  const tables = { cos: new Float32Array(tokens * pairs), sin: new Float32Array(tokens * pairs) };
-  for (const { from, count, offset } of chunks) {
-    for (let i = 0; i < count; i++) writeAngles(model.rotary, from + i, tables, offset + i);
-  }
   const numbers = BigInt64Array.from({ length: tokens }, (_, token) => BigInt(token));
-  return {
-    cos: tensor(tables.cos, [tokens, pairs]),
-    sin: tensor(tables.sin, [tokens, pairs]),
-    token_numbers: tensor(numbers, [1, tokens]),
-  };
+  const inputs: Record<string, OrtTensor> = { token_numbers: tensor(numbers, [1, tokens]) };
+  for (const [prefix, rotary] of rotariesOf(model)) {
+    const pairs = rotary.frequencies.length;
+    const tables = { cos: new Float32Array(tokens * pairs), sin: new Float32Array(tokens * pairs) };
+    for (const { from, count, offset } of chunks) {
+      for (let i = 0; i < count; i++) writeAngles(rotary, from + i, tables, offset + i);
+    }
+    for (const [name, table] of Object.entries(tables))
+      inputs[prefix + name] = tensor(table, [tokens, pairs]);
+  }
+  return inputs;
 }
 
 /** The graph's attention inputs. Padding repeats a chunk's own last token, so no sequence touches another. */

@@ -9,6 +9,8 @@ export interface Variation {
   headWidth?: number;
   /** Multiplies what attention and the MLP add to the stream. */
   residualScale?: number;
+  /** The share of each head that is rotated, unless the settings give another. */
+  rotaryShare?: number;
 }
 
 /** Settings of other families that would change the maths if a checkpoint relied on them. */
@@ -29,7 +31,7 @@ export function llama(config: Settings, variation: Variation = {}): Architecture
   const mlpWidth = config.count("intermediate_size");
   const vocabulary = config.count("vocab_size");
   const context = config.count("max_position_embeddings", 2048);
-  const rotary = readRotary(config, headWidth, context);
+  const rotary = readRotary(config, headWidth, context, variation.rotaryShare);
 
   const attentionBias = config.flag("attention_bias");
   const {
@@ -74,4 +76,23 @@ export function llama(config: Settings, variation: Variation = {}): Architecture
     head: { parts: [{ name: "lm_head", rows: vocabulary }], inputs: width, bias: false, scale: 1 },
     tied: config.flag("tie_word_embeddings"),
   };
+}
+
+/** Gives every block a norm on each head of its queries and keys. */
+export function addHeadNorms(model: Architecture): void {
+  model.blocks.forEach((block, index) => {
+    const path = `model.layers.${index}.self_attn`;
+    block.headNorms = { query: `${path}.q_norm.weight`, key: `${path}.k_norm.weight` };
+  });
+}
+
+/** For each block, whether it is of the type `other`. Without a list, every `period`th has full attention. */
+export function layerTypes(config: Settings, other: string, period: number): boolean[] {
+  config.allowOnly("layer_types", "full_attention", other);
+  const length = config.count("num_hidden_layers");
+  const types = config.get("layer_types");
+  if (types === undefined) return Array.from({ length }, (_, index) => (index + 1) % period !== 0);
+  if (!Array.isArray(types) || types.length !== length)
+    throw config.invalid("layer_types", `a list of ${length}`);
+  return types.map((type) => type === other);
 }

@@ -1,5 +1,5 @@
 import type { Architecture } from "./architecture";
-import { llama } from "./llama";
+import { addHeadNorms, llama } from "./llama";
 import type { Settings } from "./settings";
 
 /** A sliding window, if switched on, covers the listed blocks, or else those from `max_window_layers` on. */
@@ -25,9 +25,6 @@ export function qwen2(config: Settings): Architecture {
 /** Qwen3: Llama with a norm on each head of the queries and keys. */
 export function qwen3(config: Settings): Architecture {
   const model = llama(config, { headWidth: 128 });
-  model.blocks.forEach((block, index) => {
-    const path = `model.layers.${index}.self_attn`;
-    block.headNorms = { query: `${path}.q_norm.weight`, key: `${path}.k_norm.weight` };
-  });
+  addHeadNorms(model);
   return withWindows(model, config);
 }

@@ -2,7 +2,7 @@
 import type { Settings } from "./settings";
 
 export interface Rotary {
-  /** Radians for each position, one for each pair of a head's coordinates. */
+  /** Radians for each position, one for each rotated pair of a head's coordinates. */
   frequencies: number[];
   /** Multiplies both cosine and sine. */
   amplitude: number;
@@ -43,19 +43,24 @@ function yarn(base: number[], rope: Settings, trained: number, theta: number): R
   return { frequencies, amplitude: rope.number("attention_factor", amplitude), reach: trained * factor };
 }
 
-/** Reads either spelling: `rope_parameters`, or the older `rope_theta` with `rope_scaling`. */
-export function readRotary(config: Settings, headWidth: number, context: number): Rotary {
+/**
+ * Reads either spelling: `rope_parameters`, or the older `rope_theta` with `rope_scaling`. A family that
+ * rotates only a part of each head gives its usual `share`.
+ */
+export function readRotary(config: Settings, headWidth: number, context: number, share?: number): Rotary {
   const rope = config.section(config.get("rope_scaling") ? "rope_scaling" : "rope_parameters");
   const typeKey = rope.get("rope_type") ? "rope_type" : "type";
   rope.allowOnly(typeKey, "default", "linear", "dynamic", "llama3", "yarn");
   rope.allowOnly("full_attention");
-  for (const settings of [config, rope]) settings.allowOnly("partial_rotary_factor", 1);
+  const shareKey = "partial_rotary_factor";
+  if (!share) for (const settings of [config, rope]) settings.allowOnly(shareKey, 1);
+  const width = Math.floor(headWidth * rope.number(shareKey, config.number(shareKey, share ?? 1)));
 
   const theta = rope.number("rope_theta", config.number("rope_theta", 10_000));
   const trained = rope.count("original_max_position_embeddings", context);
   // Rounded where PyTorch rounds, because late positions magnify the last bit.
-  const base = Array.from({ length: headWidth / 2 }, (_, pair) =>
-    Math.fround(1 / Math.fround(theta ** Math.fround((2 * pair) / headWidth))),
+  const base = Array.from({ length: width / 2 }, (_, pair) =>
+    Math.fround(1 / Math.fround(theta ** Math.fround((2 * pair) / width))),
   );
   switch (rope.get(typeKey)) {
     case "linear":
@@ -70,7 +75,7 @@ export function readRotary(config: Settings, headWidth: number, context: number)
   }
 }
 
-/** Writes the cosines and sines of one position as row `row` of two [tokens, headWidth / 2] tables. */
+/** Writes the cosines and sines of one position as row `row` of two [tokens, pairs] tables. */
 export function writeAngles(
   { frequencies, amplitude }: Rotary,
   position: number,

@@ -34,6 +34,16 @@ export class Settings {
     return value;
   }
 
+  /** The same table, with these values for keys that it does not mention. */
+  withDefaults(defaults: Record<string, unknown>): Settings {
+    return new Settings({ ...defaults, ...this.values }, this.file, this.prefix);
+  }
+
+  without(...keys: string[]): Settings {
+    const kept = Object.entries(this.values).filter(([key]) => !keys.includes(key));
+    return new Settings(Object.fromEntries(kept), this.file, this.prefix);
+  }
+
   /** A nested table; empty if absent. */
   section(key: string): Settings {
     const value = this.get(key) ?? {};

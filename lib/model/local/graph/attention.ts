@@ -6,12 +6,13 @@
  * holds a few queries of one sequence, with that sequence's cached pages and its keys from this step.
  */
 import type { Graph } from "../../onnx/graph";
-import type { Architecture } from "../families/architecture";
+import { type Architecture, attentionBlocks } from "../families/architecture";
+import type { Rotary } from "../families/rotary";
 
 export const PAGE_TOKENS = 8;
 
-/** The name of a block's cache: [pages × (keys, values) × kvHeads, PAGE_TOKENS, headWidth]. */
-export const cacheInput = (block: number): string => `cache_${block}`;
+/** The name of the cache of the nth block with attention: [pages × (keys, values) × kvHeads, PAGE_TOKENS, headWidth]. */
+export const cacheInput = (nth: number): string => `cache_${nth}`;
 
 /** What the form of attention depends on. */
 export interface Layout {
@@ -21,11 +22,19 @@ export interface Layout {
   halfCache?: boolean;
 }
 
+/** The model's rotary settings, each with the prefix of its two inputs, `cos` and `sin`. */
+export function rotariesOf({ rotary, windowRotary }: Architecture): [prefix: string, Rotary][] {
+  return Object.entries({ "": rotary, window_: windowRotary }).filter(
+    (entry): entry is [string, Rotary] => !!entry[1],
+  );
+}
+
 /** Declares the inputs that describe a step's tiles. engine/tiles.ts fills them. */
 export function declareAttentionInputs(g: Graph, { model, halfCache }: Layout): void {
   const { kvHeads, headWidth } = model;
-  g.input("cos", "f32", ["tokens", headWidth / 2]);
-  g.input("sin", "f32", ["tokens", headWidth / 2]);
+  for (const [prefix, { frequencies }] of rotariesOf(model)) {
+    for (const name of ["cos", "sin"]) g.input(prefix + name, "f32", ["tokens", frequencies.length]);
+  }
   g.input("token_numbers", "i64", [1, "tokens"]);
   g.input("query_index", "i32", ["tiles", kvHeads, "queries"]);
   g.input("new_index", "i32", ["tiles", kvHeads, "new"]);
@@ -35,15 +44,29 @@ export function declareAttentionInputs(g: Graph, { model, halfCache }: Layout): 
   g.input("mask", "f32", ["tiles", 1, "queries", "keys"]);
   if (model.window) g.input("window_mask", "f32", ["tiles", 1, "queries", "keys"]);
   g.input("result_index", "i32", ["tokens", model.heads]);
-  model.blocks.forEach((_, block) =>
-    g.input(cacheInput(block), halfCache ? "f16" : "f32", ["slots", PAGE_TOKENS, headWidth]),
+  attentionBlocks(model).forEach((_, nth) =>
+    g.input(cacheInput(nth), halfCache ? "f16" : "f32", ["slots", PAGE_TOKENS, headWidth]),
   );
 }
 
-/** Applies rotary positions to [tokens, heads × headWidth], giving [tokens × heads, headWidth]. */
-export function withPositions(g: Graph, x: string, heads: number, headWidth: number): string {
-  const inputs = [g.reshape(x, 1, -1, heads * headWidth), "token_numbers", "cos", "sin"];
-  return g.reshape(g.op("com.microsoft.RotaryEmbedding", inputs), -1, headWidth);
+/** Applies rotary positions, if any, to [tokens, heads × headWidth], giving [tokens × heads, headWidth]. */
+export function withPositions(
+  g: Graph,
+  x: string,
+  { heads, block }: { heads: number; block: number },
+  model: Architecture,
+): string {
+  const { headWidth } = model;
+  if (!model.rotary) return g.reshape(x, -1, headWidth);
+  const [prefix, { frequencies }] = rotariesOf(model).at(model.blocks[block].windowed ? -1 : 0)!;
+  const inputs = [g.reshape(x, 1, -1, heads * headWidth), "token_numbers", `${prefix}cos`, `${prefix}sin`];
+  const attributes = { num_heads: heads, rotary_embedding_dim: 2 * frequencies.length };
+  return g.reshape(g.op("com.microsoft.RotaryEmbedding", inputs, attributes), -1, headWidth);
+}
+
+/** cap · tanh(x / cap); without a cap, `x` itself. */
+export function softCap(g: Graph, x: string, cap?: number): string {
+  return cap ? g.op("Mul", [g.op("Tanh", [g.op("Div", [x, g.scalar(cap)])]), g.scalar(cap)]) : x;
 }
 
 /**
@@ -57,7 +80,7 @@ export function attend(
   { model, gpu, halfCache }: Layout,
 ): { z: string; weights: string } {
   const cached = (pages: string): string => {
-    const stored = g.op("Gather", [cacheInput(block), pages]);
+    const stored = g.op("Gather", [cacheInput(attentionBlocks(model).indexOf(block)), pages]);
     return g.reshape(
       halfCache ? g.op("Cast", [stored], { to: { type: "f32" } }) : stored,
       0,
@@ -81,7 +104,7 @@ export function attend(
   };
   const all = g.op("Concat", [scores(cached("key_pages")), scores(fresh(keys))], { axis: 3 });
   const mask = model.blocks[block].windowed ? "window_mask" : "mask";
-  const weights = g.op("Softmax", [g.op("Add", [all, mask])], { axis: 3 });
+  const weights = g.op("Softmax", [g.op("Add", [softCap(g, all, model.attentionCap), mask])], { axis: 3 });
 
   const [onCached, onNew] = g.ops("Split", [weights, "cached_and_new"], 2, { axis: 3 });
   const mixed = g.op("Add", [

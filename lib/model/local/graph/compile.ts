@@ -9,9 +9,10 @@ import { cachePath } from "../../../formats/paths";
 import type { JobOptions } from "../../../formats/progress";
 import type { Precision } from "../../types";
 import type { Checkpoint } from "../checkpoint";
-import { type LinearSource, linearsOf, normsOf, outputsOf } from "../families/architecture";
+import { type LinearSource, linearsOf, outputsOf, vectorsOf } from "../families/architecture";
 import type { Layout } from "./attention";
-import { buildGraph, type Grain, type StoredWeights } from "./forward";
+import type { StoredWeights } from "./block";
+import { buildGraph, type Grain } from "./forward";
 import { BYTES_PER_WEIGHT, type Encoding, storeLinear } from "./linear";
 import { massiveChannels } from "./massive";
 import { WEIGHTS_FILE, WeightsFile } from "./weights-file";
@@ -45,9 +46,10 @@ export function weightBytes(target: Omit<Target, "revision">): number {
 
 async function build(folder: string, checkpoint: Checkpoint, target: Target, job: JobOptions): Promise<void> {
   const { model, precision } = target;
-  const weights: StoredWeights = { linears: {}, norms: {} };
+  const weights: StoredWeights = { linears: {}, vectors: {} };
   const linears = linearsOf(model);
-  const scanned = precision === "f32" ? 0 : model.blocks.length;
+  // A gate on attention's result does the work of a sink, so such models grow none (Qiu et al. 2025).
+  const scanned = precision === "f32" || model.gatedAttention ? 0 : model.blocks.length;
   const total = scanned + linears.length;
   const reach = async (done: number): Promise<void> => {
     job.onProgress?.({ task: `Building the ${precision} graph`, done, total, unit: "steps" });
@@ -57,7 +59,7 @@ async function build(folder: string, checkpoint: Checkpoint, target: Target, job
   const massive = scanned ? await massiveChannels(checkpoint, model, reach) : undefined;
   const file = new WeightsFile(folder);
   try {
-    for (const [name] of normsOf(model)) weights.norms[name] = file.add(checkpoint.read(name));
+    for (const source of vectorsOf(model)) weights.vectors[source.name] = file.add(checkpoint.vector(source));
     for (const [index, source] of linears.entries()) {
       await reach(scanned + index);
       const how = { encoding: encodingOf(source, target), channels: massive?.get(source) };

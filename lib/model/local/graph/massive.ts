@@ -6,7 +6,13 @@
 import { median } from "../../../stats/describe";
 import { addScaled, dot, norm, rowOf } from "../../vectors";
 import type { Checkpoint } from "../checkpoint";
-import { type Architecture, type BlockSource, type LinearSource, outputsOf } from "../families/architecture";
+import {
+  type Architecture,
+  biasName,
+  type BlockSource,
+  type LinearSource,
+  outputsOf,
+} from "../families/architecture";
 import { biasOf, rowsOf } from "./linear";
 
 /** An MLP is massive if its largest channel is this many times the median block's. */
@@ -23,6 +29,32 @@ function apply(checkpoint: Checkpoint, source: LinearSource, x: Float32Array): F
   return y;
 }
 
+/** Without a name, `x` stays as it is. */
+function normed(
+  x: Float32Array,
+  name: string | undefined,
+  checkpoint: Checkpoint,
+  model: Architecture,
+): Float32Array {
+  if (!name) return x;
+  const isLayer = model.norm === "layer";
+  const mean = isLayer ? x.reduce((a, b) => a + b) / x.length : 0;
+  const centred = x.map((value) => value - mean);
+  const rms = Math.sqrt(norm(centred) ** 2 / x.length + model.normEpsilon);
+  const gains = checkpoint.vector({ name, offset: Number(model.norm === "rms-from-one") });
+  const result = gains.map((gain, i) => (gain * centred[i]) / rms);
+  if (isLayer) addScaled(result, checkpoint.read(biasName(name)), 1);
+  return result;
+}
+
+/** Only the largest channels matter here, so GELU is taken as the SiLU that is nearest to it. */
+function activate(x: Float32Array, { mlp, mlpWidth }: Architecture): Float32Array {
+  const sharpness = mlp ? 1.702 : 1;
+  return x
+    .subarray(0, mlpWidth)
+    .map((gate, i) => (gate / (1 + Math.exp(-sharpness * gate))) * (mlp === "gelu" ? 1 : x[mlpWidth + i]));
+}
+
 /** Passes a first token through one block, in place, and returns the MLP's hidden layer. */
 function passAlone(
   stream: Float32Array,
@@ -30,23 +62,20 @@ function passAlone(
   checkpoint: Checkpoint,
   model: Architecture,
 ): Float32Array {
-  const { heads, kvHeads, headWidth, mlpWidth } = model;
-  const normed = (name: string) => {
-    const rms = Math.sqrt(norm(stream) ** 2 / stream.length + model.normEpsilon);
-    return checkpoint.read(name).map((gain, i) => (gain * stream[i]) / rms);
-  };
+  const { heads, kvHeads, headWidth } = model;
+  const from = (source: LinearSource, name: string) =>
+    apply(checkpoint, source, normed(stream, name, checkpoint, model));
+  const add = (source: LinearSource, x: Float32Array, name?: string) =>
+    addScaled(stream, normed(apply(checkpoint, source, x), name, checkpoint, model), 1);
   // A token that is alone attends to itself, so each head gives its own value.
-  const values = apply(checkpoint, block.qkv, normed(block.attentionNorm)).subarray(-kvHeads * headWidth);
+  const values = from(block.qkv, block.attentionNorm).subarray(-kvHeads * headWidth);
   const z = new Float32Array(heads * headWidth);
   for (let head = 0; head < heads; head++) {
     z.set(rowOf(values, Math.floor((head * kvHeads) / heads), headWidth), head * headWidth);
   }
-  addScaled(stream, apply(checkpoint, block.attentionOut, z), 1);
-  const both = apply(checkpoint, block.mlpIn, normed(block.mlpNorm));
-  const hidden = both
-    .subarray(0, mlpWidth)
-    .map((gate, i) => (gate / (1 + Math.exp(-gate))) * both[mlpWidth + i]);
-  addScaled(stream, apply(checkpoint, block.mlpOut, hidden), 1);
+  add(block.attentionOut, z, block.postNorms?.attention);
+  const hidden = activate(from(block.mlpIn, block.mlpNorm), model);
+  add(block.mlpOut, hidden, block.postNorms?.mlp);
   return hidden;
 }
 
@@ -57,7 +86,7 @@ export async function massiveChannels(
   beforeBlock: (block: number) => Promise<void>,
 ): Promise<Map<LinearSource, number[]>> {
   // Whatever token comes first becomes the sink.
-  const stream = checkpoint.embed([Math.floor(model.vocabulary / 100)]);
+  const stream = checkpoint.embed([Math.floor(model.vocabulary / 100)], [0]);
   const found: { source: LinearSource; channels: number[]; peak: number }[] = [];
   for (const [index, block] of model.blocks.entries()) {
     await beforeBlock(index);
