@@ -21,8 +21,8 @@ function fixedStrftime(format: string): string {
   return format.replace(/%-?(.)/g, (whole, code: string) => FIXED_DATE[code] ?? whole);
 }
 
-const pythonWord = (value: unknown): string =>
-  value === null ? "None" : typeof value !== "boolean" ? "" : value ? "True" : "False";
+const PYTHON_STRING =
+  '("None" if $1 is none else "True" if $1 is true else "False" if $1 is false else $1 | string)';
 
 /** Mends the places where the library departs from Python's Jinja. */
 function prepare(source: string): string {
@@ -32,7 +32,7 @@ function prepare(source: string): string {
       // The library's own clock cannot be redeclared.
       .replace(/\bstrftime_now\b/g, "fixed_strftime")
       // Qwen3.5 writes a call's arguments so. The library would give "true", and refuse a null.
-      .replace(/\belse (\w+) \| string\b/g, "else (python_word($1) or $1 | string)")
+      .replace(/\belse (\w+) \| string\b/g, `else ${PYTHON_STRING}`)
   );
 }
 
@@ -58,7 +58,6 @@ export async function loadChatTemplate(
         documents: null,
         add_generation_prompt: open,
         fixed_strftime: fixedStrftime,
-        python_word: pythonWord,
         // Qwen3's name for the switch, and Granite 3's.
         ...(thinking !== undefined && { enable_thinking: thinking, thinking }),
       });
