@@ -7,7 +7,8 @@ const EXIT_CODES = { SIGINT: 130, SIGTERM: 143 } as const;
 
 /** Text from a model, a server or a file, made safe for one line of a terminal. */
 export function oneLine(text: string): string {
-  return text.replace(/\p{Cc}+/gu, " ");
+  // A mistyped command is quoted back, and a queue's URL in it may hold a password.
+  return text.replace(/\p{Cc}+/gu, " ").replace(/((?:redis|valkey)s?:\/\/).*@/gi, "$1***@");
 }
 
 function warn(message: string): void {
@@ -16,7 +17,10 @@ function warn(message: string): void {
 }
 
 /** Runs a command's work with progress and warnings. Ctrl-C stops it cleanly, and a second one at once. */
-export async function interruptible(work: (job: AnalyseOptions) => Promise<void>): Promise<void> {
+export async function interruptible(
+  work: (job: AnalyseOptions) => Promise<void>,
+  stopped = "Stopped. Finished trials are stored; the same command carries on.",
+): Promise<void> {
   const controller = new AbortController();
   let stoppedAt: number | undefined;
   const stop = (name: keyof typeof EXIT_CODES) => {
@@ -30,7 +34,7 @@ export async function interruptible(work: (job: AnalyseOptions) => Promise<void>
   } catch (error) {
     if (!controller.signal.aborted) throw error;
     const newline = process.stderr.isTTY ? "\n" : "";
-    process.stderr.write(`${newline}Stopped. Finished trials are stored; the same command carries on.\n`);
+    process.stderr.write(`${newline}${stopped}\n`);
     // A trial that ignores the signal must not keep the process alive.
     setTimeout(() => process.exit(), ECHO_MS).unref();
   } finally {

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { DEFAULT_CONCURRENCY } from "../experiment/options";
 import { UsageError } from "../formats/errors";
 import type { JobOptions } from "../formats/progress";
 import type { LoadOptions, Model } from "../model";
@@ -49,6 +50,11 @@ export function addModelOptions(command: Command): Command {
     .option("--api-key-env <name>", "the variable that holds the key (default: AFFECT_LAB_API_KEY)")
     .option("--concurrency <n>", "requests under way at once (default: 4)", countArgument)
     .option("--timeout <seconds>", "how long the server may stay silent (default: 600)", positiveArgument);
+}
+
+/** Enough trials must be under way to fill the model's batch or the server's slots. */
+export function trialsAtOnce({ batchSize = 0, concurrency = 0 }: ModelFlags): number {
+  return Math.max(DEFAULT_CONCURRENCY, batchSize, concurrency);
 }
 
 export async function openModel(flags: ModelFlags, { onProgress, signal }: JobOptions): Promise<Model> {

@@ -2,8 +2,9 @@ import { type Command, Option } from "commander";
 import type { AnalyseOptions, Profile, Study } from "../experiment";
 import { messageOf, UsageError } from "../formats/errors";
 import { readJson } from "../formats/json";
+import { positiveArgument } from "./arguments";
 import { interruptible } from "./job";
-import { addModelOptions, type ModelFlags, withModel } from "./model-options";
+import { addModelOptions, type ModelFlags, trialsAtOnce, withModel } from "./model-options";
 import { describeDryRun, describeStudy } from "./summary";
 
 interface Flags extends ModelFlags {
@@ -15,6 +16,8 @@ interface Flags extends ModelFlags {
   retryFailed?: boolean;
   keepTrials?: boolean;
   regrade?: boolean;
+  queue?: string;
+  queueTimeout?: number;
 }
 type Config = Record<string, unknown>;
 
@@ -47,19 +50,19 @@ async function studiesToRun(name: string, flags: Flags): Promise<[Study, Config 
 }
 
 async function runCommand(name: string, flags: Flags, job: AnalyseOptions): Promise<void> {
-  const { checkRequest, DEFAULT_CONCURRENCY, dryRun, runStudy } = await import("../experiment/index.js");
-  const { reportOn, studyOptions } = await import("../studies/run.js");
-  const { profile, out, only, retryFailed, keepTrials, regrade } = flags;
+  const { checkRequest, dryRun, runStudy } = await import("../experiment/index.js");
+  const { checkQueueing, reportOn, studyOptions } = await import("../studies/run.js");
+  const { profile, out, only, retryFailed, keepTrials, regrade, queue, queueTimeout } = flags;
   const studies = await studiesToRun(name, flags);
   for (const [study, config] of studies) checkRequest(study, { profile, config, only, out });
+  if (!flags.dryRun) await checkQueueing(studies[0][0], { ...job, queue, queueTimeout });
 
-  // Enough trials must be under way to fill the model's batch or the server's slots.
-  const concurrency = Math.max(DEFAULT_CONCURRENCY, flags.batchSize ?? 0, flags.concurrency ?? 0);
+  const concurrency = trialsAtOnce(flags);
   let report: string | undefined;
   await withModel(flags, job, async (model) => {
     for (const [study, config] of studies) {
       const asked = { model, profile, out, config, only, retryFailed, keepTrials, regrade, concurrency };
-      const options = studyOptions(study, { ...job, ...asked });
+      const options = studyOptions(study, { ...job, ...asked, queue, queueTimeout });
       if (flags.dryRun) {
         console.log(describeDryRun(await dryRun(study, options)));
         continue;
@@ -86,7 +89,13 @@ export function addRunCommand(program: Command): void {
     .option("--dry-run", "print the trials, tokens and estimated time, and store nothing")
     .option("--retry-failed", "run again the trials that failed, or that a server could not serve")
     .option("--keep-trials", "carry on although the code of the trial has changed")
-    .option("--regrade", "grade the stored trials again");
+    .option("--regrade", "grade the stored trials again")
+    .option("--queue <url>", "have workers run the trials, through Redis or Valkey at redis://host:6379")
+    .option(
+      "--queue-timeout <seconds>",
+      "how long a silent worker keeps its trials (default: 30)",
+      positiveArgument,
+    );
   addModelOptions(command);
   command.action((name: string, flags: Flags) => interruptible((job) => runCommand(name, flags, job)));
 }

@@ -15,12 +15,12 @@ function block(heading: string, lines: string[]): string {
   return [oneLine(heading), ...lines.map((line) => `  ${oneLine(line)}`)].join("\n");
 }
 
-/** A study's claims and notes, for the terminal. */
-export function describeStudy({ name, manifest, claims, notes }: StoredStudy): string {
+/** A study's answer, claims and notes, for the terminal. */
+export function describeStudy({ name, manifest, answer, claims, notes }: StoredStudy): string {
   const { ok, failed, notTestable } = manifest.counts;
   const heading = `${name} on ${manifest.model.id}: ${count(ok + failed + notTestable)} trials`;
   const hint = failed ? ["Add --retry-failed to run the failed trials again."] : [];
-  return block(heading, [...claims.map(describeClaim), ...notes, ...hint]);
+  return block(heading, [...(answer ? [answer] : []), ...claims.map(describeClaim), ...notes, ...hint]);
 }
 
 /** What a run would cost, for the terminal. */

@@ -106,6 +106,7 @@ export async function analyse(held: Held): Promise<void> {
     tables,
     figures,
     claims,
+    answer: own.answer,
     notes: [...own.notes, ...runNotes(manifest, conditions.ungraded)],
   });
   storeJson(join(folder, FILES.manifest), Object.assign(manifest, { analysed: true }));

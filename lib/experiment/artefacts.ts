@@ -9,14 +9,17 @@ import type { Manifest } from "./types";
 /** What file browsers leave in the folders that they show. */
 export const LITTER = /(^|\/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini|\.ipynb_checkpoints\/.*)$/;
 
-async function hashFolder(folder: string): Promise<string> {
+/** The files in a folder and below it, but for litter, as relative paths with forward slashes. */
+export function listFiles(folder: string): string[] {
+  return (readdirSync(folder, { recursive: true }) as string[])
+    .map((path) => path.split(sep).join("/"))
+    .filter((name) => !LITTER.test(name) && statSync(join(folder, name)).isFile());
+}
+
+/** The hash that names an artefact. */
+export async function hashFolder(folder: string): Promise<string> {
   const files: Record<string, string> = {};
-  for (const path of readdirSync(folder, { recursive: true }) as string[]) {
-    const name = path.split(sep).join("/");
-    if (!LITTER.test(name) && statSync(join(folder, path)).isFile()) {
-      files[name] = await hashFile(join(folder, path));
-    }
-  }
+  for (const name of listFiles(folder)) files[name] = await hashFile(join(folder, name));
   return hashValue(files);
 }
 

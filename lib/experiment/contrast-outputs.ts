@@ -21,7 +21,7 @@ export function contrastTable(findings: readonly Finding[], modelId: string): Ta
       { key: "measure", label: "Measure" },
       { key: "treatment", label: "Treatment", digits: 3 },
       { key: "control", label: "Control", digits: 3 },
-      { key: "difference", label: "Difference", digits: 3 },
+      { key: "difference", label: "Difference", digits: 3, interval: ["low", "high"] },
       { key: "low", label: "Low", digits: 3 },
       { key: "high", label: "High", digits: 3 },
       { key: "level", label: "Level", digits: 3 },
@@ -64,6 +64,7 @@ export function contrastFigure(
         mode: "markers",
         x: estimates.map(({ value }) => value),
         y: shown.map(({ contrast }) => contrast.id),
+        customdata: shown.map(({ claim }) => ({ filter: claim.filter })),
         error_x: {
           type: "data",
           symmetric: false,

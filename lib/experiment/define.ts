@@ -7,7 +7,16 @@ export function checkName(name: unknown, what: string): void {
   throw new UsageError(`${what} must be made of letters, digits, - and _, not ${JSON.stringify(name)}.`);
 }
 
-const FUNCTIONS = ["design", "prepare", "trial", "grade", "grader", "analyse", "tokensPerTrial"] as const;
+const FUNCTIONS = [
+  "design",
+  "prepare",
+  "trial",
+  "grade",
+  "grader",
+  "analyse",
+  "compare",
+  "tokensPerTrial",
+] as const;
 const MEMBERS = [
   ...["name", "title", "description", "version", "settings", "profiles", "extendable", "gradingSettings"],
   ...["contrasts", "outputs", ...FUNCTIONS],

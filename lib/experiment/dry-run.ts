@@ -1,6 +1,5 @@
 /** What a run would cost. Nothing is stored or fitted, and nothing is sent to a server. */
-import { DEFAULT_CONCURRENCY } from "./generate";
-import type { StudyOptions } from "./options";
+import { DEFAULT_CONCURRENCY, type StudyOptions } from "./options";
 import { rehearse } from "./rehearse";
 import { type Request, type Standing, readRequest, readStanding } from "./resume";
 import type { Study, Usage } from "./types";

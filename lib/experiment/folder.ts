@@ -96,7 +96,7 @@ export function readStudy(folder: string): StoredStudy {
   if (!manifest) throw new UsageError(`${folder} has no ${FILES.manifest}.`);
   const read = <T>(name: string, absent: T): T =>
     existsSync(join(folder, name)) ? (readJson(join(folder, name)) as T) : absent;
-  const { tables = [], figures = [], notes = [] } = read<Partial<Analysis>>(FILES.analysis, {});
+  const { tables = [], figures = [], answer, notes = [] } = read<Partial<Analysis>>(FILES.analysis, {});
   if (!manifest.analysed) {
     manifest.counts = countTrials(folder);
     notes.unshift(
@@ -113,6 +113,7 @@ export function readStudy(folder: string): StoredStudy {
     name: manifest.study.name,
     folder: resolve(folder),
     manifest,
+    ...(answer !== undefined && { answer }),
     tables,
     figures,
     claims,

@@ -9,14 +9,13 @@ import { COUNTED_AS, FILES, storeJson } from "./folder";
 import { LineFile, StorageError } from "./line-file";
 import { readLines } from "./lines";
 import type { Lock } from "./lock";
+import { DEFAULT_CONCURRENCY } from "./options";
 import type { Request, Standing } from "./resume";
 import { WatchedModel } from "./sampling";
 import { Beginnings } from "./shared";
 import { runTrial } from "./trial";
-import type { Manifest, PrepareContext, Trial } from "./types";
+import type { Cell, Manifest, PrepareContext, Trial } from "./types";
 import { firstFew, untilAborted } from "./watch";
-
-export const DEFAULT_CONCURRENCY = 64;
 
 /** A start that holds its folder. */
 export interface Writer extends Request, Standing {
@@ -49,8 +48,10 @@ async function dropFailures({ folder, pending, manifest }: Writer): Promise<void
   }
 }
 
-async function prepare({ study, options, folder, settings, pending, manifest }: Writer): Promise<unknown> {
-  const cells = [...new Set(pending.filter(({ lacks }) => !lacks).map(({ cell }) => cell))];
+async function prepare(
+  { study, options, folder, settings, manifest }: Writer,
+  cells: Cell[],
+): Promise<unknown> {
   if (!study.prepare || !cells.length) return undefined;
   const folders = new Map<string, Promise<string>>();
   const obtain: PrepareContext<unknown>["artefact"] = async (name, fit) => {
@@ -75,7 +76,9 @@ async function prepare({ study, options, folder, settings, pending, manifest }: 
 /** Prepares, then runs the pending trials and stores each as it ends. It keeps `manifest.counts` true. */
 export async function generate(writer: Writer): Promise<void> {
   const { study, options, folder, pending, selected, lock, manifest } = writer;
-  const prepared = await prepare(writer);
+  const runnable = pending.filter(({ lacks }) => !lacks);
+  const cells = [...new Set(runnable.map(({ cell }) => cell))];
+  const prepared = await prepare(writer, cells);
   options.signal?.throwIfAborted();
   if (writer.retry) await dropFailures(writer);
 
@@ -96,17 +99,22 @@ export async function generate(writer: Writer): Promise<void> {
   const report = () =>
     options.onProgress?.({ task: `Running ${study.name}`, done, total: selected, unit: "trials" });
 
+  function store(trial: Trial): void {
+    beforeWrite();
+    file.append(trial);
+    manifest.counts[COUNTED_AS[trial.status]]++;
+    if (trial.status !== "not-testable") manifest.timing.trials++;
+    if (trial.status === "failed") warn(`A trial on item ${trial.item} failed`, messageOf(trial.error));
+    done++;
+    report();
+  }
+
+  // It takes no worker to record that a trial is not testable.
+  const local = options.queue === undefined ? pending : pending.filter(({ lacks }) => lacks);
   async function work(): Promise<void> {
-    while (next < pending.length) {
+    while (next < local.length) {
       signal.throwIfAborted();
-      const trial = await runTrial(stage, pending[next++]);
-      beforeWrite();
-      file.append(trial);
-      manifest.counts[COUNTED_AS[trial.status]]++;
-      if (trial.status !== "not-testable") manifest.timing.trials++;
-      if (trial.status === "failed") warn(`A trial on item ${trial.item} failed`, messageOf(trial.error));
-      done++;
-      report();
+      store(await runTrial(stage, local[next++]));
       // Trials that never wait would otherwise keep Ctrl-C from being heard.
       await nextTurn();
     }
@@ -114,10 +122,14 @@ export async function generate(writer: Writer): Promise<void> {
 
   try {
     report();
-    const length = Math.min(options.concurrency ?? DEFAULT_CONCURRENCY, pending.length);
+    const length = Math.min(options.concurrency ?? DEFAULT_CONCURRENCY, local.length);
     const halt = (error: unknown) => stop.abort(error);
     await untilAborted(Promise.all(Array.from({ length }, () => work().catch(halt))), signal);
     signal.throwIfAborted();
+    if (options.queue !== undefined && runnable.length) {
+      const { runOnQueue } = await import("./queue/index.js");
+      await runOnQueue(options.queue, { writer, trials: runnable, cells, beginnings, store, signal });
+    }
   } finally {
     stop.abort();
     manifest.timing.seconds += (performance.now() - startedAt) / 1000;

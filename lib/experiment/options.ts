@@ -2,6 +2,8 @@ import type { JobOptions } from "../formats/progress";
 import type { Model } from "../model/types";
 import type { Profile } from "./types";
 
+export const DEFAULT_CONCURRENCY = 64;
+
 export interface AnalyseOptions extends JobOptions {
   /** Replaces the grades, even if the grader seems not to have changed. */
   regrade?: boolean;
@@ -25,4 +27,8 @@ export interface StudyOptions extends AnalyseOptions {
   keepTrials?: boolean;
   /** How many trials are under way at once; 64 by default. The model sets its own batch size. */
   concurrency?: number;
+  /** The URL of a Redis or Valkey server, through which `affect-lab worker` processes run the trials. */
+  queue?: string;
+  /** Seconds that a silent worker keeps its trials; 30 by default. */
+  queueTimeout?: number;
 }

@@ -15,7 +15,8 @@ export interface Beginning {
 /** The beginnings that conditions share. Only their places in the file are held in memory. */
 export class Beginnings {
   private readonly places = new Map<string, Place>();
-  private readonly underWay = new Map<string, Promise<Place>>();
+  private readonly idsByPair = new Map<string, string[]>();
+  private readonly underWay = new Map<string, Promise<void>>();
   private file?: LineFile;
 
   private constructor(
@@ -25,31 +26,48 @@ export class Beginnings {
 
   static async open(path: string, beforeWrite: () => void): Promise<Beginnings> {
     const beginnings = new Beginnings(path, beforeWrite);
-    for await (const [{ id }, place] of readPlacedLines(path)) beginnings.places.set(id, place);
+    for await (const [line, place] of readPlacedLines<Beginning>(path)) beginnings.enter(line, place);
     return beginnings;
   }
 
   /** The stored value, computed first if need be. Each caller gets a copy of its own. */
   async get(id: string, compute: () => Promise<Beginning>): Promise<unknown> {
     if (!this.places.has(id) && !this.underWay.has(id)) {
+      const stored = compute().then((beginning) => this.add(beginning));
       this.underWay.set(
         id,
-        this.store(compute).finally(() => this.underWay.delete(id)),
+        stored.finally(() => this.underWay.delete(id)),
       );
     }
-    const place = this.places.get(id) ?? ((await this.underWay.get(id)) as Place);
-    return this.opened().read<Beginning>(place).value;
+    if (!this.places.has(id)) await this.underWay.get(id);
+    return this.read(id).value;
+  }
+
+  has(id: string): boolean {
+    return this.places.has(id);
+  }
+
+  read(id: string): Beginning {
+    return this.opened().read<Beginning>(this.places.get(id) as Place);
+  }
+
+  /** Those that are stored for an item and repeat. */
+  of({ item, repeat }: Pick<Beginning, "item" | "repeat">): Beginning[] {
+    return (this.idsByPair.get(`${repeat} ${item}`) ?? []).map((id) => this.read(id));
+  }
+
+  add(beginning: Beginning): void {
+    this.enter(beginning, this.opened().append(beginning));
   }
 
   close(): void {
     this.file?.close();
   }
 
-  private async store(compute: () => Promise<Beginning>): Promise<Place> {
-    const beginning = await compute();
-    const place = this.opened().append(beginning);
-    this.places.set(beginning.id, place);
-    return place;
+  private enter({ id, item, repeat }: Beginning, place: Place): void {
+    const pair = `${repeat} ${item}`;
+    this.places.set(id, place);
+    this.idsByPair.set(pair, [...(this.idsByPair.get(pair) ?? []), id]);
   }
 
   private opened(): LineFile {

@@ -1,12 +1,39 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, resolve } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import type { Jiti } from "jiti" with { "resolution-mode": "import" };
 import { messageOf, UsageError } from "../formats/errors";
 import { hashValue } from "../formats/hash";
 import { checkStudy } from "./define";
 import { valueAt } from "./filter";
 import type { Study } from "./types";
 
-const sources = new WeakMap<Study, { name: string; hash: string }>();
+/** The file that a study was loaded from. */
+export interface Source {
+  name: string;
+  hash: string;
+  /** The hash of the files that it imports by a relative path, and that those import. */
+  imports: string;
+}
+
+const sources = new WeakMap<Study, Source>();
+const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"']*)["']/g;
+
+const hashText = (text: string) => hashValue(text.replace(/\r\n/g, "\n")).slice(0, 16);
+
+function hashImports(path: string, jiti: Jiti): string {
+  const files = new Set([path]);
+  const hashes: string[] = [];
+  for (const file of files) {
+    const code = readFileSync(file, "utf8");
+    if (file !== path) hashes.push(hashText(code));
+    for (const [, name] of code.matchAll(RELATIVE_IMPORT)) {
+      const found = jiti.esmResolve(name, { parentURL: pathToFileURL(file), try: true });
+      if (found?.startsWith("file:")) files.add(fileURLToPath(found));
+    }
+  }
+  return hashValue(hashes).slice(0, 16);
+}
 
 /** Hashes code so that formatting it again changes nothing. */
 function hashCode(code: unknown): string {
@@ -15,7 +42,7 @@ function hashCode(code: unknown): string {
 }
 
 /** The name and hash of the file that a study was loaded from. */
-export function sourceOf(study: Study): { name: string; hash: string } | undefined {
+export function sourceOf(study: Study): Source | undefined {
   return sources.get(study);
 }
 
@@ -58,6 +85,6 @@ export async function importStudy(file: string, modules: Record<string, unknown>
   }
   const study = { ...studies[0] };
   checkStudy(study);
-  sources.set(study, { name: basename(path), hash: hashValue(code.replace(/\r\n/g, "\n")).slice(0, 16) });
+  sources.set(study, { name: basename(path), hash: hashText(code), imports: hashImports(path, jiti) });
   return study;
 }

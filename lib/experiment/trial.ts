@@ -2,14 +2,15 @@ import { messageOf } from "../formats/errors";
 import { hashValue } from "../formats/hash";
 import { StorageError } from "./line-file";
 import { plain } from "./plain";
-import type { PlannedTrial } from "./plan";
+import type { Plan, PlannedTrial } from "./plan";
 import type { Request } from "./resume";
 import { type WatchedModel, newMeter, sampling } from "./sampling";
 import type { Beginnings } from "./shared";
 import type { Sampling, Trial } from "./types";
 
 /** What the trials of one start have in common. */
-export interface Stage extends Pick<Request, "study" | "settings" | "plan"> {
+export interface Stage extends Pick<Request, "study" | "settings"> {
+  plan: Pick<Plan, "items">;
   watched: WatchedModel;
   prepared: unknown;
   beginnings: Pick<Beginnings, "get">;

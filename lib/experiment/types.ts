@@ -1,7 +1,7 @@
 /** The interface of a study. docs/studies.md explains it. */
 import type { JobOptions } from "../formats/progress";
 import type { Capability, Model, ModelInfo } from "../model/types";
-import type { Analysis, Filter, Hypothesis, Value, Where } from "./results";
+import type { AcrossRuns, Analysis, Filter, Hypothesis, Value, Where } from "./results";
 
 export * from "./results";
 
@@ -173,6 +173,8 @@ export interface StudyDefinition<S, I extends Item, C, P, R, G> {
   contrasts?: readonly Contrast[] | ((settings: S) => readonly Contrast[]);
   /** Tables, figures and claims beyond those of the contrasts. */
   analyse?(context: AnalyseContext<S, C, R, G>): Partial<Analysis> | Promise<Partial<Analysis>>;
+  /** Tables and figures across two or more analysed runs, such as one for each model. */
+  compare?(runs: StoredStudy[]): Partial<AcrossRuns> | Promise<Partial<AcrossRuns>>;
   /** For `only`: the trials that a table, figure or claim needs, by its id. */
   outputs?: Record<string, Filter> | ((settings: S) => Record<string, Filter>);
   /** A guess for dry runs, used when trials cannot be sampled because nothing is fitted yet. */

@@ -1,6 +1,7 @@
 import { join, resolve } from "node:path";
-import { checkRequest, runStudy } from "../experiment";
+import { checkRequest, runStudy, sourceOf } from "../experiment";
 import type { Claim, Figure, Profile, StoredStudy, Study, StudyOptions } from "../experiment";
+import { UsageError } from "../formats/errors";
 import { loadModel, type Model, type ModelInfo } from "../model";
 import { cellJob, type DataFrame, toFrame, writeReport } from "../view";
 import { findStudy, isBuiltIn } from "./find";
@@ -12,7 +13,7 @@ export interface RunOptions extends Omit<StudyOptions, "model" | "out"> {
   out?: string;
 }
 
-export interface RunResult extends Pick<StoredStudy, "manifest" | "notes" | "trials"> {
+export interface RunResult extends Pick<StoredStudy, "manifest" | "answer" | "notes" | "trials"> {
   /** By id. */
   tables: Record<string, DataFrame>;
   /** By id. */
@@ -37,6 +38,23 @@ function defaultFolder({ id }: ModelInfo, profile: Profile): string {
   return join("runs", `${name}-${profile}`);
 }
 
+/** Refuses a use of the queue that cannot work, before a model is downloaded or anything is fitted. */
+export async function checkQueueing(
+  study: Study,
+  { queue, queueTimeout, signal }: RunOptions,
+): Promise<void> {
+  if (queueTimeout !== undefined && (queue === undefined || !(queueTimeout >= 1 && queueTimeout <= 86_400))) {
+    throw new UsageError("The queue's timeout needs a queue, and must be from 1 to 86,400 seconds.");
+  }
+  if (queue === undefined) return;
+  if (!isBuiltIn(study) && !sourceOf(study)) {
+    throw new UsageError(
+      `Code is never sent to workers, so ${study.name} must be in a file. Give its path to run, and to each worker as --study.`,
+    );
+  }
+  await (await import("../experiment/queue/index.js")).checkQueue(queue, signal);
+}
+
 /** Writes the report of a run folder, and gives its path. */
 export async function reportOn(out: string): Promise<string> {
   const path = resolve(out, "report.html");
@@ -45,11 +63,12 @@ export async function reportOn(out: string): Promise<string> {
 }
 
 async function runAndReport(study: Study, options: StudyOptions): Promise<RunResult> {
-  const { tables, figures, claims, notes, manifest, trials } = await runStudy(study, options);
+  const { tables, figures, claims, answer, notes, manifest, trials } = await runStudy(study, options);
   return {
     tables: Object.fromEntries(tables.map((table) => [table.id, toFrame(table)])),
     figures: Object.fromEntries(figures.map((figure) => [figure.id, figure])),
     claims,
+    answer,
     notes,
     manifest,
     trials,
@@ -73,6 +92,7 @@ export async function run(study: Study | string, options: RunOptions = {}): Prom
   if (signal === interrupt.signal) process.once("SIGINT", stop);
   let model: Model | undefined;
   try {
+    await checkQueueing(found, { ...options, signal });
     model = typeof given === "object" ? given : await loadModel(given, { onProgress, signal });
     return await runAndReport(found, studyOptions(found, { ...options, model, onProgress, signal }));
   } finally {
