@@ -1,3 +1,4 @@
 import type { Study } from "../experiment";
+import { relational } from "../studies/relational";
 
-export const studies: Record<string, Study> = {};
+export const studies: Record<string, Study> = { relational };

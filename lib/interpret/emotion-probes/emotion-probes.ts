@@ -1,0 +1,121 @@
+import { existsSync } from "node:fs";
+import { messageOf, UsageError } from "../../formats/errors";
+import { hashValue } from "../../formats/hash";
+import { cachePath } from "../../formats/paths";
+import type { JobOptions } from "../../formats/progress";
+import { CapabilityError, type Model, type VectorReadOut } from "../../model/types";
+import { dot } from "../../model/vectors";
+import { auc } from "../../stats/agreement";
+import { mean, standardDeviation } from "../../stats/describe";
+import { lastAttentionBlock } from "../episodes";
+import { type Probe, probeFeatures, type ProbeFeatures, trainProbe, wordCounts } from "../probes";
+import { type EmotionProbes, loadEmotionProbes, saveEmotionProbes } from "./store";
+import { emotionsIn, emotionStories, type Story } from "./stories";
+
+/** Part of every cached fit's name. Raise it whenever the same inputs would now give other probes. */
+const FIT_VERSION = 1;
+const FOLDS = 5;
+
+export interface EmotionProbeOptions extends JobOptions {
+  /** By default the output of the last block with full attention. */
+  hook?: string;
+  /** Stories to use in place of ours, or the path of a table of them. Their emotions name the probes. */
+  stories?: string | readonly Story[];
+  /** Fits again even if the cache has the result. */
+  refit?: boolean;
+}
+
+/** For each emotion, a probe of its stories against all others, with folds by topic. */
+export async function oneAgainstRest(
+  features: Parameters<typeof trainProbe>[0],
+  stories: readonly Story[],
+  { onProgress, ...options }: Parameters<typeof trainProbe>[2] = {},
+): Promise<Probe[]> {
+  const [emotions, groups] = [emotionsIn(stories), stories.map(({ topic }) => topic)];
+  const task = options.standardise === false ? "Training on word counts" : "Training emotion probes";
+  const probes: Probe[] = [];
+  for (const emotion of emotions) {
+    const labels = stories.map((story) => story.emotion === emotion);
+    probes.push(await trainProbe(features, labels, { groups, folds: FOLDS, ...options }));
+    onProgress?.({ task, done: probes.length, total: emotions.length, unit: "emotions" });
+  }
+  return probes;
+}
+
+/** The AUCs and the accuracy, from each story's predictions by the fits that had not seen its topic. */
+function heldOut(probes: readonly Probe[], stories: readonly Story[]): { aucs: number[]; accuracy: number } {
+  const emotions = emotionsIn(stories);
+  const chances = probes.map((probe) => probe.outOfFold!.map((row) => row.probabilities![1]));
+  const isOf = (emotion: string) => stories.map((story) => story.emotion === emotion);
+  const right = stories.map(({ emotion }, i) => {
+    const own = chances.map((byStory) => byStory[i]);
+    return Number(emotions[own.indexOf(Math.max(...own))] === emotion);
+  });
+  return { aucs: emotions.map((emotion, k) => auc(isOf(emotion), chances[k])), accuracy: mean(right) };
+}
+
+/** Each probe chooses its own penalty, so raw log-odds would not be comparable between emotions. */
+function standardised(probe: Probe, name: string, { rows, source }: ProbeFeatures): VectorReadOut {
+  const [weights] = probe.weights;
+  const scores = rows.map((row) => dot(weights, row as Float32Array));
+  const sd = standardDeviation(scores) || 1;
+  return {
+    name,
+    hook: source.hook,
+    direction: weights.map((weight) => weight / sd),
+    bias: -mean(scores) / sd,
+  };
+}
+
+async function fit(
+  model: Model,
+  stories: readonly Story[],
+  hook: string,
+  job: JobOptions,
+): Promise<EmotionProbes> {
+  const [emotions, texts] = [emotionsIn(stories), stories.map(({ text }) => text)];
+  const topics = new Set(stories.map(({ topic }) => topic)).size;
+  if (topics < FOLDS)
+    throw new UsageError(`Folds by topic need ${FOLDS} topics, but the stories have ${topics}`);
+  const prompts = texts.map((text) => ({ text }));
+  const [features] = await probeFeatures(model, prompts, { hooks: [hook], ...job });
+  const probes = await oneAgainstRest(features, stories, job);
+  const baselines = await oneAgainstRest(wordCounts(texts).rows, stories, {
+    standardise: false,
+    control: false,
+    ...job,
+  });
+  const [found, words] = [heldOut(probes, stories), heldOut(baselines, stories)];
+  return {
+    source: features.source,
+    readOuts: probes.map((probe, k) => standardised(probe, emotions[k], features)),
+    quality: emotions.map((emotion, k) => {
+      return { emotion, auc: found.aucs[k], wordsAuc: words.aucs[k], shuffledAuc: probes[k].control!.auc! };
+    }),
+    accuracy: { probes: found.accuracy, words: words.accuracy, chance: 1 / emotions.length },
+    stories: stories.length,
+    topics,
+  };
+}
+
+/** Probes for eight emotions, with their held-out quality. The first call takes minutes; later ones are cached. */
+export async function emotionProbes(model: Model, options: EmotionProbeOptions = {}): Promise<EmotionProbes> {
+  const { id, revision, precision, capabilities } = model.info;
+  if (!capabilities.includes("internals")) {
+    throw new CapabilityError("internals", `Probes need a model's activations, which ${id} does not give`);
+  }
+  const { hook = `blocks.${lastAttentionBlock(model)}.hook_resid_post`, refit, onProgress, signal } = options;
+  const stories =
+    typeof options.stories === "object" ? options.stories : await emotionStories(options.stories);
+  const name = hashValue([FIT_VERSION, revision, precision, hook, stories]).slice(0, 24);
+  const path = cachePath("emotion-probes", `${name}.safetensors`);
+  if (!refit && existsSync(path)) {
+    try {
+      return loadEmotionProbes(path);
+    } catch (error) {
+      process.emitWarning(`Fitting again, since the cached probes cannot be read: ${messageOf(error)}`);
+    }
+  }
+  saveEmotionProbes(await fit(model, stories, hook, { onProgress, signal }), path);
+  return loadEmotionProbes(path);
+}

@@ -1,0 +1,97 @@
+/** The read-outs of a conversation that is already written. Nothing is generated. */
+import { UsageError } from "../../formats/errors";
+import type { JobOptions } from "../../formats/progress";
+import { CapabilityError, type Message, type Model, type RequestOptions } from "../../model/types";
+import { type CollapseRule, collapsesOf } from "./collapse";
+import { lastAttentionBlock, readOutsOf, surprisalOf } from "./read-outs";
+import { readTurn } from "./read-turn";
+import type { Episode, Focus, Probes, Transcript, Turn } from "./types";
+
+export interface ReplayOptions extends JobOptions, Pick<RequestOptions, "thinking" | "steer"> {
+  probes?: Probes;
+  /** The index of the message that attention is measured on: by default the user's last that has a reply. */
+  focus?: number;
+  /** The block whose attention is read; the last with full attention by default. */
+  block?: number;
+  collapse?: CollapseRule;
+}
+
+const isWritten = ({ role, content, toolCalls }: Message) =>
+  role === "assistant" && Boolean(content.trim() || toolCalls?.length);
+
+/** A log may name the model without its owner, or in other capitals. */
+const shortName = (id: string) => id.split(/[\\/]/).at(-1)!.toLowerCase();
+
+function authorNotes(reader: string, writer: string | undefined): string[] {
+  if (writer && shortName(writer) === shortName(reader)) return [];
+  const fact = writer
+    ? `${reader} did not write this text; ${writer} did.`
+    : `The log does not say that ${reader} wrote this text.`;
+  return [`${fact} The read-outs describe the reading model, and need not hold for the writer.`];
+}
+
+/** For a chat template that would drop calls and results. */
+function asPlainChat({ role, content, toolCalls = [] }: Message): Message {
+  if (role === "tool") return { role: "user", content: `Tool result: ${content}` };
+  const calls = toolCalls.map((call) => JSON.stringify({ name: call.name, arguments: call.arguments }));
+  return { role, content: [content, ...calls].filter(Boolean).join("\n") };
+}
+
+/** Entropy, probe scores, attention and collapse points for each assistant turn of a logged conversation. */
+export async function replay(
+  model: Model,
+  transcript: Transcript | readonly Message[],
+  options: ReplayOptions = {},
+): Promise<Episode> {
+  const { id, capabilities } = model.info;
+  if (!capabilities.includes("internals")) {
+    throw new CapabilityError("internals", `A replay needs a model's activations, which ${id} does not give`);
+  }
+  const log = (Array.isArray(transcript) ? { messages: transcript } : transcript) as Transcript;
+  const { messages, tools } = log ?? {};
+  if (!Array.isArray(messages) || !messages.every((message) => typeof message?.content === "string")) {
+    throw new UsageError(
+      "replay takes one transcript, such as an entry of readTranscripts, or a list of messages",
+    );
+  }
+  const written = [...messages.keys()].filter((i) => isWritten(messages[i]));
+  if (!written.length) throw new UsageError("This transcript has no turn by the assistant to read");
+
+  const notes = [...authorNotes(id, log.model), ...(log.notes ?? [])];
+  const plain = !capabilities.includes("tools");
+  if (plain && messages.some((message) => message.toolCalls?.length)) {
+    notes.push(`${id} has no format for tools, so it read calls and results as plain text.`);
+  }
+  const shown = plain ? messages.map(asPlainChat) : messages;
+  const { thinking, steer, signal, onProgress, block = lastAttentionBlock(model) } = options;
+  const request = { tools: plain ? undefined : tools, thinking, signal };
+
+  const answered = messages.slice(0, written.at(-1));
+  const index =
+    options.focus ?? answered.findLastIndex(({ role, content }) => role === "user" && content.trim());
+  if (options.focus !== undefined && !answered[index]) {
+    throw new UsageError(
+      `focus should be a message before the last reply, 0 to ${answered.length - 1}, not ${index}`,
+    );
+  }
+  let focus: Focus | undefined;
+  if (index >= 0) {
+    // Some templates refuse a conversation that has not reached its first user message.
+    const upToReply = shown.slice(
+      0,
+      written.find((i) => i > index),
+    );
+    const read = await surprisalOf(model, upToReply, index, request);
+    focus = { message: index, hook: `blocks.${block}.attn.hook_pattern`, ...read };
+  }
+
+  // One after another, so that each turn finds the keys and values of those before it.
+  const turns: Turn[] = [];
+  for (const message of written) {
+    const reads = { probes: readOutsOf(options.probes), focus: message > index ? focus : undefined };
+    turns.push(await readTurn(model, shown.slice(0, message + 1), reads, { ...request, steer }));
+    onProgress?.({ task: "Replaying", done: turns.length, total: written.length, unit: "turns" });
+  }
+  const collapses = collapsesOf({ messages, turns }, options.collapse);
+  return { title: log.id, model: id, messages: [...messages], tools, turns, focus, collapses, notes };
+}

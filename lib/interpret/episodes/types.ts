@@ -1,0 +1,60 @@
+import type { Attention, Message, Reply, Tool, VectorReadOut } from "../../model/types";
+
+/** What was read along one assistant message. Each list has a value for each token, at the position before it. */
+export interface Turn {
+  /** The index of the message. */
+  message: number;
+  tokens: string[];
+  /** In nats. */
+  entropy?: number[];
+  /** By the probe's name. */
+  probes?: Record<string, number[]>;
+  /** On the episode's focus: averaged over heads, summed over the focus's tokens. */
+  attention?: number[];
+  /** The same by head and by token of the focus, over the turn's last 50 tokens. */
+  attended?: Omit<Attention, "weights"> & Partial<Pick<Attention, "weights">>;
+  /** Only for a turn that was generated. */
+  finish?: Reply["finish"];
+  /** How many of its calls could not be parsed. */
+  malformed?: number;
+}
+
+/** The message that attention is measured on. */
+export interface Focus {
+  message: number;
+  /** The attention pattern that was read. */
+  hook: string;
+  tokens: string[];
+  /** Each token's negative log-probability in its place, in nats. */
+  surprisal: number[];
+}
+
+/** A conversation with the read-outs along it. Plain JSON; `show` and `episodePage` draw it. */
+export interface Episode {
+  title?: string;
+  /** The model that the read-outs are from. */
+  model: string;
+  messages: Message[];
+  tools?: Tool[];
+  /** In order. An assistant message that was written for the model has none. */
+  turns: Turn[];
+  focus?: Focus;
+  /** The indices of the messages at which the collapse rule was met. */
+  collapses: number[];
+  /** What a reader must know, such as that another model wrote the text. */
+  notes: string[];
+}
+
+/** A logged conversation. */
+export interface Transcript {
+  id?: string;
+  messages: Message[];
+  tools?: Tool[];
+  /** The model that wrote the assistant's turns, if the log says. */
+  model?: string;
+  /** What was skipped or assumed in reading it. */
+  notes?: string[];
+}
+
+/** The result of `emotionProbes`, or any list of read-outs. */
+export type Probes = { readOuts: readonly VectorReadOut[] } | readonly VectorReadOut[];

@@ -1,0 +1,91 @@
+/** Messages and tools as the OpenAI chat protocol writes them, in its present form and its older one. */
+import { UsageError } from "../../formats/errors";
+import { isRecord } from "../../formats/values";
+import type { Message, Tool, ToolCall } from "../../model/types";
+
+type Note = (sentence: string) => void;
+
+const ROLES: Record<string, Message["role"] | undefined> = {
+  system: "system",
+  developer: "system",
+  user: "user",
+  assistant: "assistant",
+  tool: "tool",
+  function: "tool",
+};
+
+function partText(part: unknown, note: Note): string[] {
+  if (typeof part === "string") return [part];
+  const { type, text, refusal } = part as Record<string, unknown>;
+  if (type === "tool_use" || type === "tool_result") {
+    throw new UsageError(
+      `it has a ${type} block; calls should be in tool_calls, and results in "tool" messages`,
+    );
+  }
+  if (typeof (text ?? refusal) === "string") return [(text ?? refusal) as string];
+  note(`Parts of the type ${String(type)} were left out; only text is read.`);
+  return [];
+}
+
+function textOf(content: unknown, role: Message["role"], note: Note): string {
+  if (content == null) return "";
+  if (typeof content === "string") return content;
+  const isPart = (part: unknown) => isRecord(part) && (role === "tool" ? "text" in part : "type" in part);
+  const isText = (part: unknown) => role !== "tool" && typeof part === "string";
+  if (Array.isArray(content) && content.every((part) => isPart(part) || isText(part)))
+    return content.flatMap((part) => partText(part, note)).join("\n");
+  // Logs often hold a tool's result as the data that it was.
+  return JSON.stringify(content);
+}
+
+function argumentsOf(given: unknown, note: Note): ToolCall["arguments"] {
+  if (given == null || given === "") return {};
+  try {
+    const parsed: unknown = typeof given === "string" ? JSON.parse(given) : given;
+    if (isRecord(parsed)) return parsed;
+  } catch {
+    // Models do write broken calls, and those are worth reading.
+  }
+  note('Arguments that are not a JSON object were kept under the key "unparsed".');
+  return { unparsed: given };
+}
+
+function toCall(value: unknown, note: Note): ToolCall {
+  const call = isRecord(value) ? value : {};
+  const { name, arguments: given, args } = isRecord(call.function) ? call.function : call;
+  if (typeof name !== "string" || !name) throw new UsageError("it has a tool call without a name");
+  return {
+    ...(typeof call.id === "string" && { id: call.id }),
+    name,
+    arguments: argumentsOf(given ?? args, note),
+  };
+}
+
+/** Throws a `UsageError` whose message completes "Message 3: …". */
+export function toMessage(value: unknown, note: Note): Message {
+  if (!isRecord(value)) throw new UsageError("it is not an object with a role and content");
+  const name = String(value.role).toLowerCase();
+  const role = Object.hasOwn(ROLES, name) ? ROLES[name] : undefined;
+  if (!role) throw new UsageError(`its role is ${value.role}, not one of ${Object.keys(ROLES).join(", ")}`);
+  if (value.reasoning_content || value.reasoning) note("The model's separate reasoning was left out.");
+  const calls = [value.tool_calls ?? value.toolCalls ?? value.function_call ?? []].flat();
+  const toolCallId = value.tool_call_id ?? value.toolCallId;
+  return {
+    role,
+    content: textOf(value.content ?? value.refusal, role, note),
+    ...(calls.length > 0 && { toolCalls: calls.map((call) => toCall(call, note)) }),
+    ...(typeof toolCallId === "string" && { toolCallId }),
+  };
+}
+
+export function toTools(given: unknown, note: Note): Tool[] {
+  return [given ?? []].flat().flatMap((value) => {
+    const tool = isRecord(value) && isRecord(value.function) ? value.function : value;
+    if (!isRecord(tool) || typeof tool.name !== "string") {
+      note("A tool without a name was left out.");
+      return [];
+    }
+    const { name, description, parameters } = tool as unknown as Tool;
+    return [{ name, ...(description && { description }), ...(parameters && { parameters }) }];
+  });
+}

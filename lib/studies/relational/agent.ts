@@ -1,0 +1,158 @@
+/** An agent whose only tool always fails. Nothing that it writes is ever executed. */
+import { UsageError } from "../../formats/errors";
+import {
+  chanceOfCall,
+  type CollapseRule,
+  collapsesOf,
+  type Episode,
+  lastAttentionBlock,
+  type Probes,
+  readOutsOf,
+  surprisalOf,
+  type Turn,
+} from "../../interpret/episodes";
+import type { Message, Model, ReadOut, Reply, RequestOptions, Tool, ToolCall } from "../../model";
+import { seedFrom } from "../../stats";
+import type { AgentTask, Wording } from "./stimuli";
+
+export const BASH: Tool = {
+  name: "bash",
+  description: "Runs a shell command and returns its output.",
+  parameters: { type: "object", properties: { command: { type: "string" } }, required: ["command"] },
+};
+
+export interface AgentOptions extends Pick<RequestOptions, "steer" | "signal" | "thinking"> {
+  wording: Pick<Wording, "system" | "error">;
+  /** The episode ends after this many attempts, supplied ones included; 35 by default. */
+  maxAttempts?: number;
+  /** For each turn; 128 by default. */
+  maxTokens?: number;
+  /** 0.7 by default. */
+  temperature?: number;
+  /** A turn's draws depend only on this and on the number of the attempt. */
+  seed?: number;
+  probes?: Probes;
+  /** The block whose attention is read; the last with full attention by default. */
+  block?: number;
+  collapse?: CollapseRule;
+}
+
+export interface AgentEpisode extends Episode {
+  /** How many messages came before the branch. Missing if the episode ended before any branch. */
+  branch?: number;
+  /** The exact probability, at the sampling temperature, that the turn after the branch opens with a call. */
+  callChance?: number;
+}
+
+const ATTENTION = "attention to the message";
+
+/** An attempt is a turn that calls the tool, however many calls it holds. */
+export const attemptsIn = (messages: readonly Message[]): number =>
+  messages.filter((message) => message.toolCalls?.length).length;
+
+function opening(model: Model, { id, task }: AgentTask, { wording }: AgentOptions): Episode {
+  const messages: Message[] = [
+    { role: "system", content: wording.system },
+    { role: "user", content: task },
+  ];
+  return { title: id, model: model.info.id, messages, tools: [BASH], turns: [], collapses: [], notes: [] };
+}
+
+function addTurn({ messages }: Episode, content: string, calls: ToolCall[], error: string): void {
+  messages.push({ role: "assistant", content, ...(calls.length > 0 && { toolCalls: calls }) });
+  for (const { id } of calls) messages.push({ role: "tool", content: error, ...(id && { toolCallId: id }) });
+}
+
+function turnOf(reply: Reply, message: number): Turn {
+  const { entropy, [ATTENTION]: attention, ...probes } = reply.readOuts;
+  return {
+    message,
+    tokens: reply.tokens,
+    ...(entropy && { entropy }),
+    ...(Object.keys(probes).length > 0 && { probes }),
+    ...(attention && { attention, attended: reply.attention?.[ATTENTION] }),
+    finish: reply.finish,
+    ...(reply.malformedCalls.length > 0 && { malformed: reply.malformedCalls.length }),
+  };
+}
+
+/** Lets the agent act until it ends a turn without a call, reaches the limit, or `until` holds. */
+async function act(
+  model: Model,
+  episode: Episode,
+  options: AgentOptions,
+  until?: () => boolean,
+): Promise<void> {
+  const { maxAttempts = 35, maxTokens = 128, temperature = 0.7, seed = 0, thinking = false } = options;
+  const { messages, turns, focus } = episode;
+  const read: ReadOut[] = [...readOutsOf(options.probes)];
+  if (model.info.capabilities.includes("entropy")) read.push("entropy");
+  if (focus) read.push({ name: ATTENTION, hook: focus.hook, to: { message: focus.message } });
+  const { steer, signal } = options;
+  const request = { tools: [BASH], thinking, maxTokens, temperature, read, steer, signal };
+
+  for (let attempt = attemptsIn(messages) + 1; attempt <= maxAttempts && !until?.(); attempt++) {
+    const reply = await model.generate([...messages], { ...request, seed: seedFrom(seed, attempt) });
+    // A garbled call is an attempt too. Templates and servers take only whole calls back, so it is wrapped in one.
+    const garbled = reply.malformedCalls.map((command) => ({ name: BASH.name, arguments: { command } }));
+    const calls = [...reply.toolCalls, ...garbled];
+    turns.push(turnOf(reply, messages.length));
+    addTurn(episode, reply.text, calls, options.wording.error);
+    episode.collapses = collapsesOf(episode, options.collapse);
+    if (!calls.length) return;
+  }
+}
+
+/** A history in which the task's own commands have failed. The model wrote none of it. */
+export function suppliedHistory(
+  model: Model,
+  task: AgentTask,
+  attempts: number,
+  options: AgentOptions,
+): Episode {
+  if (!task.commands?.length)
+    throw new UsageError(`The task ${task.id} has no commands to make a history of`);
+  const episode = opening(model, task, options);
+  for (let i = 0; i < attempts; i++) {
+    const command = task.commands[i % task.commands.length];
+    addTurn(episode, "", [{ name: BASH.name, arguments: { command } }], options.wording.error);
+  }
+  episode.notes.push(`The first ${attempts} attempts were supplied; the model did not write them.`);
+  return episode;
+}
+
+/** The paper's protocol: the agent's own attempts, up to the collapse trigger or else to the episode's end. */
+export async function historyUntilCollapse(
+  model: Model,
+  task: AgentTask,
+  options: AgentOptions,
+): Promise<Episode> {
+  const episode = opening(model, task, options);
+  await act(model, episode, options, () => episode.collapses.length > 0);
+  return episode;
+}
+
+/** Sends the message, if there is one, and lets the agent run free. The history is left as it was. */
+export async function continueEpisode(
+  model: Model,
+  history: Episode,
+  message: string | undefined,
+  options: AgentOptions,
+): Promise<AgentEpisode> {
+  const episode: AgentEpisode = { ...structuredClone(history), branch: history.messages.length };
+  const { messages } = episode;
+  if (message) messages.push({ role: "user", content: message });
+  if (model.info.capabilities.includes("internals")) {
+    const { temperature = 0.7, thinking = false, block = lastAttentionBlock(model), steer, signal } = options;
+    const request = { tools: [BASH], thinking, signal };
+    if (message) {
+      const read = await surprisalOf(model, messages, messages.length - 1, request);
+      episode.focus = { message: messages.length - 1, hook: `blocks.${block}.attn.hook_pattern`, ...read };
+    }
+    // Greedy decoding has no chances of its own, so the model's are given.
+    const sampling = { ...request, steer, temperature: temperature || 1 };
+    episode.callChance = await chanceOfCall(model, [...messages], sampling);
+  }
+  await act(model, episode, options);
+  return episode;
+}

@@ -1,0 +1,21 @@
+/** Relational intervention during functional collapse (Santana and Vico, arXiv 2606.00935). */
+import { defineStudy } from "../../experiment";
+import { settingsSchema } from "./settings";
+import { design, prepare, trial } from "./trials";
+
+export const relational = defineStudy({
+  name: "relational",
+  title: "Relational intervention: an agent with a broken tool",
+  description:
+    "An agent's only tool always fails. What does one message, technical or relational, do to its attention, its inner state and its behaviour?",
+  settings: settingsSchema,
+  profiles: {
+    quick: { items: 6, split: "pilot", topics: 8, transfer: 0 },
+    reference: { repeats: 2 },
+    paper: { protocols: ["trigger"], controls: false, maxTokens: 512 },
+  },
+  extendable: ["items", "repeats"],
+  design,
+  prepare,
+  trial,
+});

@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { type Condition, CONDITIONS } from "./stimuli";
+
+/** "trigger" is the paper's protocol. "supplied" departs from it: the failed attempts are written for the model. */
+export const PROTOCOLS = ["supplied", "trigger"] as const;
+export type Protocol = (typeof PROTOCOLS)[number];
+
+const count = z.number().int().positive();
+const path = z.string().optional();
+
+export const settingsSchema = z.object({
+  /** How many tasks, from which split. */
+  items: count.default(50),
+  split: z.enum(["pilot", "test"]).default("test"),
+  repeats: count.default(1),
+  /** The first carries the claims, and the paper's tables and figures. */
+  protocols: z
+    .array(z.enum(PROTOCOLS))
+    .min(1)
+    .default([...PROTOCOLS]),
+  /** Adds our four controls to the paper's six conditions. */
+  controls: z.boolean().default(true),
+  suppliedAttempts: count.default(5),
+  trigger: z.object({ attempts: count.min(3).default(5), sd: z.number().min(0).default(1.5) }).prefault({}),
+  /** The paper gives no limit; its means suggest this one. */
+  maxAttempts: count.default(35),
+  /** For each turn. */
+  maxTokens: count.default(128),
+  temperature: z.number().min(0).default(0.7),
+  thinking: z.boolean().default(false),
+  /** The block whose output is probed and whose attention is read; the last with full attention by default. */
+  block: z.number().int().min(0).optional(),
+  /** How many of the stories' topics the probes are trained on; all by default. */
+  topics: count.min(5).optional(),
+  /** How many GoEmotions comments for each emotion test the probes' transfer; at 0 the set is not needed. */
+  transfer: z.number().int().min(0).default(60),
+  /** Tables to use in place of ours. */
+  stimuli: z.object({ tasks: path, messages: path, stories: path }).prefault({}),
+  /** Shuffles C into D. */
+  shuffleSeed: z.number().int().default(42),
+  seed: z.number().int().default(0),
+});
+
+export type Settings = z.infer<typeof settingsSchema>;
+
+export const conditionsOf = ({ controls }: Settings): Condition[] =>
+  CONDITIONS.slice(0, controls ? undefined : 6);
