@@ -1,9 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { messageOf, UsageError } from "../../formats/errors";
+import { noteUse } from "../../formats/prepared";
 import type { JobOptions } from "../../formats/progress";
 import { cachedCommit, ifPossible, writeRef } from "./cache";
 import { type Address, COMMIT, lookUp, notFound } from "./lookup";
+import { preparedRepository } from "./prepared";
 import { pathParts, type Repository } from "./repository";
 import { expandHome, hubSettings } from "./settings";
 import { snapshot } from "./snapshot";
@@ -60,9 +62,24 @@ async function hubRepository(address: Address, options: JobOptions): Promise<Rep
   }
 }
 
+/** Notes each file that is used, so that `prepare` copies just those. */
+function noting({ id, commit, find, get }: Repository, revision: string): Repository {
+  const note = <Path extends string | undefined>(name: string, path: Path): Path => {
+    if (path && commit) noteUse({ kind: "model", id, revision, commit, name, path });
+    return path;
+  };
+  return {
+    id,
+    commit,
+    find: async (name) => note(name, await find(name)),
+    get: async (name) => note(name, await get(name)),
+  };
+}
+
 /**
- * Opens a folder or, if there is none of that name, a repository of the Hugging Face hub, through the cache
- * that Python's client uses. All files come from one commit; the options apply to their later downloads.
+ * Opens a folder or, if there is none of that name, a repository of the Hugging Face hub: from a prepared
+ * folder, or through the cache that Python's client uses. All files come from one commit; the options apply
+ * to their later downloads.
  */
 export async function openRepository(
   source: string,
@@ -82,5 +99,9 @@ export async function openRepository(
   if (!HUB_ID.test(source)) {
     throw new UsageError(`There is no folder ${path}, and ${source} is not a hub id (owner/name).`);
   }
-  return hubRepository({ settings: hubSettings(), id: source, revision: revision || "main" }, options);
+  const wanted = revision || "main";
+  const repository =
+    preparedRepository(source, wanted, options) ??
+    (await hubRepository({ settings: hubSettings(), id: source, revision: wanted }, options));
+  return noting(repository, wanted);
 }

@@ -1,17 +1,70 @@
+import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
-import type * as Ort from "onnxruntime-node";
+import { dirname, join } from "node:path";
+import type * as Ort from "onnxruntime-common";
 import { UsageError } from "../../formats/errors";
+import { packagePath } from "../../formats/paths";
 
-export type { InferenceSession, Tensor as OrtTensor } from "onnxruntime-node";
+export type { InferenceSession, Tensor as OrtTensor } from "onnxruntime-common";
+
+const load = createRequire(__filename);
+const PLATFORMS = ["linux x64", "linux arm64", "darwin arm64", "win32 x64", "win32 arm64"];
+
+/** The project's own onnxruntime-node, if it has one. In a clone, that is our development dependency. */
+function installedRuntime(): { folder: string; version: string } | undefined {
+  try {
+    const manifest = load.resolve("onnxruntime-node/package.json");
+    return { folder: dirname(manifest), version: load(manifest).version };
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * We ship a copy of onnxruntime-node, since its install script fails where NuGet cannot be reached. Two
+ * copies in one process crash it, so an installed one comes first unless it is too old for our graphs.
+ */
+export function runtimeFolder(): string {
+  const needed: string = load(packagePath("package.json")).dependencies["onnxruntime-common"];
+  const installed = installedRuntime();
+  if (installed && installed.version.localeCompare(needed, "en", { numeric: true }) >= 0) {
+    return installed.folder;
+  }
+  return packagePath("vendor", "ort");
+}
+
+/** Throws if the engine cannot be loaded into this process. Call it on the main thread, which alone can tell. */
+export function checkRuntime(): void {
+  const platform = `${process.platform} ${process.arch}`;
+  if (!PLATFORMS.includes(platform)) {
+    throw new Error(
+      platform === "darwin x64"
+        ? "ONNX Runtime has no build for Intel Macs. On Apple silicon, install an arm64 Node.js."
+        : `ONNX Runtime has no build for ${platform}, so only models on a server can be used.`,
+    );
+  }
+  const ours = join(runtimeFolder(), "bin");
+  const other = Object.keys(load.cache).find(
+    (path) => path.endsWith("onnxruntime_binding.node") && !path.startsWith(ours),
+  );
+  if (other) {
+    throw new Error(
+      `Another ONNX Runtime is loaded (${other}), and two crash a process. ` +
+        "Update the project's onnxruntime-node, or use the two in separate processes.",
+    );
+  }
+}
+
+let runtime: typeof Ort | undefined;
 
 /** ONNX Runtime, loaded on first use and with its telemetry off. Nothing else may import it. */
 export function ort(): typeof Ort {
-  disableTelemetry();
-  if (process.platform === "darwin" && process.arch === "x64") {
-    throw new Error("ONNX Runtime has no build for Intel Macs. On Apple silicon, install an arm64 Node.js.");
+  if (!runtime) {
+    disableTelemetry();
+    checkRuntime();
+    runtime = load(join(runtimeFolder(), "dist", "index.js")) as typeof Ort;
   }
-  // eslint-disable-next-line @typescript-eslint/no-require-imports -- an import would load it before the switch
-  return require("onnxruntime-node") as typeof Ort;
+  return runtime;
 }
 
 /** Call on the main thread before starting a worker: a worker's `process.env` never reaches native code. */

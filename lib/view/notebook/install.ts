@@ -13,16 +13,25 @@ function userDataFolder(): string {
   return APPDATA ? join(APPDATA, "jupyter") : join(JUPYTER_CONFIG_DIR || join(homedir(), ".jupyter"), "data");
 }
 
-/** Registers the kernel in a Jupyter data folder, the user's own by default, and returns the kernel's folder. */
-export function installKernel(dataFolder: string = userDataFolder()): string {
-  const folder = resolve(dataFolder, "kernels", "affect-lab");
-  const spec = {
+/** The kernel's folder in a Jupyter data folder, the user's own by default. */
+export function kernelFolder(dataFolder: string = userDataFolder()): string {
+  return resolve(dataFolder, "kernels", "affect-lab");
+}
+
+/** The contents of kernel.json, for this Node and this copy of the package. */
+export function kernelSpec(): { argv: string[]; [key: string]: unknown } {
+  return {
     argv: [process.execPath, packagePath("bin", "kernel.cjs"), "{connection_file}"],
     display_name: "TypeScript (affect-lab)",
     language: "typescript",
     // A signal also stops a cell that never awaits, so it is used wherever there is one.
     interrupt_mode: process.platform === "win32" ? "message" : "signal",
   };
-  writeFileAtomic(join(folder, "kernel.json"), `${JSON.stringify(spec, null, 2)}\n`);
+}
+
+/** Registers the kernel in a Jupyter data folder, the user's own by default, and returns the kernel's folder. */
+export function installKernel(dataFolder?: string): string {
+  const folder = kernelFolder(dataFolder);
+  writeFileAtomic(join(folder, "kernel.json"), `${JSON.stringify(kernelSpec(), null, 2)}\n`);
   return folder;
 }
