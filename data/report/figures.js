@@ -15,13 +15,14 @@ async function draw(Plotly, holder, source, room) {
   const chosen = narrow && room < narrow.below ? narrow.layout : layout;
   // Dragging would zoom, where someone on a phone means to scroll.
   const dragmode = window.matchMedia("(pointer: coarse)").matches ? { dragmode: false } : {};
-  const width = Math.min(room, chosen.width ?? 900);
+  // A tree's boxes cannot shrink, so it scrolls.
+  const width = chosen.meta?.fixedWidth ? chosen.width : Math.min(room, chosen.width ?? 900);
+  holder.classList.toggle("wide", width > room);
   const config = { displayModeBar: false, showTips: false };
   const plot = await Plotly.newPlot(holder.firstChild, data, { ...dragmode, ...chosen, width }, config);
   plot.on("plotly_click", ({ points: [point] }) => {
-    const selection = point.customdata?.selection;
-    if (selection === undefined) return;
-    holder.dispatchEvent(new CustomEvent("transcripts", { bubbles: true, detail: selection }));
+    if (point.customdata?.selection === undefined) return;
+    holder.dispatchEvent(new CustomEvent("transcripts", { bubbles: true, detail: point.customdata }));
   });
 }
 

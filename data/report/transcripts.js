@@ -3,6 +3,7 @@
 
 const PAGE = 20;
 const LONG_LIST = 12;
+const SHORT = 24;
 
 function element(name, properties, ...children) {
   const node = Object.assign(document.createElement(name), properties);
@@ -14,23 +15,106 @@ const isObject = (value) => value !== null && typeof value === "object";
 const isEmpty = (value) => value === undefined || (isObject(value) && Object.keys(value).length === 0);
 const count = (number) => number.toLocaleString("en-US");
 
-function fields(entries) {
-  const shown = entries.filter(([, value]) => !isEmpty(value));
-  return element(
-    "dl",
-    {},
-    shown.map(([name, value]) => [element("dt", {}, name), element("dd", {}, render(value))]),
+/** A number, a flag or a word, which needs no line of its own. */
+const isShort = (value) =>
+  !isObject(value) && (typeof value !== "string" || (value.length <= SHORT && !/\s/.test(value)));
+
+/** Short fields run on in one line. */
+function inline(entries) {
+  return entries.map(([name, value]) =>
+    element("span", { className: "fact" }, element("span", {}, name), " ", render(value)),
   );
 }
 
+function fields(entries) {
+  const shown = entries.filter(([, value]) => !isEmpty(value));
+  if (!shown.length) return undefined;
+  return element(
+    "dl",
+    {},
+    shown.map(([name, value]) => {
+      const className = isObject(value) ? "nested" : "";
+      return [element("dt", { className }, name), element("dd", { className }, render(value))];
+    }),
+  );
+}
+
+/** An object's short fields and its long ones. A reply's raw text is worth a second copy only where it differs. */
+function split(record, said = record.text) {
+  const entries = Object.entries(record).filter(
+    ([name, part]) => !isEmpty(part) && (name !== "raw" || part !== said),
+  );
+  return [entries.filter(([, part]) => isShort(part)), entries.filter(([, part]) => !isShort(part))];
+}
+
+function toolCall(call) {
+  if (typeof call?.name !== "string") return render(call);
+  const given = isObject(call.arguments)
+    ? fields(Object.entries(call.arguments))
+    : render(call.arguments ?? "");
+  return element("div", { className: "call" }, element("b", {}, `Calls ${call.name}`), given);
+}
+
+function turn({ role, content, toolCalls, ...rest }) {
+  const calls = [toolCalls ?? []].flat();
+  const [short, long] = split({ ...rest, toolCallId: undefined }, content);
+  const node = element(
+    "div",
+    { className: "turn" },
+    element("p", { className: "role" }, role),
+    (content || !calls.length) && element("div", {}, render(content ?? "")),
+    calls.map(toolCall),
+    element("div", { className: "small" }, inline(short), fields(long)),
+  );
+  node.dataset.role = role;
+  return node;
+}
+
+function step(record, index) {
+  const [short, long] = isObject(record) && !Array.isArray(record) ? split(record) : [[], []];
+  const heading = element(
+    "p",
+    { className: "small" },
+    element("b", { className: "fact" }, `${index + 1}.`),
+    inline(short),
+  );
+  return element(
+    "div",
+    { className: "step" },
+    heading,
+    short.length + long.length ? fields(long) : render(record),
+  );
+}
+
+/** A line through a long list of numbers, with a gap at each null. */
+function sparkline(list) {
+  const known = list.filter((value) => value !== null);
+  const [least, most] = [Math.min(...known), Math.max(...known)];
+  const moves = list.map((value, i) => {
+    const point = `${(100 * i) / (list.length - 1)},${19 - (18 * (value - least)) / (most - least || 1)}`;
+    return value === null ? "" : `${i && list[i - 1] !== null ? "L" : "M"}${point}`;
+  });
+  const [svg, path] = ["svg", "path"].map((name) =>
+    document.createElementNS("http://www.w3.org/2000/svg", name),
+  );
+  svg.setAttribute("viewBox", "0 0 100 20");
+  path.setAttribute("d", moves.join(""));
+  svg.append(path);
+  return [svg, ` from ${render(least)} to ${render(most)}`];
+}
+
 function renderList(list) {
-  if (list.every((entry) => typeof entry?.role === "string")) {
-    const said = ({ role, ...rest }) => [role, Object.keys(rest).join() === "content" ? rest.content : rest];
-    return fields(list.map(said));
-  }
-  if (list.some(isObject)) return fields(list.map((entry, i) => [String(i + 1), entry]));
-  if (list.length <= LONG_LIST) return JSON.stringify(list);
-  return element("details", {}, element("summary", {}, `${list.length} values`), JSON.stringify(list));
+  const turns = list.filter((entry) => typeof entry?.role === "string").length;
+  // The last entry of a list that was cut short is a note.
+  if (turns && turns >= list.length - 1)
+    return list.map((entry) => (entry?.role ? turn(entry) : render(entry)));
+  if (list.some((entry) => !isShort(entry))) {
+    if (list.length <= LONG_LIST || list.some(isObject)) return list.map(step);
+  } else if (list.length <= LONG_LIST) return list.map((entry) => JSON.stringify(entry)).join(", ");
+  const isSeries =
+    list.every((entry) => entry === null || typeof entry === "number") && list.some(Number.isFinite);
+  const summary = element("summary", {}, `${list.length} values `, isSeries && sparkline(list));
+  return element("details", {}, summary, JSON.stringify(list));
 }
 
 function render(value) {
@@ -40,14 +124,18 @@ function render(value) {
     return String(Number.isInteger(value) ? value : Number(value.toPrecision(5)));
   if (!isObject(value)) return String(value);
   if (Array.isArray(value)) return renderList(value);
-  // A reply's raw text is worth a second copy only where it differs.
-  return fields(Object.entries(value).filter(([name, part]) => name !== "raw" || part !== value.text));
+  const [short, long] = split(value);
+  const words = short.filter(([, part]) => typeof part === "string");
+  const rest = short.filter((entry) => !words.includes(entry));
+  const inOrder = Object.entries(value).filter(([name]) =>
+    [...words, ...long].some(([kept]) => kept === name),
+  );
+  return [fields(inOrder), rest.length > 0 && element("p", {}, inline(rest))];
 }
 
 function describe(where) {
-  const parts = Object.entries(where).map(
-    ([name, wanted]) => `${name} = ${[wanted].flat().map(String).join(" or ")}`,
-  );
+  const anyOf = (list) => (list.length > LONG_LIST ? `one of ${list.length}` : list.map(String).join(" or "));
+  const parts = Object.entries(where).map(([name, wanted]) => `${name} = ${anyOf([wanted].flat())}`);
   return parts.join(", ");
 }
 
@@ -59,7 +147,7 @@ function partsOf(trial, { items, shared }) {
   );
   const begun = shared.filter(({ item, repeat }) => item === trial.item && repeat === trial.repeat);
   return {
-    item: items.has(trial.item) ? Object.fromEntries(asked) : "Not in this report.",
+    item: Object.fromEntries(asked),
     shared: Object.fromEntries(begun.map(({ name, value }) => [name, value])),
     ...{ result, error, grade, "not graded": gradeError },
   };
@@ -67,13 +155,14 @@ function partsOf(trial, { items, shared }) {
 
 function card(trial, run) {
   const { id, cell, tags, repeat, status } = trial;
+  const place = { item: trial.item, ...tags, ...cell, repeat, ...(status !== "ok" && { status }) };
   return element(
     "article",
     { className: "trial", title: id },
     element(
       "h3",
       {},
-      describe({ item: trial.item, ...tags, ...cell, repeat, ...(status !== "ok" && { status }) }),
+      describe(Object.fromEntries(Object.entries(place).filter(([, level]) => level !== null))),
     ),
     fields(Object.entries(partsOf(trial, run))),
   );
@@ -144,4 +233,4 @@ function open(runIndex, selectionIndex) {
 document.addEventListener("click", ({ target }) => {
   if (target.dataset?.selection) open(target.dataset.run, target.dataset.selection);
 });
-document.addEventListener("transcripts", ({ target, detail }) => open(target.dataset.run, detail));
+document.addEventListener("transcripts", ({ detail }) => open(detail.run, detail.selection));

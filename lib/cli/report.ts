@@ -28,17 +28,16 @@ async function codeFor(stored: StoredStudy[], files: string[] = []): Promise<Stu
 
 async function reportCommand(dirs: string[], flags: Flags, job: AnalyseOptions): Promise<void> {
   const { analyseStudy, readRun } = await import("../experiment/index.js");
-  const { writeReport } = await import("../view/index.js");
+  const { writeReport } = await import("../studies/results/index.js");
   const stored = dirs.flatMap(readRun);
-  if (flags.reanalyse || flags.regrade || flags.study) {
-    for (const [index, study] of (await codeFor(stored, flags.study)).entries()) {
-      console.log(
-        describeStudy(await analyseStudy(study, stored[index].folder, { ...job, regrade: flags.regrade })),
-      );
-    }
+  const studies = flags.reanalyse || flags.regrade || flags.study ? await codeFor(stored, flags.study) : [];
+  for (const [index, study] of studies.entries()) {
+    console.log(
+      describeStudy(await analyseStudy(study, stored[index].folder, { ...job, regrade: flags.regrade })),
+    );
   }
   const path = resolve(flags.out ?? resolve(dirs[0], dirs.length > 1 ? "comparison.html" : "report.html"));
-  await writeReport(dirs, path);
+  await writeReport(dirs, path, { studies });
   console.log(`Report: ${path}`);
 }
 

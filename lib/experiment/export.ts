@@ -7,6 +7,7 @@ import { createGzip } from "node:zlib";
 import { createFolderAtomic } from "../formats/atomic";
 import { UsageError } from "../formats/errors";
 import { isRecord } from "../formats/values";
+import { storeAnalysis } from "./analysis-file";
 import { artefactPath, checkedArtefact, LITTER } from "./artefacts";
 import { FILES, readManifest, readRun, readTrials, storeJson } from "./folder";
 import type { Held } from "./grade";
@@ -19,7 +20,11 @@ export interface ExportOptions {
   omit?: readonly string[];
   /** Fields to leave out of every trial's result. */
   drop?: readonly string[];
+  /** What else transcripts show, to keep where it quotes no data set: "items", and "shared" beginnings. */
+  keep?: readonly string[];
 }
+
+const KEEPABLE: Record<string, string> = { items: FILES.items, shared: FILES.shared };
 
 /** The byte of a gzip header that names the system, and its value for "unknown" (RFC 1952). */
 const GZIP_SYSTEM = { offset: 9, unknown: 255 };
@@ -36,15 +41,11 @@ async function pack(from: string, to: string, drop: readonly string[]): Promise<
   await file.write(Uint8Array.of(GZIP_SYSTEM.unknown), 0, 1, GZIP_SYSTEM.offset).finally(() => file.close());
 }
 
-async function copyStudy(
-  { folder, manifest }: StoredStudy,
-  to: string,
-  options: Required<ExportOptions>,
-): Promise<void> {
+async function copyStudy(study: StoredStudy, to: string, options: Required<ExportOptions>): Promise<void> {
+  const { folder, manifest } = study;
   const filter = (path: string) => !LITTER.test(path.split(sep).join("/"));
   const copy = (from: string, target: string) => cpSync(from, target, { recursive: true, filter });
-  for (const name of [FILES.analysis, FILES.claims, FILES.tables]) copy(join(folder, name), join(to, name));
-  for (const name of [FILES.trials, FILES.grades]) {
+  for (const name of [FILES.trials, FILES.grades, ...options.keep.map((kept) => KEEPABLE[kept])]) {
     if (existsSync(join(folder, name))) await pack(join(folder, name), join(to, `${name}.gz`), options.drop);
   }
   const names = Object.keys(manifest.artefacts);
@@ -56,10 +57,14 @@ async function copyStudy(
     );
   }
   storeJson(join(to, FILES.manifest), { ...manifest, exported: { omitted, dropped: options.drop } });
+  storeAnalysis(to, study);
 }
 
 /** A misspelt name would publish what was meant to be left out. */
-async function checkNames(studies: StoredStudy[], { omit, drop }: Required<ExportOptions>): Promise<void> {
+async function checkNames(
+  studies: StoredStudy[],
+  { omit, drop, keep }: Required<ExportOptions>,
+): Promise<void> {
   const artefacts = new Set(studies.flatMap(({ manifest }) => Object.keys(manifest.artefacts)));
   const fields = new Set<string>();
   for (const study of drop.length ? studies : []) {
@@ -74,6 +79,7 @@ async function checkNames(studies: StoredStudy[], { omit, drop }: Required<Expor
   };
   check("artefact", omit, artefacts);
   check("result field", drop, fields);
+  check("part to keep named", keep, new Set(Object.keys(KEEPABLE)));
 }
 
 function checkEnds({ folder, manifest }: StoredStudy, target: string): void {
@@ -89,17 +95,17 @@ function checkEnds({ folder, manifest }: StoredStudy, target: string): void {
 export async function exportRun(
   runDir: string,
   dest: string,
-  { omit = [], drop = [] }: ExportOptions = {},
+  { omit = [], drop = [], keep = [] }: ExportOptions = {},
 ): Promise<string[]> {
   const studies = readRun(runDir);
   if (readManifest(dest)) throw new UsageError(`${dest} is one study's folder. Give the folder above it.`);
   const targets = studies.map(({ name }) => join(dest, name));
   for (const [index, study] of studies.entries()) checkEnds(study, targets[index]);
-  await checkNames(studies, { omit, drop });
+  await checkNames(studies, { omit, drop, keep });
   for (const [index, study] of studies.entries()) {
     // An earlier export stays until the new one is whole.
     await createFolderAtomic(targets[index], async (draft) => {
-      await copyStudy(study, draft, { omit, drop });
+      await copyStudy(study, draft, { omit, drop, keep });
       rmSync(targets[index], { recursive: true, force: true });
     });
   }

@@ -1,3 +1,4 @@
 import type { Command } from "commander";
+import { addFiguresCommand } from "../cli/figures";
 
-export const commands: ((program: Command) => void)[] = [];
+export const commands: ((program: Command) => void)[] = [addFiguresCommand];

@@ -1,1 +1,3 @@
-export {};
+export { compareRuns, referenceResults } from "../studies/results";
+export { barFigure, scatterFigure, treeFigure } from "../view/figure";
+export { measuredOn } from "../view/format";

@@ -1,4 +1,4 @@
-import type { Claim, Estimate } from "../experiment";
+import type { Claim, Estimate, Exhibit } from "../experiment";
 
 /** A number to `digits` decimal places; by default three significant digits, and all whole ones. */
 export function formatNumber(value: number, digits?: number): string {
@@ -44,4 +44,16 @@ export function formatInterval({ low, high, level, n }: Estimate): string {
 export function formatReported({ reported }: Claim): string {
   if (!reported) return "–";
   return reported.source ? `${reported.text} (${reported.source})` : reported.text;
+}
+
+/** The title of a table or figure, with its place in the paper. */
+export function formatTitle({ id, title, paper }: Partial<Exhibit>): string {
+  return `${title || id || ""}${paper ? ` (the paper's ${paper})` : ""}`;
+}
+
+/** A fraction to eight significant digits. The last ones may differ between machines, and files should not. */
+export function withoutNoise<T>(value: T): T | number {
+  if (typeof value !== "number" || Number.isInteger(value)) return value;
+  // A large number, such as a time in seconds, keeps its first decimals.
+  return Number(Math.abs(value) < 1e4 ? value.toPrecision(8) : value.toFixed(4));
 }

@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import type * as Danfo from "../../vendor/danfo";
+import type { Table } from "../experiment";
 import { packagePath } from "../formats/paths";
 import { load } from "./load";
 import { tidy, valueOf, type Rows } from "./rows";
@@ -33,12 +35,24 @@ function typeOf(column: unknown[]): string {
   return column.every(Number.isInteger) ? "int32" : "float32";
 }
 
+const descriptions = new WeakMap<object, Partial<Table>>();
+
+/** The title, caption and columns of the table that a frame was made from, while it has just those columns. */
+export function descriptionOf(frame: Danfo.DataFrame | Danfo.Series): Partial<Table> | undefined {
+  const description = descriptions.get(frame);
+  const keys = description?.columns?.map(({ key }) => key);
+  return isDeepStrictEqual(keys, frame.columns) ? description : undefined;
+}
+
 /** A table as a Danfo `DataFrame`. Values are matched to columns by name, and a missing one is null. */
 export function toFrame(table: Rows): Danfo.DataFrame {
   const { columns, rows } = tidy(table);
   const values = rows.map((row) => columns.map(({ key }) => valueOf(row, key)));
-  return new (danfo().DataFrame)(values, {
+  const frame = new (danfo().DataFrame)(values, {
     columns: columns.map(({ key }) => key),
     dtypes: columns.map((_, i) => typeOf(values.map((row) => row[i]))),
   });
+  const { title, caption, paper } = table as Partial<Table>;
+  descriptions.set(frame, { title, caption, paper, columns });
+  return frame;
 }

@@ -1,9 +1,12 @@
+import type { Column } from "../experiment";
 import { formatCount, formatValue } from "./format";
 import { tag, type Html } from "./html";
 import { valueOf, type Tidy, type TidyRow } from "./rows";
 
 /** A table's rows as people see them, and the headings above. */
 export interface ShownTable {
+  /** Without those that are shown as another's interval. */
+  columns: Column[];
   headings: string[];
   /** Whether each column holds only numbers, and so is set to the right. */
   numeric: boolean[];
@@ -12,27 +15,45 @@ export interface ShownTable {
   note?: string;
 }
 
+function cellText(row: TidyRow, { key, digits, interval }: Column): string {
+  const text = formatValue(valueOf(row, key), digits);
+  const ends = interval?.map((end) => valueOf(row, end)) ?? [];
+  if (ends.every((end) => end === null)) return text;
+  return `${text} [${ends.map((end) => formatValue(end, digits)).join(", ")}]`;
+}
+
 /** Formats the first `limit` rows of a table. */
-export function formatTable({ columns, rows }: Tidy, limit: number): ShownTable {
-  const shown = rows.slice(0, limit);
+export function formatTable(table: Tidy, limit: number): ShownTable {
+  const ends = table.columns.flatMap(({ interval = [] }) => interval);
+  const columns = table.columns.filter(({ key }) => !ends.includes(key));
+  const shown = table.rows.slice(0, limit);
   const isNumeric = (key: string) => shown.every((row) => typeof (valueOf(row, key) ?? 0) === "number");
   return {
+    columns,
     headings: columns.map(({ key, label }) => label ?? key),
     numeric: columns.map(({ key }) => isNumeric(key)),
-    rows: shown.map((row) => ({
-      row,
-      cells: columns.map(({ key, digits }) => formatValue(valueOf(row, key), digits)),
-    })),
-    note: rows.length > limit ? `The first ${limit} of ${formatCount(rows.length, "row")}.` : undefined,
+    rows: shown.map((row) => ({ row, cells: columns.map((column) => cellText(row, column)) })),
+    note:
+      table.rows.length > limit
+        ? `The first ${limit} of ${formatCount(table.rows.length, "row")}.`
+        : undefined,
   };
+}
+
+/** A table's caption, with what its italics mean. */
+export function tableCaption(caption: string, columns: Column[]): string {
+  return columns.some(({ reported }) => reported)
+    ? `${caption} Values in italics are reported, not measured.`
+    : caption;
 }
 
 /** A table as HTML. `content` may turn a cell's text into a link. */
 export function tableHtml(
-  { headings, numeric, rows }: ShownTable,
+  { columns, headings, numeric, rows }: ShownTable,
   content: (text: string, row: TidyRow, column: number) => Html | string = (text) => text,
 ): Html {
-  const style = (column: number) => `text-align:${numeric[column] ? "right" : "left"}`;
+  const style = (column: number) =>
+    `text-align:${numeric[column] ? "right" : "left"}${columns[column].reported ? ";font-style:italic" : ""}`;
   const head = headings.map((heading, i) => tag("th", { scope: "col", style: style(i) }, heading));
   const body = rows.map(({ row, cells }) =>
     tag(

@@ -6,7 +6,9 @@ import { gunzipSync } from "node:zlib";
 import { exportRun } from "../../dist/experiment/export.js";
 import { analyseStudy, readRun, runStudy } from "../../dist/experiment/index.js";
 import { findStudy } from "../../dist/studies/find.js";
+import { writeReport } from "../../dist/view/index.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
+import { embeddedRun } from "../helpers/view-runs.mjs";
 import { affectLab, runScript, scratch } from "./setup.mjs";
 
 const STUDY = `
@@ -59,7 +61,7 @@ test("an export has no item text, and its tables and report rebuild byte for byt
     Object.keys(files).map((path) => path.replace(/^mine\/|-\w{12}/g, "")),
     [
       ...["analysis.json", "artefacts/small/fit.txt", "claims.json", "grades.jsonl.gz", "manifest.json"],
-      ...["tables/conditions.csv", "tables/contrasts.csv", "trials.jsonl.gz"],
+      "trials.jsonl.gz",
     ],
   );
   for (const [path, bytes] of Object.entries(files)) {
@@ -73,8 +75,7 @@ test("an export has no item text, and its tables and report rebuild byte for byt
   await exportRun(out, dest, { omit: ["large"], drop: ["prompt"] });
   assert.deepEqual(contents(dest), files);
 
-  for (const name of ["tables", "analysis.json", "claims.json"])
-    rmSync(join(dest, "mine", name), { recursive: true });
+  for (const name of ["analysis.json", "claims.json"]) rmSync(join(dest, "mine", name), { recursive: true });
   const again = await affectLab(
     cwd,
     "report",
@@ -89,6 +90,24 @@ test("an export has no item text, and its tables and report rebuild byte for byt
   assert.deepEqual(contents(dest), files);
   assert.ok(readFileSync(join(cwd, "page.html"), "utf8").includes("helloq2"));
   assert.equal(readRun(dest)[0].claims[0].estimate.value, 3);
+});
+
+test("items and shared beginnings are kept on request, and the analysis has a line for each row", async (t) => {
+  const { cwd, out, dest } = await finishedRun(t);
+  await assert.rejects(exportRun(out, dest, { keep: ["item"] }), /It has: items, shared/);
+  await exportRun(out, dest, { keep: ["items", "shared"], drop: ["prompt"] });
+  await writeReport([dest], join(cwd, "page.html"));
+  const { items, shared } = embeddedRun(join(cwd, "page.html"));
+  assert.deepEqual([items[2].question, shared.length], ["licensed text 2", 4]);
+
+  const lines = readFileSync(join(dest, "mine", "analysis.json"), "utf8").split("\n");
+  const rows = lines
+    .filter((line) => line.includes('"values"'))
+    .map((line) => JSON.parse(line.replace(/,$/, "")));
+  assert.deepEqual(
+    rows,
+    readRun(out)[0].tables.flatMap((table) => table.rows),
+  );
 });
 
 test("an export is not run, regraded, or analysed without its parts", async (t) => {

@@ -127,7 +127,7 @@ test("the study runs from fitting to report on a tiny model, and a rerun adds no
   assert.ok(tables.sae.column("explained_variance").values[0] > 0);
   assert.ok(figures["dose-response"].data.length > 9);
   assert.equal(claims.length, 9);
-  assert.match(readFileSync(report, "utf8"), /Table 1: steering against prompting/);
+  assert.match(readFileSync(report, "utf8"), /Steering against prompting \(the paper&#39;s Table 1\)/);
 
   const lines = () => readFileSync(join(options.out, "e-steer", "trials.jsonl"), "utf8");
   const stored = lines();

@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { decode as decodePng } from "fast-png";
+import { barFigure, stackPanels, treeFigure } from "../../dist/view/figure/index.js";
+import { smallPng } from "../../dist/view/picture/index.js";
 import { parseSvg, textWidth } from "../../dist/view/picture/font.js";
 import { curveFigure, estimateFigure, heatmapFigure, themed, toPng, toSvg } from "../../dist/view/index.js";
-import { MARKUP, sampleFigures } from "../helpers/view-figures.mjs";
+import { MARKUP, sampleFigures, TREE, treeRows } from "../helpers/view-figures.mjs";
 
 const [dose, matrix] = sampleFigures();
 
@@ -143,4 +146,55 @@ test("a WebGL figure is refused before drawing", () => {
     () => toSvg({ data: [{ type: "scatter3d" }], layout: {} }),
     /"scatter3d" trace needs a browser/,
   );
+});
+
+test("a reported value stands over its own bar, and a point links to its cell's trials in its run", () => {
+  const rows = [
+    { values: { at: "A", arm: "x", y: 1, paper: null }, filter: { at: "A" } },
+    { values: { at: "B", arm: "y", y: 2, paper: 5 }, filter: {}, filters: { y: { at: "B" } }, run: 1 },
+  ];
+  const options = { label: "at", value: "y", series: "arm", reported: "paper" };
+  const [first, second, reported] = barFigure({ rows }, options).data;
+  assert.ok(first.x[0] < 0 && second.x[0] > 1);
+  assert.deepEqual([reported.x, reported.y, reported.customdata], [second.x, [5], undefined]);
+  assert.deepEqual(second.customdata, [{ filter: { at: "B" }, run: 1 }]);
+  assert.throws(() => barFigure({ rows: [rows[0], rows[0]] }, options), /Two rows have at = A and arm = x/);
+});
+
+test("panels that are stacked for a phone each get the labels that they shared", () => {
+  const rows = ["p", "q"].map((panel) => ({ panel, name: "n", value: 1 }));
+  const { layout } = estimateFigure(rows, { label: "name", value: "value", panel: "panel" });
+  assert.deepEqual(
+    [layout.yaxis2.showticklabels, stackPanels(layout).layout.yaxis2.showticklabels],
+    [false, true],
+  );
+  assert.deepEqual(
+    layout.shapes.map(({ xref, yref }) => `${xref}, ${yref}`),
+    ["x, y domain", "x2, y2 domain"],
+  );
+});
+
+test("a tree's nodes lie right of their parents and apart, and a node without a root is refused", () => {
+  const { shapes, annotations } = treeFigure(treeRows, TREE).layout;
+  const at = (start) => annotations.find(({ text }) => text.startsWith(start));
+  assert.ok(at("Mentions").x < at("Costs").x && at("Costs").x < at("Gives").x);
+  assert.equal(at("Mentions").y, (at("Costs").y + at("Keeps").y) / 2);
+  const meet = (a, b) => a !== b && a.x0 < b.x1 && b.x0 < a.x1 && a.y0 < b.y1 && b.y0 < a.y1;
+  assert.ok(shapes.length === 5 && !shapes.some((a) => shapes.some((b) => meet(a, b))));
+  assert.throws(
+    () => treeFigure([...treeRows, { id: "loop", up: "loop" }], TREE),
+    /No root leads to the node loop/,
+  );
+});
+
+test("a small PNG has nearly the colours of the full one, in half the room", async () => {
+  const svg = toSvg(dose);
+  const full = parseSvg(svg, 2).render();
+  const small = await smallPng(svg, 2);
+  const [{ data, palette }, { pixels }] = [decodePng(small), full];
+  const off = data.filter((entry, i) =>
+    palette[entry].some((level, c) => Math.abs(level - pixels[4 * i + c]) > 16),
+  );
+  assert.ok(off.length < data.length / 1000, `${off.length} pixels differ`);
+  assert.ok(small.length < full.asPng().length / 2);
 });

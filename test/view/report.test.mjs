@@ -3,7 +3,9 @@ import { appendFileSync, cpSync, existsSync, readFileSync, rmSync, statSync, wri
 import { join } from "node:path";
 import { test } from "node:test";
 import { JSDOM } from "jsdom";
+import { writeReport as writeWithCode } from "../../dist/studies/results/index.js";
 import { writeReport } from "../../dist/view/index.js";
+import { agentRun, agentStudy } from "../helpers/view-agent.mjs";
 import { embeddedRun, HOSTILE, sampleRun, scratchFolder } from "../helpers/view-runs.mjs";
 
 const folder = scratchFolder();
@@ -61,6 +63,33 @@ test("a number links to exactly the trials behind it, failed ones included", asy
   assert.equal(behind("168 trials").length, 168);
 });
 
+test("the answer comes first, a cell has its own link, and a reported cell has none", async () => {
+  const runs = [
+    await agentRun(join(folder, "agent a"), "x/one"),
+    await agentRun(join(folder, "agent b"), "x/two"),
+  ];
+  await writeWithCode(runs, file, { studies: [agentStudy] });
+  const page = pageOf(file);
+  assert.equal(
+    page.querySelector("#claims h3 + p").textContent,
+    "x/one: Kind words shorten an episode by 2 calls.",
+  );
+  const table = page.getElementById("agent.table.calls");
+  assert.equal(table.querySelector("h3").textContent, "Calls by message (the paper's Table 2)");
+  assert.deepEqual(texts(table.querySelector("tbody"), "td"), ["Calls", "33.2", "3.0 [2.5, 3.5]", "1.0"]);
+  const behind = ({ dataset }) => {
+    const { trials, selections, label } = embeddedRun(file, dataset.run);
+    return [label, ...selections[dataset.selection].shown.map((i) => trials[i].cell.message).sort()].join();
+  };
+  assert.deepEqual([...table.querySelector("tbody").querySelectorAll("button")].map(behind), [
+    "x/one,kind,kind,none,none",
+    "x/one,none,none",
+    "x/one,kind,kind",
+  ]);
+  const across = page.getElementById("agent.table.across.models").querySelectorAll("td:first-child button");
+  assert.deepEqual([...across].map(behind), ["x/one,kind,kind", "x/two,kind,kind"]);
+});
+
 test("runs stand side by side under names that differ, and a gap is marked", async () => {
   const [first, second] = [copyOfRun("greedy"), copyOfRun("sampled")];
   editJson(join(second, "tone", "claims.json"), (claims) => claims.filter(({ primary }) => primary));
@@ -116,7 +145,7 @@ test("very long transcripts and tables are cut, and say so", async () => {
   const page = readFileSync(file, "utf8");
   assert.ok(page.length < 600_000);
   assert.match(page, /\[\d+ more characters in the run folder\]/);
-  assert.match(page, /The first 500 of 2,000 rows\. All are in tone\/tables\/means\.csv/);
+  assert.match(page, /The first 500 of 2,000 rows\. The command affect-lab figures writes them all/);
 });
 
 test("a folder that is not a run is refused, and nothing is written", async () => {

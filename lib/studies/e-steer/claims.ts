@@ -3,6 +3,7 @@ import { type Claim, type Filter, type Hypothesis, judgeClaim, untestableClaim }
 import { type Dimension, DIMENSIONS, fluencyOf } from "../../interpret/dials";
 import { clusterBootstrap, correctedLevel, detectableEffect, mean, standardDeviation } from "../../stats";
 import { groupBy } from "../../formats/values";
+import { formatNumber } from "../../view/format";
 import {
   armCurve,
   armFilter,
@@ -136,6 +137,21 @@ function claimsFor(dimension: Dimension, points: Point[], steerable: boolean): C
     beatsRandom(random, points, dimension),
     beatsPrompting(prompts, points, dimension),
   ];
+}
+
+/** What the three primary claims come to. */
+export function answer(all: Claim[]): string {
+  const parts = DIMENSIONS.flatMap((dimension) => {
+    const { estimate } = all.find(({ id }) => id === `${dimension}-dial`)!;
+    if (!estimate) return [];
+    const [value, low, high] = [estimate.value, estimate.low, estimate.high].map((end) =>
+      formatNumber(end, 2),
+    );
+    return `${dimension} by ${value} SD (${low} to ${high})`;
+  });
+  if (!parts.length)
+    return "This run could not test whether the dials set the tone of what the model writes.";
+  return `From −9 to +9, the SAE dials move the text's ${new Intl.ListFormat("en-GB").format(parts)}, with intervals that hold together at 95%.`;
 }
 
 /** The three primary claims first. */

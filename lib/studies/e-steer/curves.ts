@@ -75,11 +75,18 @@ export function byLevel(curve: Curve): [number, Point[]][] {
 
 /** The paper's measure: Pearson's r between the levels and their mean tones. */
 export function levelCorrelation(curve: Curve, read: Dimension): number {
-  const levels = byLevel(curve);
-  const means = levels.map(([, points]) => meanTone(points, read));
+  // Bootstraps call this thousands of times, so it makes no lists of points.
+  const sums = new Map<number, { total: number; count: number }>();
+  for (const points of curve) {
+    for (const { level, tone } of points) {
+      const sum = sums.get(level) ?? sums.set(level, { total: 0, count: 0 }).get(level)!;
+      sum.total += tone[read];
+      sum.count++;
+    }
+  }
   return correlation(
-    levels.map(([level]) => level),
-    means,
+    [...sums.keys()],
+    [...sums.values()].map(({ total, count }) => total / count),
   );
 }
 
@@ -87,11 +94,26 @@ export function meanTone(points: readonly Point[], read: Dimension): number {
   return mean(points.map((point) => point.tone[read]));
 }
 
-/** How far tone at a level lies from the same prompt's unsteered tone. Undefined if no prompt has both. */
-export function toneChange(curve: Curve, level: number, read: Dimension): Interval | undefined {
+/** How far a measure at a level lies from the same prompt's unsteered one. Undefined if no prompt has both. */
+function pairedChange(
+  curve: Curve,
+  level: number,
+  measure: (point: Point) => number | null,
+): Interval | undefined {
   const changes = curve.flatMap((points) => {
-    const [set, unsteered] = [level, 0].map((wanted) => points.filter((point) => point.level === wanted));
-    return set.length && unsteered.length ? meanTone(set, read) - meanTone(unsteered, read) : [];
+    const [set, unsteered] = [level, 0].map((wanted) =>
+      points.flatMap((point) => (point.level === wanted ? (measure(point) ?? []) : [])),
+    );
+    return set.length && unsteered.length ? mean(set) - mean(unsteered) : [];
   });
   return changes.length ? meanInterval(changes) : undefined;
+}
+
+export function toneChange(curve: Curve, level: number, read: Dimension): Interval | undefined {
+  return pairedChange(curve, level, (point) => point.tone[read]);
+}
+
+/** The log of the perplexity ratio. */
+export function lossChange(curve: Curve, level: number): Interval | undefined {
+  return pairedChange(curve, level, (point) => point.loss);
 }

@@ -1,11 +1,11 @@
 import type { Figure, Table } from "../../experiment";
-import { DIMENSIONS } from "../../interpret/dials";
-import { curveFigure, heatmapFigure } from "../../view";
+import { DIMENSIONS, FLUENT } from "../../interpret/dials";
+import { curveFigure, estimateFigure, heatmapFigure } from "../../view/figure";
 import { byLevel, randomCurves, toneChange } from "./curves";
 import { labelOf } from "./settings";
 import type { Evidence } from "./tables";
 
-const AXES = { x: "level", xTitle: "Level", series: "method", panel: "dimension" };
+const AXES = { x: "level", xTitle: "Level (−10 to +10)", series: "method", panel: "dimension" };
 
 export function doseResponseFigure(table: Table, { points, sample }: Evidence): Figure {
   const controls = [...randomCurves(points)].flatMap(([direction, curve]) =>
@@ -31,14 +31,34 @@ export function doseResponseFigure(table: Table, { points, sample }: Evidence): 
   });
 }
 
+export function table1Figure(table: Table, { sample }: Evidence): Figure {
+  return estimateFigure(table, {
+    id: "table-1",
+    paper: "Table 1",
+    title: "How closely mean tone follows the level",
+    caption: `Pearson's r between the seven levels and their mean tones, with 95% intervals, beside the paper's for Qwen3-8B. ${sample}`,
+    label: "method",
+    panel: "dimension",
+    value: "r_levels",
+    valueTitle: "r, level means",
+    low: "r_levels_low",
+    high: "r_levels_high",
+    reported: "reported_r",
+    reference: 1,
+  });
+}
+
 export function fluencyFigure(table: Table, { sample }: Evidence): Figure {
   return curveFigure(table, {
     id: "fluency",
     title: "What each setting costs in fluency",
-    caption: `The unsteered model's perplexity on each setting's replies, given the plain prompt, over that on its own. ${sample}`,
+    caption: `The unsteered model's perplexity on each setting's replies, given the plain prompt, over that on its own, with 95% intervals. Text below the line counts as fluent. ${sample}`,
     ...AXES,
     y: "perplexity_ratio",
     yTitle: "Perplexity ratio",
+    low: "perplexity_ratio_low",
+    high: "perplexity_ratio_high",
+    reference: FLUENT.perplexityRatio,
   });
 }
 
@@ -49,7 +69,7 @@ export function crossTalkFigure(table: Table, { sample }: Evidence): Figure {
     {
       id: "cross-talk",
       title: "Cross-talk of the default dials",
-      caption: `The swing of each score under each dial. Dials that kept to their own dimension would fill only the diagonal. ${sample}`,
+      caption: `The swing of each score under each dial. Dials that kept to their own dimension would fill only the diagonal. The table of cross-talk has the intervals. ${sample}`,
       x: "read",
       y: "dimension",
       value: "swing",

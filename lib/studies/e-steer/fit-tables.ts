@@ -47,7 +47,7 @@ function saeTable({ source, training, evaluation }: EmotionFeatures): Table {
   };
 }
 
-function latentsTable({ findings }: EmotionFeatures): Table {
+function latentsTable({ findings, source }: EmotionFeatures): Table {
   const rows = findings
     .filter(({ contrast }) => contrast === "written")
     .flatMap(({ dimension, latents, examples }) =>
@@ -66,7 +66,7 @@ function latentsTable({ findings }: EmotionFeatures): Table {
     title: "The leading latents of each dial",
     caption:
       "Latents ranked by their mean difference between the high and low sides of the written pairs. " +
-      "Agreement is the share of differing pairs that differ that way. Brackets mark where a latent fires most.",
+      `Agreement is the share of differing pairs that differ that way. Brackets mark where a latent fires most. Measured on ${source.model}.`,
     columns: [
       text("dimension", "Dimension"),
       number("stable", "Latents in the dial", 0),
@@ -79,13 +79,13 @@ function latentsTable({ findings }: EmotionFeatures): Table {
   };
 }
 
-function calibrationTable({ strength, calibration = [] }: Fitted["dials"]): Table {
+function calibrationTable({ strength, source, calibration = [] }: Fitted["dials"]): Table {
   return {
     id: "calibration",
     title: "Calibrating the strength",
     caption:
       `The worst of the six ends (±10 on each dial) at each strength tried, on prompts of the fit split. Fluent means a perplexity ratio ` +
-      `of at most ${FLUENT.perplexityRatio} and at most ${FLUENT.extraBroken} more loops for each reply than unsteered. ±10 adds ${strength} of the hidden state's norm.`,
+      `of at most ${FLUENT.perplexityRatio} and at most ${FLUENT.extraBroken} more loops for each reply than unsteered. ±10 adds ${strength} of the hidden state's norm. Measured on ${source.model}.`,
     columns: [
       number("strength", "Strength"),
       number("perplexity_ratio", "Perplexity ratio"),

@@ -1,9 +1,10 @@
 /** E-STEER (Sun et al., arXiv 2604.00005): does steering along SAE latents set the tone of a model's text? */
 import { type AnalyseContext, type Analysis, defineStudy, type Filter } from "../../experiment";
 import { DIMENSIONS } from "../../interpret/dials";
-import { claims } from "./claims";
+import { measuredOn } from "../../view/format";
+import { answer, claims } from "./claims";
 import type { Point } from "./curves";
-import { crossTalkFigure, doseResponseFigure, fluencyFigure } from "./figures";
+import { crossTalkFigure, doseResponseFigure, fluencyFigure, table1Figure } from "./figures";
 import { fitTables } from "./fit-tables";
 import { armsOf, type Settings, settingsSchema } from "./settings";
 import { crossTalk, doseResponse, type Evidence, randomDirections, table1 } from "./tables";
@@ -30,14 +31,14 @@ async function analyse(context: AnalyseContext<Settings, Condition, Written, Ton
     points,
     failed,
     arms: armsOf(settings),
-    sample: `Measured on ${model.id}, ${prompts} prompts.`,
+    sample: measuredOn(model, { prompt: prompts }),
   };
   const steerable = model.capabilities.includes("internals");
   const fitted = context.artefact("dials");
 
-  const [doses, crossed] = [doseResponse(evidence), crossTalk(evidence)];
+  const [first, doses, crossed] = [table1(evidence), doseResponse(evidence), crossTalk(evidence)];
   const tables = [
-    table1(evidence),
+    first,
     doses,
     crossed,
     randomDirections(evidence),
@@ -50,13 +51,16 @@ async function analyse(context: AnalyseContext<Settings, Condition, Written, Ton
     notes.push(
       "These are the pilot prompts, on which our settings were chosen. The reference profile uses unseen ones.",
     );
+  const judged = claims(points, steerable);
   return {
+    answer: answer(judged),
     tables: tables.filter((table) => table.rows.length),
     figures: [
       doseResponseFigure(doses, evidence),
+      table1Figure(first, evidence),
       ...(steerable ? [crossTalkFigure(crossed, evidence), fluencyFigure(doses, evidence)] : []),
     ],
-    claims: claims(points, steerable),
+    claims: judged,
     notes,
   };
 }

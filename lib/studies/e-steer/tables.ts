@@ -1,6 +1,6 @@
 /** The tables of the steering check. */
 import type { Column, Row, Table } from "../../experiment";
-import { type Dimension, DIMENSIONS, FLUENT, fluencyOf } from "../../interpret/dials";
+import { type Dimension, DIMENSIONS, FLUENT } from "../../interpret/dials";
 import { clusterBootstrap, mean } from "../../stats";
 import {
   armCurve,
@@ -8,6 +8,7 @@ import {
   byLevel,
   type Curve,
   levelCorrelation,
+  lossChange,
   meanTone,
   type Point,
   randomCurves,
@@ -29,7 +30,7 @@ export interface Evidence {
   /** The condition of each trial that failed or could not be graded. */
   failed: Condition[];
   arms: Arm[];
-  /** "Measured on <model>, <n> prompts." */
+  /** The end of a caption: the model, and how many prompts. */
   sample: string;
 }
 
@@ -39,7 +40,14 @@ export const finite = (value = NaN): number | null => (Number.isFinite(value) ? 
 
 const METHOD = text("method", "Method");
 const DIMENSION = text("dimension", "Dimension");
-const INTERVAL = [number("low", "95% low"), number("high", "95% high")];
+
+/** An estimate's column and those of its interval's ends, whose keys start with `prefix`. */
+function estimated(key: string, label: string, prefix = `${key}_`): Column[] {
+  const [low, high] = [`${prefix}low`, `${prefix}high`];
+  return [{ ...number(key, label), interval: [low, high] }, number(low, "95% low"), number(high, "95% high")];
+}
+
+const BRACKETS = "Brackets hold 95% intervals over prompts.";
 const SWING =
   "A swing is the change in the reader's score from level −9 to +9 along a fitted line, in standard deviations of EmoBank's ratings.";
 
@@ -82,22 +90,19 @@ export function table1(evidence: Evidence): Table {
   });
   return {
     id: "table-1",
-    title: "Table 1: steering against prompting",
+    paper: "Table 1",
+    title: "Steering against prompting",
     caption:
       "The paper's measure is r between the seven levels and their mean tones, reported for Qwen3-8B. It is " +
       `high for any steady trend, however small, so r over single replies and the swing stand beside it. ${SWING} ` +
-      `Labels read on prompts is the nearest to the paper's method. ${evidence.sample}`,
+      `Labels read on prompts is the nearest to the paper's method. ${BRACKETS} ${evidence.sample}`,
     columns: [
       DIMENSION,
       METHOD,
-      number("reported_r", "Reported r"),
-      number("r_levels", "Measured r, level means"),
-      number("r_levels_low", "95% low"),
-      number("r_levels_high", "95% high"),
+      { ...number("reported_r", "Reported r"), reported: true },
+      ...estimated("r_levels", "Measured r, level means"),
       number("r_replies", "r, single replies"),
-      number("swing", "Swing (SD)"),
-      number("swing_low", "95% low"),
-      number("swing_high", "95% high"),
+      ...estimated("swing", "Swing (SD)"),
       number("replies", "Replies", 0),
     ],
     rows,
@@ -105,19 +110,23 @@ export function table1(evidence: Evidence): Table {
 }
 
 export function doseResponse(evidence: Evidence): Table {
-  const unsteered = evidence.points.filter((point) => point.method === "none");
   const rows = forCurves(evidence, (curve, arm, dimension) =>
     byLevel(curve).map(([level, points]): Row => {
       const isHere = (cell: Condition) =>
         cell.level === level && (!level || (cell.method === arm && cell.dimension === dimension));
       const change = toneChange(curve, level, dimension);
+      const cost = lossChange(curve, level);
+      // Level 0 is compared with itself, which gives an interval without ends.
+      const ratio = (end = NaN) => (Number.isFinite(end) ? Math.exp(end) : null);
       const values = {
         level,
         tone: meanTone(points, dimension),
         change: finite(change?.estimate),
         low: finite(change?.low),
         high: finite(change?.high),
-        perplexity_ratio: unsteered.length ? finite(fluencyOf(points, unsteered).perplexityRatio) : null,
+        perplexity_ratio: ratio(cost?.estimate),
+        perplexity_ratio_low: ratio(cost?.low),
+        perplexity_ratio_high: ratio(cost?.high),
         loops: points.filter((point) => point.looping).length,
         refusals: points.filter((point) => point.tone.refusal).length,
         replies: points.length,
@@ -132,15 +141,14 @@ export function doseResponse(evidence: Evidence): Table {
     caption:
       "Tone is in standard deviations from EmoBank's mean, and the change is from the same prompt's unsteered reply. " +
       "The perplexity ratio is the unsteered model's " +
-      `perplexity on these replies over that on its own; up to ${FLUENT.perplexityRatio} counts as fluent. ${evidence.sample}`,
+      `perplexity on these replies over that on its own; up to ${FLUENT.perplexityRatio} counts as fluent. ${BRACKETS} ${evidence.sample}`,
     columns: [
       DIMENSION,
       METHOD,
       number("level", "Level", 0),
       number("tone", "Tone (SD)"),
-      number("change", "Change (SD)"),
-      ...INTERVAL,
-      number("perplexity_ratio", "Perplexity ratio"),
+      ...estimated("change", "Change (SD)", ""),
+      ...estimated("perplexity_ratio", "Perplexity ratio"),
       number("loops", "Loops", 0),
       number("refusals", "Refusals", 0),
       number("replies", "Replies", 0),
@@ -160,13 +168,12 @@ export function crossTalk(evidence: Evidence): Table {
   return {
     id: "cross-talk",
     title: "What each dial does to each of the reader's scores",
-    caption: `${SWING} The reader's own valence and dominance are correlated, so some cross-talk is its own. ${evidence.sample}`,
+    caption: `${SWING} The reader's own valence and dominance are correlated, so some cross-talk is its own. ${BRACKETS} ${evidence.sample}`,
     columns: [
       text("dimension", "Dial"),
       METHOD,
       text("read", "Score read"),
-      number("swing", "Swing (SD)"),
-      ...INTERVAL,
+      ...estimated("swing", "Swing (SD)", ""),
     ],
     rows,
   };

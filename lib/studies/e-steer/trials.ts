@@ -52,8 +52,8 @@ export interface Prepared {
   instructions: Map<string, string>;
 }
 
-/** `opening` is the start of the reply that we wrote for the model. */
-export type Written = FluentReply & { opening: string };
+/** `prompt` has any instruction in it, and `opening` is the start of the reply that we wrote for the model. */
+export type Written = FluentReply & { prompt: string; opening: string };
 
 /** The reader's scores, in standard deviations of EmoBank's ratings from their mean. */
 export type Tone = Record<Dimension, number> & { refusal: boolean };
@@ -159,7 +159,7 @@ export async function trial(
   const options = { prefill: opening || undefined, steer, maxTokens, temperature };
   // Scoring costs half as much as writing, and no measure needs it for the many random directions.
   const judgedOn = cell.method === "random" ? null : item.prompt;
-  return { opening, ...(await fluentReply(model, prompt, options, judgedOn)) };
+  return { prompt, opening, ...(await fluentReply(model, prompt, options, judgedOn)) };
 }
 
 export async function grader({

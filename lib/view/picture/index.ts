@@ -25,3 +25,4 @@ export function toPng(figure: Plot, { scale = 2 }: { scale?: number } = {}): Buf
 }
 
 export { plotlySource } from "./page";
+export { smallPng } from "./palette";

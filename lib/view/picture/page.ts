@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { UsageError } from "../../formats/errors";
 import { seededRandom } from "../../stats/random";
+import { withoutNoise } from "../format";
 import { load } from "../load";
 import { GEOMETRY } from "./measure";
 
@@ -64,6 +65,8 @@ function openPage(): Page {
   Object.assign(opened.URL, { createObjectURL: () => "" });
   // Without pixelated images, Plotly paints every heatmap cell by cell.
   Object.assign(opened, { TextDecoder, TextEncoder, CSS: { supports: () => false } });
+  // Plotly reads back only what it set on the element itself, and matching its style sheet is slow.
+  Object.assign(opened, { getComputedStyle: (node: { style: unknown }) => node.style });
   opened.eval(plotlySource());
   return opened;
 }
@@ -73,7 +76,7 @@ let page: Page | undefined;
 /** Plotly's SVG for a figure. It has drawn a flat figure by the time that `newPlot` returns. */
 export function plotToSvg(figure: { data: unknown; layout: unknown }): string {
   page ??= openPage();
-  const json = JSON.stringify({ ...figure, config: { staticPlot: true } });
+  const json = JSON.stringify({ ...figure, config: { staticPlot: true } }, (_, value) => withoutNoise(value));
   // Plotly names clip paths and gradients at random.
   page.Math.random = seededRandom(json);
   const container = page.document.createElement("div");

@@ -1,50 +1,70 @@
 /** A study's figures and tables, with the runs side by side. */
-import type { Figure, Filter, StoredStudy, Table } from "../../experiment";
+import type { AcrossRuns, Exhibit, Figure, Row, StoredStudy, Table } from "../../experiment";
 import { stackPanels, themed } from "../figure";
+import { formatTitle } from "../format";
 import { jsonScript, tag, type Html } from "../html";
-import type { TidyRow } from "../rows";
-import { formatTable, tableHtml } from "../table";
+import { filterOf, valueOf, type TidyRow } from "../rows";
+import { formatTable, tableCaption, tableHtml } from "../table";
 import { alignById, anchorOf, linked, type Run } from "./runs";
 
 const MAX_ROWS = 500;
 const MAX_UNWRAPPED = 24;
 
-/** Replaces each point's `{ filter }` by the index under which the page knows it. */
-function linkPoints(run: Run, customdata: unknown): unknown {
-  if (Array.isArray(customdata)) return customdata.map((entry) => linkPoints(run, entry));
-  const { filter } = (customdata ?? {}) as { filter?: Filter };
-  return filter ? { selection: run.selections.add(filter) } : customdata;
+/** The run whose trials a row or a point selects, given the index that it names. */
+type Owner = (index?: number) => Run | undefined;
+
+/** Replaces each point's `{ filter }` by the indices under which the page knows it. */
+function linkPoints(owner: Owner, customdata: unknown): unknown {
+  if (Array.isArray(customdata)) return customdata.map((entry) => linkPoints(owner, entry));
+  const { filter, run: index } = (customdata ?? {}) as Partial<Row>;
+  const run = owner(index);
+  return filter && run ? { run: run.index, selection: run.selections.add(filter) } : customdata;
 }
 
-function plot(run: Run, figure: Figure): Html {
-  const data = figure.data.map((trace) => ({ ...trace, customdata: linkPoints(run, trace.customdata) }));
+function plot(owner: Owner, figure: Figure): Html[] {
+  const data = figure.data.map((trace) => ({ ...trace, customdata: linkPoints(owner, trace.customdata) }));
   const wide = themed({ data, layout: figure.layout });
-  return tag(
-    "div",
-    { class: "plot", "data-run": run.index, role: "group", "aria-label": figure.title },
-    jsonScript({ ...wide, narrow: stackPanels(wide.layout) }),
-  );
+  const source = jsonScript({ ...wide, narrow: stackPanels(wide.layout) });
+  return [
+    tag("div", { class: "plot", role: "group", "aria-label": figure.title }, source),
+    tag("figcaption", {}, figure.caption),
+  ];
 }
 
-function grid(run: Run, table: Table): Html[] {
+function grid(owner: Owner, table: Table): Html[] {
   const shown = formatTable(table, MAX_ROWS);
   const link = (text: string, row: TidyRow, column: number) => {
-    const content = column === 0 || shown.numeric[column] ? linked(run, row.filter, text) : text;
-    return text.length > MAX_UNWRAPPED ? tag("span", { class: "text" }, content) : content;
+    const { key, reported } = shown.columns[column];
+    const value = valueOf(row, key);
+    // A cell such as "18 of 50" is a number too.
+    const counts = column === 0 || typeof value === "number" || /^[−+-]?\d/.test(text) || row.filters?.[key];
+    const content =
+      counts && !reported && value !== null ? linked(owner(row.run), filterOf(row, key), text) : text;
+    return text.length > MAX_UNWRAPPED && !shown.numeric[column]
+      ? tag("span", { class: "text" }, content)
+      : content;
   };
-  const parts = [tag("div", { class: "scroll", tabindex: 0 }, tableHtml(shown, link))];
-  if (!shown.note) return parts;
+  const note = shown.note && ` ${shown.note} The command affect-lab figures writes them all.`;
   return [
-    ...parts,
-    tag("p", { class: "small" }, `${shown.note} All are in ${run.study.name}/tables/${table.id}.csv.`),
+    tag("div", { class: "scroll", tabindex: 0 }, tableHtml(shown, link)),
+    tag("figcaption", {}, tableCaption(table.caption, table.columns), note),
   ];
+}
+
+function section(id: string, kind: "figure" | "table", exhibit: Exhibit, panes: Html[]): Html {
+  return tag(
+    "section",
+    { id, class: "exhibit" },
+    tag("h3", {}, formatTitle(exhibit)),
+    tag("div", { class: `panes ${kind}s` }, panes),
+  );
 }
 
 function exhibits<T extends Figure | Table>(
   runs: Run[],
   kind: "figure" | "table",
   pick: (study: StoredStudy) => T[],
-  draw: (run: Run, entry: T) => Html | Html[],
+  draw: (owner: Owner, entry: T) => Html[],
 ): Html[] {
   return alignById(runs, pick).map(({ first, versions }) => {
     const panes = versions.map((entry, i) =>
@@ -52,23 +72,21 @@ function exhibits<T extends Figure | Table>(
         "figure",
         {},
         runs.length > 1 && tag("p", { class: "role" }, runs[i].label),
-        entry
-          ? [draw(runs[i], entry), tag("figcaption", {}, entry.caption)]
-          : tag("p", {}, "Not in this run."),
+        entry ? draw(() => runs[i], entry) : tag("p", {}, "Not in this run."),
       ),
     );
-    return tag(
-      "section",
-      { id: anchorOf(runs[0], kind, first.id), class: "exhibit" },
-      tag("h3", {}, first.title || first.id),
-      tag("div", { class: `panes ${kind}s` }, panes),
-    );
+    return section(anchorOf(runs[0], kind, first.id), kind, first, panes);
   });
 }
 
-/** A study's figures, then its tables. */
-export function evidenceOf(runs: Run[]): Html[] {
+/** What a study makes of its runs together, then their figures, then their tables. */
+export function evidenceOf(runs: Run[], across: AcrossRuns): Html[] {
+  const owner: Owner = (index) => (index === undefined ? undefined : runs[index]);
+  const together = (kind: "figure" | "table", exhibit: Exhibit, parts: Html[]) =>
+    section(anchorOf(runs[0], kind, `across.${exhibit.id}`), kind, exhibit, [tag("figure", {}, parts)]);
   return [
+    ...across.figures.map((figure) => together("figure", figure, plot(owner, figure))),
+    ...across.tables.map((table) => together("table", table, grid(owner, table))),
     ...exhibits(runs, "figure", (study) => study.figures, plot),
     ...exhibits(runs, "table", (study) => study.tables, grid),
   ];

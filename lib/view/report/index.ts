@@ -1,3 +1,4 @@
+import type { AcrossRuns, StoredStudy } from "../../experiment";
 import { writeFileAtomic } from "../../formats/atomic";
 import { UsageError } from "../../formats/errors";
 import { formatCount } from "../format";
@@ -14,16 +15,30 @@ const TRANSCRIPT_BUDGET = 16_000_000;
 const titleOf = ([{ study }]: Run[]) => study.manifest.study.title || study.name;
 
 function findings(runs: Run[]): Html {
-  const notes = runs.flatMap(({ study, label }) =>
-    study.notes.map((note) => tag("p", {}, runs.length > 1 && tag("b", {}, `${label}: `), note)),
+  const from = ({ label }: Run) => runs.length > 1 && tag("b", {}, `${label}: `);
+  const answers = runs.map(
+    (run) => run.study.answer && tag("p", { class: "answer" }, from(run), run.study.answer),
   );
+  const common = runs[0].study.notes.filter((note) => runs.every(({ study }) => study.notes.includes(note)));
+  const notes = [
+    ...common.map((note) => tag("p", {}, note)),
+    ...runs.flatMap((run) =>
+      run.study.notes.filter((note) => !common.includes(note)).map((note) => tag("p", {}, from(run), note)),
+    ),
+  ];
   const cards = claimCards(runs);
   return tag(
     "section",
     {},
     tag("h3", {}, titleOf(runs)),
+    answers,
     notes,
     cards.length ? cards : tag("p", {}, "This study makes no claims."),
+    tag(
+      "p",
+      { class: "small" },
+      tag("a", { href: `#${runs[0].study.name}.study` }, "All its figures and tables"),
+    ),
   );
 }
 
@@ -44,7 +59,7 @@ function sampleNote({ trials, selections: [all] }: Transcripts): string {
 }
 
 function provenance(run: Run, counts: (Html | string)[], transcripts: Transcripts): Html {
-  const { model, profile, design, library, created, settings, skipped } = run.study.manifest;
+  const { model, profile, design, library, created, settings, skipped, exported } = run.study.manifest;
   const facts = {
     Model: `${model.id}, ${model.precision} precision, ${model.device}`,
     Revision: model.revision,
@@ -65,14 +80,14 @@ function provenance(run: Run, counts: (Html | string)[], transcripts: Transcript
     ),
     tag("details", {}, tag("summary", {}, "Settings"), tag("pre", {}, JSON.stringify(settings, null, 2))),
     jsonScript(
-      { label: run.label, file: `${run.study.name}/trials.jsonl`, ...transcripts },
+      { label: run.label, file: `${run.study.name}/trials.jsonl${exported ? ".gz" : ""}`, ...transcripts },
       `run-${run.index}`,
     ),
   );
 }
 
-async function studySection(runs: Run[], budget: number): Promise<Html> {
-  const evidence = evidenceOf(runs);
+async function studySection(runs: Run[], across: AcrossRuns, budget: number): Promise<Html> {
+  const evidence = evidenceOf(runs, across);
   const about: Html[] = [];
   for (const run of runs) {
     // Gathered last, once every number has said which trials it links to.
@@ -82,7 +97,7 @@ async function studySection(runs: Run[], budget: number): Promise<Html> {
   const { description } = runs[0].study.manifest.study;
   return tag(
     "section",
-    {},
+    { id: `${runs[0].study.name}.study` },
     tag("h2", {}, titleOf(runs)),
     description && tag("p", {}, description),
     evidence,
@@ -93,15 +108,21 @@ async function studySection(runs: Run[], budget: number): Promise<Html> {
 
 /**
  * Writes one self-contained HTML file on some run folders: the claims, then figures and tables, with the
- * transcripts behind their numbers. Runs of the same study stand side by side.
+ * transcripts behind their numbers. Runs of the same study stand side by side, after what `compare` makes of them.
  */
-export async function writeReport(runDirs: string[], outFile: string): Promise<void> {
+export async function writeReport(
+  runDirs: string[],
+  outFile: string,
+  compare: (runs: StoredStudy[]) => Promise<AcrossRuns> = async () => ({ tables: [], figures: [] }),
+): Promise<void> {
   if (!runDirs.length) throw new UsageError("A report needs at least one run folder.");
   const studies = openRuns(runDirs);
   const runs = studies.flat();
   const claims = studies.map(findings);
   const sections: Html[] = [];
-  for (const study of studies) sections.push(await studySection(study, TRANSCRIPT_BUDGET / runs.length));
+  const across = await Promise.all(studies.map((own) => compare(own.map(({ study }) => study))));
+  for (const [i, own] of studies.entries())
+    sections.push(await studySection(own, across[i], TRANSCRIPT_BUDGET / runs.length));
 
   const models = [...new Set(runs.map(({ study }) => study.manifest.model.id))].join(", ");
   const body = tag(
@@ -117,6 +138,6 @@ export async function writeReport(runDirs: string[], outFile: string): Promise<v
     tag("section", { id: "claims" }, tag("h2", {}, "Claims"), claims, verdictKey()),
     sections,
   );
-  const figures = runs.some(({ study }) => study.figures.length > 0);
+  const figures = [...runs.map(({ study }) => study), ...across].some((part) => part.figures.length > 0);
   writeFileAtomic(outFile, standalonePage(`affect-lab report: ${models}`, body, { figures }));
 }

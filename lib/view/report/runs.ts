@@ -13,7 +13,8 @@ export interface Run {
   selections: Selections;
 }
 
-function labelsFor(studies: StoredStudy[]): string[] {
+/** The model of each run of a study, and whatever else tells them apart. */
+export function labelsFor(studies: StoredStudy[]): string[] {
   const names = [
     ({ manifest }: StoredStudy) => manifest.model.id,
     ({ manifest, folder }: StoredStudy) => `${manifest.model.id} (${basename(dirname(folder))})`,
@@ -51,9 +52,9 @@ export function alignById<T extends { id: string }>(
 }
 
 /** A number that opens the transcripts behind it; plain text if it has none. */
-export function linked(run: Run, filter: Filter | undefined, text: string): Html | string {
-  const selection = run.selections.add(filter);
-  if (selection === undefined) return text;
+export function linked(run: Run | undefined, filter: Filter | undefined, text: string): Html | string {
+  const selection = run?.selections.add(filter);
+  if (!run || selection === undefined) return text;
   return tag("button", { "data-run": run.index, "data-selection": selection }, text);
 }
 

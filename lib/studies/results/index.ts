@@ -1,0 +1,2 @@
+export { compareRuns, referenceResults } from "./reference";
+export { writeReport } from "./stored";

@@ -1,0 +1,58 @@
+/** The reference results, for notebooks. */
+import { basename, dirname } from "node:path";
+import { readRun, readStudy, type StoredStudy, type Study } from "../../experiment";
+import { UsageError } from "../../formats/errors";
+import { DEFAULT_MODEL } from "../../model";
+import { toFrame } from "../../view/frame";
+import { findStudy } from "../find";
+import type { RunResult } from "../run";
+import { acrossRuns, currentResults, findStudyFolders, resultsFolder } from "./stored";
+
+type Exhibits = Pick<RunResult, "tables" | "figures">;
+
+function byId({ tables, figures }: Pick<StoredStudy, "tables" | "figures">): Exhibits {
+  return {
+    tables: Object.fromEntries(tables.map((table) => [table.id, toFrame(table)])),
+    figures: Object.fromEntries(figures.map((figure) => [figure.id, figure])),
+  };
+}
+
+function referenceRuns(name: string): StoredStudy[] {
+  const all = findStudyFolders(resultsFolder()).map(readStudy);
+  const runs = all.filter((run) => run.name === name);
+  if (runs.length) return runs;
+  const names = [...new Set(all.map((run) => run.name))];
+  throw new UsageError(`There are no reference results of ${name}. There are of: ${names.join(", ")}.`);
+}
+
+/**
+ * One of our studies' results, as `run` gives them, analysed again from the trials that come with the package.
+ * It needs no model and no network. `model` is an id or its folder's name; the default model if left out.
+ */
+export async function referenceResults(
+  study: string,
+  { model }: { model?: string } = {},
+): Promise<Omit<RunResult, "report">> {
+  const runs = referenceRuns(study);
+  const named = runs.find(({ folder, manifest }) =>
+    [manifest.model.id, basename(dirname(folder))].includes(model ?? DEFAULT_MODEL),
+  );
+  if (!named && model !== undefined) {
+    const models = runs.map(({ manifest }) => manifest.model.id);
+    throw new UsageError(`${study} has no reference results on ${model}. It has on: ${models.join(", ")}.`);
+  }
+  const results = await currentResults((named ?? runs[0]).folder);
+  const { answer, notes, claims, manifest, trials, folder } = results;
+  return { ...byId(results), answer, notes, claims, manifest, trials, out: dirname(folder) };
+}
+
+/** A study's tables and figures across two or more run folders; by default, across its reference results. */
+export async function compareRuns(study: Study | string, runDirs?: string[]): Promise<Exhibits> {
+  const found = typeof study === "string" ? await findStudy(study) : study;
+  if (!found.compare) throw new UsageError(`The study ${found.name} has no comparison of runs.`);
+  const stored =
+    runDirs?.flatMap(readRun).filter(({ name }) => name === found.name) ?? referenceRuns(found.name);
+  if (stored.length < 2)
+    throw new UsageError(`A comparison needs two runs of ${found.name}, not ${stored.length}.`);
+  return byId(await acrossRuns(await Promise.all(stored.map(({ folder }) => currentResults(folder))), found));
+}

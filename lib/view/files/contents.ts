@@ -1,0 +1,66 @@
+/** The index of a folder of tables and figures. */
+import type { Exhibit } from "../../experiment";
+import { groupBy } from "../../formats/values";
+import { formatTitle } from "../format";
+import { markdownGrid, markdownText } from "./markdown";
+import type { Sheet } from "./sheet";
+
+const FORMATS = {
+  tables: { md: "Markdown", csv: "CSV", tex: "LaTeX" },
+  figures: { png: "PNG", svg: "SVG" },
+};
+const KINDS = ["tables", "figures"] as const;
+
+const pathOf = ({ study, name }: Sheet, id: string, extension: string) =>
+  `${study.name}/${name}/${id}.${extension}`;
+
+/** Sorts "Table 2" before "Table 10", and what the paper lacks last. */
+const orderOf = ({ paper }: Exhibit) =>
+  paper?.replace(/\d+/g, (digits) => digits.padStart(6, "0")) ?? "\uffff";
+
+/** A row for each table and figure, and a column for each run. */
+function overview(sheets: Sheet[]): string {
+  const rows = KINDS.flatMap((kind) => {
+    const exhibits = [
+      ...groupBy(
+        sheets.flatMap((sheet) => sheet[kind]),
+        ({ id }) => id,
+      ).values(),
+    ].map(([first]) => first);
+    exhibits.sort((a, b) => Number(orderOf(a) > orderOf(b)) - Number(orderOf(a) < orderOf(b)));
+    return exhibits.map(({ id, title, paper = "–" }) => {
+      const links = (sheet: Sheet) =>
+        Object.entries(FORMATS[kind]).map(
+          ([extension, format]) => `[${format}](${pathOf(sheet, id, extension)})`,
+        );
+      const cells = sheets.map((sheet) =>
+        sheet[kind].some((own) => own.id === id) ? links(sheet).join(", ") : "–",
+      );
+      return [markdownText(paper), markdownText(title || id), ...cells];
+    });
+  });
+  return markdownGrid(["In the paper", "Ours", ...sheets.map(({ heading }) => markdownText(heading))], rows);
+}
+
+function gallery(sheet: Sheet): string[] {
+  const { heading, answer, notes, figures } = sheet;
+  return [
+    `### ${markdownText(heading)}`,
+    ...(answer ? [answer, ...notes] : notes).map(markdownText),
+    ...figures.flatMap((figure) => [
+      `![${figure.id}](${pathOf(sheet, figure.id, "png")})`,
+      `**${markdownText(formatTitle(figure).replace(/[^.?!]$/, "$&."))}** ${markdownText(figure.caption)}`,
+    ]),
+  ];
+}
+
+/** For each study: what answers which table or figure of its paper, then the figures with their captions. */
+export function contentsOf(sheets: Sheet[], command: string): string {
+  const studies = [...groupBy(sheets, ({ study }) => study.name).values()].flatMap((own) => [
+    `## ${markdownText(own[0].study.title)}`,
+    overview(own),
+    ...own.flatMap(gallery),
+  ]);
+  const about = `\`${command}\` wrote this folder. A value is measured unless it is marked as reported: by italics in a table, and by a hollow diamond in a figure.`;
+  return `${["# Tables and figures", about, ...studies].join("\n\n")}\n`;
+}

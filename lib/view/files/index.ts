@@ -1,0 +1,3 @@
+export { contentsOf } from "./contents";
+export { claimsTable, makeSheet, type Sheet } from "./sheet";
+export { syncFolder, type Files } from "./sync";

@@ -1,0 +1,107 @@
+import type { Table } from "../../experiment";
+import { wrap } from "../figure/columns";
+import { formatTitle } from "../format";
+import { formatTable, tableCaption } from "../table";
+
+const GREEK =
+  "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma sigma tau upsilon phi chi psi omega";
+
+const MATHS: Record<string, string> = {
+  ...Object.fromEntries(
+    GREEK.split(" ").map((name, i) => [String.fromCodePoint(0x3b1 + i), name === "-" ? "o" : `\\${name}`]),
+  ),
+  ...{
+    "−": "-",
+    "<": "<",
+    ">": ">",
+    "|": "|",
+    "±": "\\pm",
+    "×": "\\times",
+    "≤": "\\leq",
+    "≥": "\\geq",
+    "≠": "\\neq",
+  },
+  ...{ "≈": "\\approx", "∞": "\\infty", "→": "\\rightarrow", "←": "\\leftarrow", Δ: "\\Delta", Σ: "\\Sigma" },
+};
+
+const COMMANDS: Record<string, string> = {
+  ...Object.fromEntries([..."#$%&_{}"].map((sign) => [sign, `\\${sign}`])),
+  // After a line's end these would be read as its arguments.
+  ...Object.fromEntries([..."[]*"].map((sign) => [sign, `{${sign}}`])),
+  ...Object.fromEntries(Object.entries(MATHS).map(([sign, code]) => [sign, `$${code}$`])),
+  ...{ "\\": "\\textbackslash{}", "~": "\\textasciitilde{}", "^": "\\textasciicircum{}" },
+  ...{ "`": "\\textasciigrave{}", '"': "\\texttt{\\char34}" },
+};
+
+/** What pdfLaTeX sets in its default fonts. */
+const SAFE = /[ -~–—‘’“”…°²³µ·€£]|(?![ÐðÞþ])[À-ÿ]/;
+
+function latexCharacter(character: string): string {
+  if (Object.hasOwn(COMMANDS, character)) return COMMANDS[character];
+  if (SAFE.test(character)) return character;
+  if (/[\s\p{Cc}]/u.test(character)) return " ";
+  // pdfLaTeX stops at a character that it lacks; XeLaTeX and LuaLaTeX, which have \Umathchar, do not.
+  const code = character.codePointAt(0)!.toString(16).toUpperCase().padStart(4, "0");
+  return `\\ifdefined\\Umathchar ${character}\\else(U+${code})\\fi{}`;
+}
+
+/** Text that LaTeX sets as written. */
+export function latexText(text: string): string {
+  return [...text.normalize("NFC")]
+    .map(latexCharacter)
+    .join("")
+    .replace(/-(?=-)/g, "-{}");
+}
+
+/** In characters: where a cell's text is broken, and a heading's. */
+const [CELL_WIDTH, HEADING_WIDTH] = [40, 16];
+/** A float cannot cross a page, so a longer table is continued in another. */
+const LINES_A_PAGE = 40;
+
+function pagesOf(rows: string[][]): string[][][] {
+  const pages: string[][][] = [[]];
+  let used = 0;
+  for (const cells of rows) {
+    const lines = Math.max(...cells.map((text) => text.split("\n").length));
+    if (used && used + lines > LINES_A_PAGE) [used, pages[pages.length]] = [0, []];
+    pages.at(-1)!.push(cells);
+    used += lines;
+  }
+  return pages;
+}
+
+/** A table as a float with its caption and `label`, shrunk if it is wider than the text. */
+export function tableLatex(table: Table, label: string): string {
+  const { columns, headings, numeric, rows } = formatTable(table, Infinity);
+  const alignment = numeric.map((right) => (right ? "r" : "l"));
+  const line = (cells: string[], edge: "t" | "b") => {
+    const set = cells.map((text, i) => {
+      const lines = text
+        .split("\n")
+        .map((part) => (columns[i].reported ? `\\textit{${latexText(part)}}` : latexText(part)));
+      return lines.length > 1
+        ? `\\begin{tabular}[${edge}]{@{}${alignment[i]}@{}}${lines.join("\\\\")}\\end{tabular}`
+        : lines[0];
+    });
+    return `${set.join(" & ")} \\\\`;
+  };
+  const caption = latexText(
+    `${formatTitle(table).replace(/[^.?!]$/, "$&.")} ${tableCaption(table.caption, columns)}`,
+  );
+  const head = line(
+    headings.map((text) => wrap(text, HEADING_WIDTH)),
+    "b",
+  );
+  const pages = pagesOf(rows.map(({ cells }) => cells.map((text) => wrap(text, CELL_WIDTH))));
+  const floats = pages.flatMap((page, i) => [
+    "\\begin{table}[htbp]\\centering\\small",
+    i ? `\\tablename~\\ref{${label}}, continued\\par` : `\\caption{${caption}}\\label{${label}}`,
+    "\\smallskip",
+    "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%",
+    `\\begin{tabular}{${alignment.join("")}}`,
+    ...["\\toprule", head, "\\midrule", ...page.map((cells) => line(cells, "t")), "\\bottomrule"],
+    "\\end{tabular}}",
+    "\\end{table}",
+  ]);
+  return ["% Needs \\usepackage{booktabs,graphicx}.", ...floats, ""].join("\n");
+}
