@@ -60,9 +60,9 @@ export class Graph {
   }
 
   /** Declares an input. A string in `shape` names an axis whose length varies. */
-  input(name: string, type: ElementType, shape: (number | string)[]): string {
-    const dim = shape.map((axis) => (typeof axis === "string" ? { dimParam: axis } : { dimValue: axis }));
-    this.proto.input.push({ name, type: { tensorType: { elemType: TYPES[type], shape: { dim } } } });
+  input(name: string, type: ElementType, shape?: (number | string)[]): string {
+    const dim = shape?.map((axis) => (typeof axis === "string" ? { dimParam: axis } : { dimValue: axis }));
+    this.proto.input.push({ name, type: { tensorType: { elemType: TYPES[type], shape: dim && { dim } } } });
     return name;
   }
 
@@ -141,6 +141,15 @@ export class Graph {
       return branch;
     });
     return this.ops("If", [condition], then_branch.proto.output.length, { then_branch, else_branch });
+  }
+
+  /** Runs `body` on each slice of the inputs' first axis, and stacks each of its f32 results. */
+  scan(inputs: Record<string, ElementType>, body: (g: Graph, slices: string[]) => string[]): string[] {
+    const inner = new Graph(this.counter);
+    const slices = Object.values(inputs).map((type) => inner.input(this.fresh(), type));
+    for (const value of body(inner, slices)) inner.output(this.fresh(), value);
+    const attributes = { body: inner, num_scan_inputs: slices.length };
+    return this.ops("Scan", Object.keys(inputs), inner.proto.output.length, attributes);
   }
 
   /** The bytes of the `.onnx` file. */

@@ -49,7 +49,7 @@ export class Engine {
       const table = new PageTable(settings.cachePages + 1, IDLE_CACHE_BYTES / pageBytes(model), snapshots);
       const shape = { ...model, blocks: attentionBlocks(model).length, pages: table.capacity, half };
       const cache = gpu ? await gpuCache(shape, ON_GPU) : cpuCache(model, table.capacity);
-      return new Engine({ model, checkpoint, network, cache }, table, settings.batchSize, emit);
+      return new Engine({ model, gpu, checkpoint, network, cache }, table, settings.batchSize, emit);
     } catch (error) {
       checkpoint.close();
       throw error;

@@ -1,6 +1,7 @@
 import { type InferenceSession, ON_GPU, openSession, ort, type OrtTensor } from "../../onnx/runtime";
+import type { Grain } from "../graph/block";
 import { graphFile } from "../graph/compile";
-import { type Extra, EXTRAS, type Grain } from "../graph/forward";
+import { type Extra, EXTRAS } from "../graph/forward";
 import { stageCount, STAGES_PER_BLOCK } from "../hooks";
 import type { EngineSettings } from "./protocol";
 

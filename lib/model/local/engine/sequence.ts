@@ -1,8 +1,12 @@
+import { norm } from "../../vectors";
 import { PAGE_TOKENS } from "../graph/attention";
 import type { PageTable } from "./pages";
 import type { Job, Result } from "./protocol";
 import { Recorder } from "./recorder";
 import type { RecurrentState, Snapshots } from "./snapshots";
+
+/** The stream may grow by this factor, and its square still fit in f32. */
+const TAME_GROWTH = 1e9;
 
 const pageStart = (position: number): number => position - (position % PAGE_TOKENS);
 
@@ -14,6 +18,11 @@ export class Sequence {
   readonly entropies: number[] = [];
   /** How many stages each token passes through. */
   readonly depth: number;
+  /**
+   * Whether its edits are too mild to make anything overflow. Only then may it share a tile, where a masked
+   * NaN would still reach its neighbours.
+   */
+  readonly isTame: boolean;
   logits?: Recorder;
   pages: number[] = [];
   /** How many tokens have their keys and values in `pages`. */
@@ -37,6 +46,7 @@ export class Sequence {
     stages: number,
   ) {
     this.ids = [...job.ids];
+    this.isTame = job.edits.reduce((growth, { vector }) => growth * (1 + norm(vector)), 1) < TAME_GROWTH;
     this.recorders = job.reads.map((read) => new Recorder(read.keep));
     this.depth = job.head ? stages : Math.max(...job.reads.map((read) => read.site.cut));
     if (job.head?.kind === "logits") this.logits = new Recorder(job.head.mean ? "mean" : "rows");

@@ -2,9 +2,10 @@
 import { addScaled, dot, isSink, norm, rowOf } from "../../vectors";
 import type { Architecture } from "../families/architecture";
 import type { Site } from "../hooks";
-import type { Edit, Range } from "./protocol";
+import type { Edit, Range, Read } from "./protocol";
+import type { Recorder } from "./recorder";
 import type { Chunk } from "./sequence";
-import { resultRow, type Tiling } from "./tiles";
+import { keyPlace, resultRow, type Seat, type Tiling } from "./tiles";
 
 const overlaps = (range: Range, { from, count }: Chunk): boolean =>
   range.from < from + count && range.to > from;
@@ -56,28 +57,31 @@ export function visit(site: Site, activations: Float32Array, chunks: readonly Ch
 
 /** Reads attention weights out of their tiles, as a row of [heads, the read's keys] for each position. */
 export function visitPattern(cut: number, weights: Float32Array, tiling: Tiling, model: Architecture): void {
-  const { tiles, size, cachedKeys, newKeys } = tiling;
-  tiles.forEach(({ chunk, first }, tile) => {
-    const { sequence, from, count } = chunk;
-    sequence.job.reads.forEach((read, index) => {
-      if (read.site.cut !== cut || read.site.part !== "pattern") return;
-      const wanted = read.keys ?? { from: 0, to: sequence.job.ids.length };
-      const keys = wanted.to - wanted.from;
-      for (let token = first; token < Math.min(first + size, count); token++) {
-        if (from + token < sequence.seen || !covers(read, from + token)) continue;
-        const row = new Float32Array(model.heads * keys);
-        for (let head = 0; head < model.heads; head++) {
-          const source = rowOf(
-            weights,
-            resultRow(tiling, model, tile, token - first, head),
-            cachedKeys + newKeys,
-          );
-          for (let key = wanted.from; key < Math.min(wanted.to, from + token + 1); key++) {
-            row[head * keys + key - wanted.from] = source[key < from ? key : cachedKeys + key - from];
-          }
+  const readSeat = (read: Read, recorder: Recorder, seat: Seat, tile: number): void => {
+    const { sequence, from } = seat.chunk;
+    const wanted = read.keys ?? { from: 0, to: sequence.job.ids.length };
+    const keys = wanted.to - wanted.from;
+    for (let i = 0; i < seat.count; i++) {
+      const position = from + seat.first + i;
+      if (position < sequence.seen || !covers(read, position)) continue;
+      const row = new Float32Array(model.heads * keys);
+      for (let head = 0; head < model.heads; head++) {
+        const index = resultRow(tiling, model, tile, seat.place + i, head);
+        const source = rowOf(weights, index, tiling.cachedKeys + tiling.newKeys);
+        for (let key = wanted.from; key < Math.min(wanted.to, position + 1); key++) {
+          row[head * keys + key - wanted.from] = source[keyPlace(tiling, seat, key)];
         }
-        sequence.recorders[index].add(row);
       }
-    });
+      recorder.add(row);
+    }
+  };
+  tiling.tiles.forEach(({ seats }, tile) => {
+    for (const seat of seats) {
+      const { job, recorders } = seat.chunk.sequence;
+      job.reads.forEach((read, index) => {
+        if (read.site.cut === cut && read.site.part === "pattern")
+          readSeat(read, recorders[index], seat, tile);
+      });
+    }
   });
 }

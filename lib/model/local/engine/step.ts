@@ -5,16 +5,18 @@ import { type Architecture, attentionBlocks } from "../families/architecture";
 import { PAGE_TOKENS } from "../graph/attention";
 import type { Extra } from "../graph/forward";
 import { STAGES_PER_BLOCK } from "../hooks";
+import { attentionInputs } from "./attention-inputs";
 import type { Cache } from "./cache";
 import { applyHead, headInputs, headOutputs, headRows } from "./head";
 import { keepStates, laneInputs, stateTensors } from "./lanes";
 import type { Network } from "./network";
 import type { Chunk } from "./sequence";
 import { openSites, visit, visitPattern } from "./sites";
-import { attentionInputs, tile } from "./tiles";
+import { tile } from "./tiles";
 
 export interface Machinery {
   model: Architecture;
+  gpu: boolean;
   checkpoint: Checkpoint;
   network: Network;
   cache: Cache;
@@ -33,13 +35,13 @@ function slotsOf(chunks: readonly Chunk[]): Int32Array {
 /** Passes the chunks' tokens through the model, stopping at each site where one is changed or read. */
 export async function runStep(
   chunks: readonly Chunk[],
-  { model, checkpoint, network, cache }: Machinery,
+  { model, gpu, checkpoint, network, cache }: Machinery,
 ): Promise<void> {
   const ids = chunks.flatMap(({ sequence, from, count }) => sequence.ids.slice(from, from + count));
   const positions = chunks.flatMap(({ from, count }) => Array.from({ length: count }, (_, i) => from + i));
   const stored = chunks.some(({ sequence, count }) => !sequence.isPassing || count < sequence.pending);
   const slots = slotsOf(chunks);
-  const tiling = tile(chunks);
+  const tiling = tile(chunks, model, gpu);
   const rows = headRows(chunks);
   const fixed = {
     ...cache.inputs,

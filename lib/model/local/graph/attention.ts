@@ -3,9 +3,10 @@
  * graph that returned the cache would copy all of it at each step.)
  *
  * Everywhere else a batch is one list of tokens with no padding. Here it is gathered into tiles: each
- * holds a few queries of one sequence, with that sequence's cached pages and its keys from this step.
+ * holds a few queries, with their sequences' cached pages and keys from this step, and a mask that shows
+ * each query its own. Tiles run in rounds, so that what a round gathers stays in the processor's cache.
  */
-import type { Graph } from "../../onnx/graph";
+import type { ElementType, Graph } from "../../onnx/graph";
 import { type Architecture, attentionBlocks } from "../families/architecture";
 import type { Rotary } from "../families/rotary";
 
@@ -29,20 +30,20 @@ export function rotariesOf({ rotary, windowRotary }: Architecture): [prefix: str
   );
 }
 
-/** Declares the inputs that describe a step's tiles. engine/tiles.ts fills them. */
+/** Declares the inputs that describe a step's tiles. engine/attention-inputs.ts fills them. */
 export function declareAttentionInputs(g: Graph, { model, halfCache }: Layout): void {
   const { kvHeads, headWidth } = model;
   for (const [prefix, { frequencies }] of rotariesOf(model)) {
     for (const name of ["cos", "sin"]) g.input(prefix + name, "f32", ["tokens", frequencies.length]);
   }
   g.input("token_numbers", "i64", [1, "tokens"]);
-  g.input("query_index", "i32", ["tiles", kvHeads, "queries"]);
-  g.input("new_index", "i32", ["tiles", kvHeads, "new"]);
-  g.input("key_pages", "i32", ["tiles", kvHeads, "pages"]);
-  g.input("value_pages", "i32", ["tiles", kvHeads, "pages"]);
+  g.input("query_index", "i32", ["rounds", "tiles", kvHeads, "queries"]);
+  g.input("new_index", "i32", ["rounds", "tiles", kvHeads, "new"]);
+  g.input("key_pages", "i32", ["rounds", "tiles", kvHeads, "pages"]);
+  g.input("value_pages", "i32", ["rounds", "tiles", kvHeads, "pages"]);
   g.input("cached_and_new", "i64", [2]);
-  g.input("mask", "f32", ["tiles", 1, "queries", "keys"]);
-  if (model.window) g.input("window_mask", "f32", ["tiles", 1, "queries", "keys"]);
+  g.input("mask", "f32", ["rounds", "tiles", 1, "queries", "keys"]);
+  if (model.window) g.input("window_mask", "f32", ["rounds", "tiles", 1, "queries", "keys"]);
   g.input("result_index", "i32", ["tokens", model.heads]);
   attentionBlocks(model).forEach((_, nth) =>
     g.input(cacheInput(nth), halfCache ? "f16" : "f32", ["slots", PAGE_TOKENS, headWidth]),
@@ -69,18 +70,22 @@ export function softCap(g: Graph, x: string, cap?: number): string {
   return cap ? g.op("Mul", [g.op("Tanh", [g.op("Div", [x, g.scalar(cap)])]), g.scalar(cap)]) : x;
 }
 
-/**
- * `queries`, `keys` and `values` are [tokens × heads, headWidth]. Returns `z`, [tokens, heads × headWidth],
- * and the weights, [tiles, kvHeads, queries, cached + new].
- */
-export function attend(
+/** Each is [tokens × heads, headWidth]. */
+interface Projections {
+  queries: string;
+  keys: string;
+  values: string;
+}
+
+/** One round: the tiles' results, [tiles, kvHeads, queries, headWidth], and their weights. */
+function attendRound(
   g: Graph,
-  { queries, keys, values }: { queries: string; keys: string; values: string },
-  block: number,
+  [queryIndex, newIndex, keyPages, valuePages, mask]: string[],
+  { queries, keys, values, cache }: Projections & { cache: string },
   { model, gpu, halfCache }: Layout,
-): { z: string; weights: string } {
+): string[] {
   const cached = (pages: string): string => {
-    const stored = g.op("Gather", [cacheInput(attentionBlocks(model).indexOf(block)), pages]);
+    const stored = g.op("Gather", [cache, pages]);
     return g.reshape(
       halfCache ? g.op("Cast", [stored], { to: { type: "f32" } }) : stored,
       0,
@@ -89,9 +94,9 @@ export function attend(
       model.headWidth,
     );
   };
-  const fresh = (x: string) => g.op("Gather", [x, "new_index"]);
+  const fresh = (x: string) => g.op("Gather", [x, newIndex]);
 
-  const tiled = g.op("Gather", [queries, "query_index"]);
+  const tiled = g.op("Gather", [queries, queryIndex]);
   const scores = (against: string): string => {
     if (!gpu) {
       return g.op("com.microsoft.FusedMatMul", [tiled, against], {
@@ -102,15 +107,40 @@ export function attend(
     const product = g.op("MatMul", [tiled, g.op("Transpose", [against], { perm: [0, 1, 3, 2] })]);
     return g.op("Mul", [product, g.scalar(model.attentionScale)]);
   };
-  const all = g.op("Concat", [scores(cached("key_pages")), scores(fresh(keys))], { axis: 3 });
-  const mask = model.blocks[block].windowed ? "window_mask" : "mask";
+  const all = g.op("Concat", [scores(cached(keyPages)), scores(fresh(keys))], { axis: 3 });
   const weights = g.op("Softmax", [g.op("Add", [softCap(g, all, model.attentionCap), mask])], { axis: 3 });
 
   const [onCached, onNew] = g.ops("Split", [weights, "cached_and_new"], 2, { axis: 3 });
-  const mixed = g.op("Add", [
-    g.op("MatMul", [onCached, cached("value_pages")]),
-    g.op("MatMul", [onNew, fresh(values)]),
-  ]);
+  return [
+    g.op("Add", [g.op("MatMul", [onCached, cached(valuePages)]), g.op("MatMul", [onNew, fresh(values)])]),
+    weights,
+  ];
+}
+
+/** Returns `z`, [tokens, heads × headWidth], and if asked the weights, [tiles, kvHeads, queries, cached + new]. */
+export function attend(
+  g: Graph,
+  projections: Projections,
+  { block, withWeights }: { block: number; withWeights: boolean },
+  layout: Layout,
+): { z: string; weights?: string } {
+  const { model, gpu } = layout;
+  const cache = cacheInput(attentionBlocks(model).indexOf(block));
+  const inputs: Record<string, ElementType> = {
+    query_index: "i32",
+    new_index: "i32",
+    key_pages: "i32",
+    value_pages: "i32",
+    [model.blocks[block].windowed ? "window_mask" : "mask"]: "f32",
+  };
+  const round = (g: Graph, slices: string[]) =>
+    attendRound(g, slices, { ...projections, cache }, layout).slice(0, withWeights ? 2 : 1);
+  const [mixed, weights] = gpu
+    ? round(
+        g,
+        Object.keys(inputs).map((name) => g.op("Squeeze", [name, g.ints(0)])),
+      )
+    : g.scan(inputs, round);
   const z = g.op("Gather", [g.reshape(mixed, -1, model.headWidth), "result_index"]);
   return { z: g.reshape(z, 0, -1), weights };
 }

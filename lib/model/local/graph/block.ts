@@ -12,8 +12,12 @@ export interface StoredWeights {
   vectors: Record<string, Stored>;
 }
 
+/** A switch for each block is faster; a switch for each stage reaches the hooks inside a block. */
+export type Grain = "block" | "stage";
+
 export interface Context extends Layout {
   weights: StoredWeights;
+  grain: Grain;
 }
 
 /** The residual stream, and the last stage's result, which has yet to be added to it. Both [tokens, width]. */
@@ -59,7 +63,12 @@ function attention(g: Graph, projected: string, block: number, context: Context)
   const queries = placed(q, heads, headNorms?.query);
   const keys = placed(k, kvHeads, headNorms?.key);
   const values = g.reshape(v, -1, headWidth);
-  const { z, weights } = attend(g, { queries, keys, values }, block, context);
+  const { z, weights } = attend(
+    g,
+    { queries, keys, values },
+    { block, withWeights: context.grain === "stage" },
+    context,
+  );
   const gated = gate ? g.op("Mul", [z, g.reshape(g.op("Sigmoid", [gate]), -1, heads * headWidth)]) : z;
   return { z: gated, kept: [keys, values], weights };
 }

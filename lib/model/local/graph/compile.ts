@@ -11,14 +11,14 @@ import type { Precision } from "../../types";
 import type { Checkpoint } from "../checkpoint";
 import { type LinearSource, linearsOf, outputsOf, vectorsOf } from "../families/architecture";
 import type { Layout } from "./attention";
-import type { StoredWeights } from "./block";
-import { buildGraph, type Grain } from "./forward";
+import type { Grain, StoredWeights } from "./block";
+import { buildGraph } from "./forward";
 import { BYTES_PER_WEIGHT, type Encoding, storeLinear } from "./linear";
 import { massiveChannels } from "./massive";
 import { WEIGHTS_FILE, WeightsFile } from "./weights-file";
 
 /** Part of every cached graph's name. Raise it whenever this folder builds something different. */
-const GRAPH_VERSION = 1;
+const GRAPH_VERSION = 2;
 const SIZES_FILE = "sizes.json";
 
 /** What a built graph depends on. */
@@ -70,7 +70,7 @@ async function build(folder: string, checkpoint: Checkpoint, target: Target, job
   }
   const sizes: Record<string, number> = { [WEIGHTS_FILE]: file.size };
   for (const grain of ["block", "stage"] as const) {
-    const bytes = buildGraph({ ...target, weights }, grain);
+    const bytes = buildGraph({ ...target, weights, grain });
     writeFileSync(graphFile(folder, grain), bytes, { flush: true });
     sizes[graphFile("", grain)] = bytes.length;
   }

@@ -9,9 +9,6 @@ import { type Context, mixingStage, mlpStage, outputStage, type State, unembed }
 import { declareHeadInputs, HEAD_OUTPUTS, type HeadOutput } from "./head";
 import { declareRecurrenceInputs, STATE_PARTS, stateOutput, stateShapes } from "./recurrence";
 
-/** A switch for each block is faster; a switch for each stage reaches the hooks inside a block. */
-export type Grain = "block" | "stage";
-
 const HEAD_NAMES = Object.keys(HEAD_OUTPUTS) as HeadOutput[];
 
 /** The switches that follow those of the blocks. */
@@ -37,8 +34,8 @@ function head(g: Graph, state: State, switches: Record<Extra, string>, context: 
 }
 
 /** The bytes of the graph's `.onnx` file. */
-export function buildGraph(context: Context, grain: Grain): Uint8Array {
-  const { model } = context;
+export function buildGraph(context: Context): Uint8Array {
+  const { model, grain } = context;
   const g = new Graph();
   let state: State = [
     g.input("stream", "f32", ["tokens", model.width]),
