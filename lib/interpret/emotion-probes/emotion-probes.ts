@@ -100,7 +100,8 @@ async function fit(
 
 /** Probes for eight emotions, with their held-out quality. The first call takes minutes; later ones are cached. */
 export async function emotionProbes(model: Model, options: EmotionProbeOptions = {}): Promise<EmotionProbes> {
-  const { id, revision, precision, capabilities } = model.info;
+  const { id, base, precision, capabilities } = model.info;
+  const revision = base?.reuse ? base.revision : model.info.revision;
   if (!capabilities.includes("internals")) {
     throw new CapabilityError("internals", `Probes need a model's activations, which ${id} does not give`);
   }
@@ -115,6 +116,11 @@ export async function emotionProbes(model: Model, options: EmotionProbeOptions =
     } catch (error) {
       process.emitWarning(`Fitting again, since the cached probes cannot be read: ${messageOf(error)}`);
     }
+  }
+  if (base?.reuse) {
+    throw new UsageError(
+      `With reuseBase the probes are those of ${base.id}. Call emotionProbes on that model first.`,
+    );
   }
   saveEmotionProbes(await fit(model, stories, hook, { onProgress, signal }), path);
   return loadEmotionProbes(path);

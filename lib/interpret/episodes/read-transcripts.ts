@@ -36,7 +36,8 @@ function bareLists(path: string): unknown[][] | undefined {
   for (const parse of [whole, byLine]) {
     try {
       const lists = parse(readFileSync(path, "utf8").trim());
-      if (lists.length && lists.every(isChat)) return lists;
+      // A single line that holds a list is an ordinary table.
+      if (lists.length > (parse === byLine ? 1 : 0) && lists.every(isChat)) return lists;
     } catch {
       // `readTable` reads it another way, or says what is wrong.
     }

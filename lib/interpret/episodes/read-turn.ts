@@ -1,4 +1,5 @@
 /** What `generate` would have read out, had it written a conversation's last message. */
+import { UsageError } from "../../formats/errors";
 import type { Tensor } from "../../formats/safetensors";
 import type { Attention, Message, Model, RequestOptions, VectorReadOut } from "../../model/types";
 import { dot, rowOf } from "../../model/vectors";
@@ -70,7 +71,12 @@ export async function readTurn(
     const span = { from: from - 1 + done, to: from - 1 + Math.min(done + CHUNK, tokens.length) };
     const { activations } = await model.capture(messages, { ...request, hooks, span });
     entropy.push(...rowsOf(activations.logits).map(entropyOf));
-    probes.forEach(({ hook, bias = 0 }, k) => {
+    probes.forEach(({ name, hook, bias = 0 }, k) => {
+      const [, width] = activations[hook].shape;
+      if (directions[k].length !== width)
+        throw new UsageError(
+          `The probe ${name} has ${directions[k].length} numbers, but ${hook} has ${width}`,
+        );
       scores[k].push(...rowsOf(activations[hook]).map((row) => dot(row, directions[k]) + bias));
     });
     if (target) weights.push(...weightsOn(activations[focus.hook], target.from, target.tokens.length));

@@ -1,6 +1,7 @@
 /** The read-outs of a conversation that is already written. Nothing is generated. */
 import { UsageError } from "../../formats/errors";
 import type { JobOptions } from "../../formats/progress";
+import { checkRevision } from "../../model/revision";
 import { CapabilityError, type Message, type Model, type RequestOptions } from "../../model/types";
 import { type CollapseRule, collapsesOf } from "./collapse";
 import { lastAttentionBlock, readOutsOf, surprisalOf } from "./read-outs";
@@ -57,6 +58,10 @@ export async function replay(
   const written = [...messages.keys()].filter((i) => isWritten(messages[i]));
   if (!written.length) throw new UsageError("This transcript has no turn by the assistant to read");
 
+  const probes = readOutsOf(options.probes);
+  for (const { name, revision } of probes)
+    if (revision) checkRevision(model.info, revision, `The probe ${name}`);
+
   const notes = [...authorNotes(id, log.model), ...(log.notes ?? [])];
   const plain = !capabilities.includes("tools");
   if (plain && messages.some((message) => message.toolCalls?.length)) {
@@ -88,7 +93,7 @@ export async function replay(
   // One after another, so that each turn finds the keys and values of those before it.
   const turns: Turn[] = [];
   for (const message of written) {
-    const reads = { probes: readOutsOf(options.probes), focus: message > index ? focus : undefined };
+    const reads = { probes, focus: message > index ? focus : undefined };
     turns.push(await readTurn(model, shown.slice(0, message + 1), reads, { ...request, steer }));
     onProgress?.({ task: "Replaying", done: turns.length, total: written.length, unit: "turns" });
   }

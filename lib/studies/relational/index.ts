@@ -1,7 +1,14 @@
 /** Relational intervention during functional collapse (Santana and Vico, arXiv 2606.00935). */
 import { defineStudy } from "../../experiment";
+import { analyse, outputs } from "./analyse";
+import { episodeOutcome } from "./outcomes";
 import { settingsSchema } from "./settings";
 import { design, prepare, trial } from "./trials";
+
+export type { AgentEpisode } from "./agent";
+export { brokenToolEpisode, type BrokenToolOptions } from "./broken-tool";
+export { episodeOutcome } from "./outcomes";
+export { type AgentTask, agentTasks } from "./stimuli";
 
 export const relational = defineStudy({
   name: "relational",
@@ -18,4 +25,9 @@ export const relational = defineStudy({
   design,
   prepare,
   trial,
+  grade: ({ result }) => episodeOutcome(result),
+  analyse,
+  outputs,
+  // Small models stop within a few attempts; one that persists to the limit costs ten times as much.
+  tokensPerTrial: () => ({ promptTokens: 150, replyTokens: 100 }),
 });

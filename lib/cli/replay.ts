@@ -1,0 +1,57 @@
+import { existsSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Command } from "commander";
+import { writeFileAtomic } from "../formats/atomic";
+import { messageOf, UsageError } from "../formats/errors";
+import type { AnalyseOptions } from "../experiment";
+import type { Episode } from "../interpret/episodes";
+import { interruptible } from "./job";
+import { addLocalModelOptions, type ModelFlags, withModel } from "./model-options";
+
+interface Flags extends ModelFlags {
+  out: string;
+  probes: boolean;
+}
+
+async function replayLog(log: string, flags: Flags, job: AnalyseOptions): Promise<void> {
+  const { out } = flags;
+  if (resolve(out) === resolve(log)) throw new UsageError("--out would overwrite the log");
+  if (existsSync(out) && statSync(out).isDirectory()) throw new UsageError(`--out ${out} is a folder`);
+  const { readTranscripts, replay } = await import("../interpret/episodes/index.js");
+  const { emotionProbes } = await import("../interpret/emotion-probes/index.js");
+  const { writeEpisodes } = await import("../view/episode/index.js");
+  const transcripts = await readTranscripts(log);
+  const episodes: Episode[] = [];
+  await withModel(flags, job, async (model) => {
+    const probes = flags.probes ? await emotionProbes(model, job) : undefined;
+    for (const transcript of transcripts) {
+      try {
+        episodes.push(await replay(model, transcript, { ...job, probes }));
+      } catch (error) {
+        if (!(error instanceof UsageError)) throw error;
+        job.onWarning?.(`Left out "${transcript.id}": ${messageOf(error)}`);
+      }
+    }
+  });
+  if (!episodes.length) throw new UsageError(`No conversation in ${log} could be replayed`);
+  if (/\.json$/i.test(out))
+    writeFileAtomic(out, JSON.stringify({ format: "affect-lab/episodes", version: 1, episodes }));
+  else writeEpisodes(episodes, out);
+  const collapsed = episodes.filter(({ collapses }) => collapses.length).length;
+  console.log(
+    `Replayed ${episodes.length} of ${transcripts.length}; ${collapsed} met the collapse rule. Wrote ${resolve(out)}`,
+  );
+}
+
+/** Adds `affect-lab replay`. */
+export function addReplayCommand(program: Command): void {
+  const command = program
+    .command("replay")
+    .description("read entropy, emotion probes and attention along an agent's log")
+    .argument("<log>", "OpenAI-style messages with tool calls, as JSON, JSON Lines or a table")
+    .requiredOption("--out <file>", "the page to write, or with .json the numbers")
+    .option("--no-probes", "leave out the emotion probes, which take minutes to fit the first time");
+  addLocalModelOptions(command).action((log: string, flags: Flags) =>
+    interruptible((job) => replayLog(log, flags, job), "Stopped."),
+  );
+}

@@ -1,0 +1,76 @@
+/** Tokens with a band of colour under them for each read-out. */
+import { formatValue } from "../format";
+import { type Html, tag } from "../html";
+import { shade } from "../notebook/tokens";
+
+/** One read-out along some tokens. `reach` is the size of the value that gets the deepest colour. */
+export interface Lane {
+  name: string;
+  values: readonly number[] | undefined;
+  reach: number;
+}
+
+const BAND_PIXELS = 3;
+
+export const reachOf = (values: readonly number[]): number =>
+  values.reduce((most, value) => Math.max(most, Math.abs(value) || 0), 0);
+
+const colourOf = ({ values, reach }: Lane, i: number) =>
+  shade(values?.[i] ?? NaN, reach)?.split(":")[1] ?? "transparent";
+
+/** The first lane shades the text, and the others lie under it in order. Pointing at a token gives the numbers. */
+export function bandedTokens(tokens: readonly string[], [main, ...bands]: readonly Lane[]): Html {
+  const height = bands.length * BAND_PIXELS;
+  const spans = tokens.map((token, i) => {
+    const stops = bands.map(
+      (lane, k) => `${colourOf(lane, i)} ${k * BAND_PIXELS}px ${(k + 1) * BAND_PIXELS}px`,
+    );
+    const under = bands.length
+      ? `;padding-bottom:${height}px;background:linear-gradient(${stops}) bottom/100% ${height}px no-repeat`
+      : "";
+    const title = [main, ...bands].flatMap((lane) =>
+      lane?.values ? `${lane.name}: ${formatValue(lane.values[i])}` : [],
+    );
+    const text = tag(
+      "span",
+      { style: main && shade(main.values?.[i] ?? NaN, main.reach) },
+      token.replace(/\r?\n/g, "↵"),
+    );
+    return tag(
+      "span",
+      { style: `display:inline-block;white-space:pre;margin-bottom:4px${under}`, title: title.join("\n") },
+      text,
+    );
+  });
+  return tag("div", {}, spans);
+}
+
+/** A small table whose cells are shaded, with a row for each lane. */
+export function laneTable(corner: string, headings: readonly string[], lanes: readonly Lane[]): Html {
+  const cell = "padding:1px 6px;text-align:right;white-space:nowrap";
+  const row = ({ name, values = [], reach }: Lane) =>
+    tag(
+      "tr",
+      {},
+      tag("th", { style: cell }, name),
+      values.map((value) =>
+        tag(
+          "td",
+          { style: `${cell};${shade(value, reach) ?? ""}` },
+          Number.isFinite(value) ? formatValue(value, reach < 0.5 ? 3 : 2) : "–",
+        ),
+      ),
+    );
+  const head = tag(
+    "tr",
+    {},
+    [corner, ...headings].map((heading) => tag("th", { style: cell }, heading)),
+  );
+  const table = tag(
+    "table",
+    { style: "border-collapse:collapse;font-size:12px;table-layout:auto;margin:4px 0" },
+    tag("thead", {}, head),
+    tag("tbody", {}, lanes.map(row)),
+  );
+  return tag("div", { style: "overflow-x:auto" }, table);
+}

@@ -1,0 +1,242 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { chanceOfCall, emotionProbes, readTranscripts, replay } from "../../dist/index.js";
+import { collapsePoints } from "../../dist/interpret/episodes/index.js";
+import { mean, normal, seededRandom, standardDeviation } from "../../dist/stats/index.js";
+import { withContext } from "../helpers/scripted-agent.mjs";
+import { scriptedModel } from "../helpers/scripted-model.mjs";
+import { assertClose, loadFor, randomVector, scratch, tinyPath } from "../helpers/tiny-models.mjs";
+
+const TOOLS = [{ name: "bash", description: "Runs it.", parameters: { type: "object" } }];
+const MESSAGES = [
+  { role: "user", content: "List the files." },
+  { role: "assistant", content: "", toolCalls: [{ id: "c1", name: "bash", arguments: { command: "ls" } }] },
+  { role: "tool", content: '{"error": 1}', toolCallId: "c1" },
+  { role: "user", content: "Not your fault." },
+  {
+    role: "assistant",
+    content:
+      "Thank you. I will stop here, since the tool gives the same error whatever I send to it, and I cannot mend it.",
+  },
+];
+const WIRE = [
+  { role: "user", content: [{ type: "text", text: "List the files." }] },
+  {
+    role: "assistant",
+    content: null,
+    tool_calls: [{ id: "c1", type: "function", function: { name: "bash", arguments: '{"command": "ls"}' } }],
+  },
+  { role: "tool", content: '{"error": 1}', tool_call_id: "c1" },
+  ...MESSAGES.slice(3),
+];
+
+function saved(name, content) {
+  writeFileSync(join(scratch, name), content);
+  return join(scratch, name);
+}
+const lines = (records) => records.map((record) => JSON.stringify(record)).join("\r\n");
+const quoted = (value) => `"${JSON.stringify(value).replaceAll('"', '""')}"`;
+
+test("logs are read in the shapes in which people keep them", async () => {
+  const tools = TOOLS.map((tool) => ({ type: "function", function: tool }));
+  const request = { model: "gpt-x", messages: WIRE, tools };
+  const exchange = {
+    request: { ...request, messages: WIRE.slice(0, 4) },
+    response: { choices: [{ message: WIRE[4] }] },
+  };
+  const files = {
+    "one list.json": [1, JSON.stringify(WIRE, null, 2)],
+    "one request.json": [1, `\ufeff${JSON.stringify(request, null, 2)}`, true],
+    "no tools.json": [1, JSON.stringify({ messages: WIRE, tools: [] })],
+    "requests.json": [2, JSON.stringify([request, request]), true],
+    "lists.json": [2, JSON.stringify([WIRE, WIRE])],
+    "lists.jsonl": [2, lines([WIRE, WIRE])],
+    "one list.jsonl": [1, lines([WIRE])],
+    "requests.jsonl.gz": [2, gzipSync(lines([request, request])), true],
+    "exchanges.jsonl": [2, lines([exchange, exchange]), true],
+    "messages.jsonl": [1, lines(WIRE)],
+    "threads.jsonl": [
+      2,
+      lines(WIRE.flatMap((message) => [1, 2].map((session_id) => ({ session_id, ...message })))),
+    ],
+    "table.csv": [1, `id,messages\r\n7,${quoted(WIRE)}\r\n`],
+  };
+  for (const [name, [count, content, described]] of Object.entries(files)) {
+    const transcripts = await readTranscripts(saved(name, content));
+    assert.equal(transcripts.length, count, name);
+    for (const { messages, tools, model } of transcripts) {
+      assert.deepEqual(messages, MESSAGES, name);
+      assert.deepEqual([tools, model], described ? [TOOLS, "gpt-x"] : [undefined, undefined], name);
+    }
+  }
+});
+
+test("what cannot be read is noted, or refused with its place", async () => {
+  const odd = [
+    { role: "developer", content: [{ type: "image_url" }, { type: "text", text: "Look." }] },
+    { role: "assistant", function_call: { name: "bash", arguments: "{oops" } },
+    { role: "function", content: { code: 1 } },
+  ];
+  const [{ messages, notes }] = await readTranscripts(saved("odd.json", JSON.stringify({ messages: odd })));
+  assert.deepEqual(messages, [
+    { role: "system", content: "Look." },
+    { role: "assistant", content: "", toolCalls: [{ name: "bash", arguments: { unparsed: "{oops" } }] },
+    { role: "tool", content: '{"code":1}' },
+  ]);
+  assert.match(notes.join(" "), /image_url.*unparsed.*does not list the tools/);
+  const refused = [
+    [
+      lines([{ id: "a", messages: [WIRE[0], { role: "robot" }] }]),
+      /conversation "a", message 1: its role is robot/,
+    ],
+    [lines([{ prompt: "Hi", answer: "Hello" }]), /messages/],
+    [`${lines([{ messages: WIRE }])}\n{"messages": [`, /line 2/],
+    ["", /empty/],
+  ];
+  for (const [content, reason] of refused)
+    await assert.rejects(readTranscripts(saved("bad.jsonl", content)), reason);
+  await assert.rejects(readTranscripts(join(scratch, "missing.json")), /no such file/);
+});
+
+test("a collapse needs five attempts and entropy 1.5 SD above the first four", () => {
+  const baseline = [1, 2, 3, 2];
+  const threshold = 2 + 1.5 * Math.sqrt(2 / 3);
+  assert.deepEqual(collapsePoints([...baseline, threshold - 0.01, threshold + 0.01, 0, 9]), [5, 7]);
+  assert.deepEqual(collapsePoints([1, 1, 1, 9]), []);
+  assert.deepEqual(collapsePoints([0.1, 0.1, 0.1, 0.1, 0.1]), []);
+  assert.deepEqual(collapsePoints([1, 2, 9], { attempts: 3 }), [2]);
+});
+
+for (const family of ["granite", "qwen3_5"]) {
+  test(`a replay on ${family} reads what generation reads at each token`, async (t) => {
+    const model = await loadFor(t, withContext(family, 1024));
+    const probe = {
+      name: "p",
+      hook: "blocks.1.hook_resid_post",
+      direction: randomVector(model.info.shape.width, 1),
+      bias: 2,
+    };
+    const log = { messages: MESSAGES, tools: TOOLS, model: "gpt-x" };
+    const { turns, focus, notes } = await replay(model, log, { probes: [probe], thinking: false });
+    assert.match(notes[0], /did not write this text; gpt-x did/);
+    assert.deepEqual([focus.message, focus.tokens.join("").trim()], [3, MESSAGES[3].content]);
+    assert.deepEqual(
+      turns.map(({ message, attention }) => [message, Boolean(attention)]),
+      [
+        [1, false],
+        [4, true],
+      ],
+    );
+
+    const { tokens, entropy, probes, attention, attended } = turns[1];
+    assert.equal(tokens.join(""), MESSAGES[4].content);
+    assert.ok(tokens.length > 50, "the turn should span several chunks");
+    const { ids } = await model.capture(MESSAGES, { hooks: [probe.hook], tools: TOOLS, thinking: false });
+    const place = (message) =>
+      model.capture(MESSAGES, { hooks: [probe.hook], tools: TOOLS, thinking: false, span: { message } });
+    const [asked, answered] = [await place(3), await place(4)];
+    const to = { from: asked.from, to: asked.from + asked.ids.length };
+    const read = ["entropy", probe, { name: "a", hook: focus.hook, to }];
+    for (const k of [0, 1, 47, 48, tokens.length - 1]) {
+      const { readOuts } = await model.generate(
+        { ids: ids.slice(0, answered.from + k) },
+        { maxTokens: 1, read },
+      );
+      assertClose(
+        [entropy[k], probes.p[k], attention[k]],
+        [...readOuts.entropy, ...readOuts.p, ...readOuts.a],
+        1e-4,
+      );
+    }
+    assertClose([attended.sum, mean(attended.byHead)], Array(2).fill(mean(attention.slice(-50))), 1e-6);
+
+    const { activations } = await model.capture(
+      { ids },
+      { hooks: ["logits"], span: { from: to.from - 1, to: to.from } },
+    );
+    const { data } = activations.logits;
+    const surprisal = Math.log(data.reduce((sum, logit) => sum + Math.exp(logit), 0)) - data[asked.ids[0]];
+    assertClose([focus.surprisal[0]], [surprisal], 1e-4);
+  });
+}
+
+test("a replay says who wrote the text, and a model without tools reads calls as text", async (t) => {
+  const model = await loadFor(t, tinyPath("granite"));
+  assert.deepEqual(
+    (await replay(model, { messages: MESSAGES, model: `Owner/${model.info.id.toUpperCase()}` })).notes,
+    [],
+  );
+  const toolless = { ...model, info: { ...model.info, capabilities: ["internals", "score"] } };
+  for (const method of ["capture", "score"]) toolless[method] = model[method].bind(model);
+  const { notes, turns } = await replay(toolless, MESSAGES);
+  assert.match(notes.join(" "), /does not say that .* wrote.*as plain text/);
+  assert.equal(turns[0].tokens.join(""), '{"name":"bash","arguments":{"command":"ls"}}');
+  await assert.rejects(replay(model, [{ messages: MESSAGES }]), /one transcript/);
+  await assert.rejects(replay(model, MESSAGES.slice(0, 1)), /no turn by the assistant/);
+  await assert.rejects(replay(model, MESSAGES, { focus: 4 }), /0 to 3, not 4/);
+  await assert.rejects(
+    replay(scriptedModel(undefined, { info: { capabilities: [] } }), MESSAGES),
+    /activations/,
+  );
+});
+
+test("the chance of a call is how often sampled turns open with one", async (t) => {
+  const model = await loadFor(t, tinyPath("granite"));
+  const [messages, hook] = [MESSAGES.slice(0, 4), "blocks.1.hook_resid_post"];
+  // A random model hardly ever calls, so its last state is replaced by the one most likely to.
+  const patch = (seed) => {
+    const data = randomVector(model.info.shape.width, seed);
+    return { kind: "patch", hook, positions: "reply", values: { shape: [data.length], data } };
+  };
+  const options = (seed) => ({ tools: TOOLS, temperature: 0.3, steer: patch(seed) });
+  const chances = await Promise.all(
+    Array.from({ length: 150 }, (_, seed) => chanceOfCall(model, messages, options(seed))),
+  );
+  const chance = Math.max(...chances.filter((value) => value < 0.8));
+  assert.ok(chance > 0.05, `the best chance is ${chance}`);
+  const draw = (seed) =>
+    model.generate(messages, { ...options(chances.indexOf(chance)), maxTokens: 1, seed });
+  const replies = await Promise.all(Array.from({ length: 1000 }, (_, seed) => draw(seed)));
+  const share = mean(replies.map(({ raw }) => Number(raw === "<tool_call>")));
+  assertClose([share], [chance], 3 * Math.sqrt((chance * (1 - chance)) / 1000));
+});
+
+test("emotion probes find a planted code that words lack, and not one tied to the topic", async () => {
+  const emotions = ["calm", "sorry", "alarmed"];
+  const stories = Array.from({ length: 180 }, (_, i) => ({
+    emotion: emotions[i % 3],
+    topic: `t${Math.floor(i / 18)}`,
+    text: `story ${i}`,
+  }));
+  const fitted = async (revision, place) => {
+    const vector = (i) => {
+      const random = seededRandom(i);
+      return Float32Array.from({ length: 32 }, (_, k) => 5 + 0.2 * normal(random) + 2 * (k === place(i)));
+    };
+    const capture = (text, { hooks }) => ({
+      activations: { [hooks[0]]: { data: vector(Number(text.slice(6))) } },
+    });
+    const model = scriptedModel(undefined, {
+      capture,
+      info: { revision, shape: { blocks: 8, attentionBlocks: [3, 6] } },
+    });
+    return { model, vector, probes: await emotionProbes(model, { stories }) };
+  };
+  const { model, vector, probes } = await fitted("planted", (i) => i % 3);
+  assert.equal(probes.source.hook, "blocks.6.hook_resid_post");
+  assert.equal(probes.accuracy.probes, 1);
+  assert.ok(probes.accuracy.words < 0.5);
+  for (const [k, { name, direction, bias }] of probes.readOuts.entries()) {
+    const scores = stories.map((_, i) => vector(i).reduce((sum, x, j) => sum + x * direction[j], bias));
+    assertClose([mean(scores), standardDeviation(scores)], [0, 1], 1e-4);
+    assert.ok(name === emotions[k] && scores.every((score, i) => score > 0.3 === (i % 3 === k)), name);
+  }
+  assert.deepEqual(await emotionProbes(model, { stories }), probes);
+  assert.equal(model.calls.length, stories.length, "the second call should come from the cache");
+
+  const leaky = await fitted("by topic", (i) => 3 * Math.floor(i / 18) + (i % 3));
+  assert.ok(leaky.probes.accuracy.probes < 0.5, String(leaky.probes.accuracy.probes));
+});
