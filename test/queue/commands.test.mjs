@@ -8,11 +8,9 @@ import { readAddress } from "../../dist/experiment/queue/address.js";
 import { checkQueue } from "../../dist/experiment/queue/index.js";
 import { fromRoot, readLines, scratch } from "../experiment/setup.mjs";
 import { setEnvironment } from "../helpers/loopback.mjs";
-import { skipWithoutServer } from "../helpers/queue-server.mjs";
 import { tinyPath } from "../helpers/tiny-models.mjs";
-import { command, serverFor, storedIn, until } from "./setup.mjs";
+import { command, options, serverFor, storedIn, until } from "./setup.mjs";
 
-const options = { skip: skipWithoutServer, timeout: 300_000 };
 const STUDY = fromRoot("test/queue/gated-study.mjs");
 const MODEL = ["--model", tinyPath("llama"), "--threads", "1", "--device", "cpu"];
 const PASSWORD = "s3cret/p@ss";

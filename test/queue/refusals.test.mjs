@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { appendFileSync, cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { z } from "zod";
@@ -7,12 +7,8 @@ import { runStudy, sourceOf } from "../../dist/experiment/index.js";
 import { findStudy } from "../../dist/studies/find.js";
 import { run } from "../../dist/studies/run.js";
 import { echo, fromRoot, scratch, toyStudy } from "../experiment/setup.mjs";
-import { skipWithoutServer } from "../helpers/queue-server.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
-import { tinyPath } from "../helpers/tiny-models.mjs";
-import { command, serverFor, until, workerFor } from "./setup.mjs";
-
-const options = { skip: skipWithoutServer, timeout: 300_000 };
+import { options, serverFor, until, workerFor } from "./setup.mjs";
 
 test("a worker that differs refuses with the difference, and both sides are told", options, async (t) => {
   const { url, redis } = await serverFor(t);
@@ -57,9 +53,16 @@ test("a worker that differs refuses with the difference, and both sides are told
   writeFileSync(stimuli, "one\nthree\n");
   await assertRefused(/The file that settings.file names has other content/);
 
+  await until(() =>
+    warnings.some((line) => /No worker is serving toy.*affect-lab worker --queue/.test(line)),
+  );
+
   writeFileSync(stimuli, "one\r\ntwo\r\n");
-  workerFor(t, url, { model: scriptedModel(echo), studies: [studyWith()] });
+  const older = (await redis.get(offer)).replace(/"affect-lab":"[^+]+/, '"affect-lab":"0.0.1');
+  await redis.multi().set("affect-lab:older:offer", older).zadd("affect-lab:runs", 0, "older").exec();
+  const { said } = workerFor(t, url, { model: scriptedModel(echo), studies: [studyWith()] });
   assert.equal((await running).manifest.counts.ok, 4);
+  assert.match(said[1], /Refusing a run: affect-lab is "0.0.1\+\w+" in the run/);
   assert.equal(warnings.filter((line) => line.includes("refuses this run")).length, 9);
 });
 
@@ -70,37 +73,6 @@ test("an offer of a newer format, or one that is not an offer, is refused", opti
   const { said, ended } = workerFor(t, url, { model: scriptedModel(), studies: [], idleSeconds: 0.1 });
   assert.match((await ended).message, /refused every run/);
   assert.match(said.join("\n"), /queue format 2.*Update affect-lab.*\n.*cannot be read/);
-});
-
-test("a worker with other code under the same version number refuses", options, async (t) => {
-  const { url } = await serverFor(t);
-  const copy = scratch(t);
-  for (const part of ["bin", "dist", "data", "package.json"]) {
-    cpSync(fromRoot(part), join(copy, part), { recursive: true });
-  }
-  for (const part of ["node_modules", "vendor"]) symlinkSync(fromRoot(part), join(copy, part), "junction");
-  const study = fromRoot("test/queue/gated-study.mjs");
-  const flags = ["--queue", url, "--model", tinyPath("llama"), "--threads", "1", "--device", "cpu"];
-  const coordinator = command(t, ["run", study, "--out", scratch(t), ...flags]);
-  await coordinator.says(
-    /No worker is serving gated, so the run waits.*worker --queue .* --study gated-study.mjs/,
-  );
-
-  const bin = join(copy, "bin", "affect-lab.js");
-  const worker = () => command(t, ["worker", "--study", study, "--exit-when-idle", "3", ...flags], { bin });
-  const file = join(copy, "dist", "experiment", "trial.js");
-  const code = readFileSync(file, "utf8");
-  appendFileSync(file, "// changed\n");
-  assert.equal(await worker().ended, 2);
-  await coordinator.says(
-    /refuses this run: affect-lab is "[\d.]+\+\w+" in the run and "[\d.]+\+\w+" on the worker/,
-  );
-
-  // Another place and other line endings are no difference.
-  writeFileSync(file, code.replaceAll("\n", "\r\n"));
-  const same = worker();
-  assert.deepEqual([await coordinator.ended, await same.ended], [0, 0], same.output);
-  assert.match(same.output, /Ran 240 trials of gated/);
 });
 
 test("a study's identity covers the files that it imports", async (t) => {

@@ -8,12 +8,10 @@ import { runStudy } from "../../dist/experiment/index.js";
 import { download } from "../../dist/experiment/queue/transfer.js";
 import { sha256 } from "../../dist/formats/hash.js";
 import { cachePath } from "../../dist/formats/paths.js";
-import { byId, echo, itemsOf, readLines, scratch, TENSE, toyStudy } from "../experiment/setup.mjs";
-import { skipWithoutServer } from "../helpers/queue-server.mjs";
+import { byId, echo, fromRoot, itemsOf, readLines, scratch, TENSE, toyStudy } from "../experiment/setup.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
-import { serverFor, storedIn, until, workerFor } from "./setup.mjs";
+import { options, serverFor, storedIn, until, workerFor } from "./setup.mjs";
 
-const options = { skip: skipWithoutServer, timeout: 300_000 };
 const trialsIn = (out) => byId(readLines(out, "toy", "trials.jsonl"));
 
 /** A server, and ways to start a coordinator and workers on it. */
@@ -252,4 +250,19 @@ test("a worker that may not idle also ends when its server is gone for as long",
   assert.match((await ended).message, /has not answered for 1 s/);
   interrupt.abort(new Error("Interrupted"));
   await running;
+});
+
+test("the restricted user that docs/queue.md sets up can run a study", options, async (t) => {
+  const study = {
+    ...fickle(),
+    prepare: ({ artefact }) => artefact("a", (to) => writeFileSync(join(to, "f"), "1")),
+  };
+  const { server, out, run } = await setUp(t, study);
+  const [, user, rules] = /^user (lab) (.*)$/m.exec(readFileSync(fromRoot("docs/queue.md"), "utf8"));
+  await server.redis.acl("SETUSER", user, ...rules.split(" "));
+  const queue = server.url.replace("//", `//${user}:${/>(\S+)/.exec(rules)[1]}@`);
+  workerFor(t, queue, { model: scriptedModel(), studies: [study] });
+  await run({ queue });
+  assertOneBeginning(out);
+  assert.deepEqual(await server.redis.acl("LOG"), []);
 });

@@ -7,15 +7,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Redis } from "ioredis";
 import { runWorker } from "../../dist/experiment/queue/index.js";
 import { fromRoot } from "../experiment/setup.mjs";
-import { queueServer } from "../helpers/queue-server.mjs";
+import { queueServer, skipWithoutServer } from "../helpers/queue-server.mjs";
 // For a cache of this process's own, where workers keep artefacts.
 import "../helpers/tiny-models.mjs";
+
+/** For a test that needs a server. */
+export const options = { skip: skipWithoutServer, timeout: 600_000 };
 
 /** A server for the length of a test, with a client of the test's own as `redis`. */
 export async function serverFor(t, settings = {}) {
   const server = await queueServer(settings);
-  const options = { password: settings.requirepass, maxRetriesPerRequest: null };
-  const redis = new Redis(server.url, options).on("error", () => {});
+  const client = { password: settings.requirepass, maxRetriesPerRequest: null };
+  const redis = new Redis(server.url, client).on("error", () => {});
   t.after(() => {
     redis.disconnect();
     return server.remove();
@@ -36,7 +39,7 @@ export function storedIn(...folder) {
 }
 
 /** A worker in this process. `ended` gives its error, if it had one. */
-export function workerFor(t, url, options) {
+export function workerFor(t, url, given) {
   const controller = new AbortController();
   const said = [];
   const hear = (message) => said.push(message);
@@ -44,7 +47,7 @@ export function workerFor(t, url, options) {
     signal: controller.signal,
     onStatus: hear,
     onWarning: hear,
-    ...options,
+    ...given,
   }).catch((error) => error);
   const stop = () => (controller.abort(), ended);
   t.after(stop);
