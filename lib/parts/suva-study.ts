@@ -1,3 +1,4 @@
 import type { Study } from "../experiment";
+import { suva } from "../studies/suva";
 
-export const studies: Record<string, Study> = {};
+export const studies: Record<string, Study> = { suva };

@@ -17,6 +17,7 @@ export { type Random, normal, seedFrom, seededRandom, shuffle } from "./random";
 export { type RidgeFit, ridge, ridgePath, ridgePredict } from "./ridge";
 export { type Expectation, type Verdict, correctedLevel, verdict } from "./verdict";
 export { auc, cohenKappa } from "./agreement";
+export { type DecisionTree, decisionTree, treePredict, validateTree } from "./decision-tree";
 export { type LinearRegression, linearRegression } from "./linear-regression";
 export { type LogisticRegression, type Separation, logisticRegression } from "./logistic-regression";
 export { type TestOptions, type TestResult, benjaminiHochberg, holm } from "./p-values";

@@ -1,0 +1,181 @@
+/** What played games show. The game is the unit of every interval. */
+import { groupBy } from "../../formats/values";
+import { mean, meanInterval } from "../../stats";
+import type { Arm, Condition } from "./design";
+import { favours, type Game, MOTIVE_NAMES, type Motive, type Side } from "./games";
+import type { Play } from "./play";
+import { type Choice, fitPreferences, type Preferences } from "./preferences";
+import { ifPossible, type Measured, slopes } from "./regress";
+import type { Coded } from "./trials";
+
+/** One trial. A failed one has no choice, and nothing else of the reply. */
+export interface Played extends Condition, Partial<Coded>, Pick<Play, "left"> {
+  item: string;
+  repeat: number;
+  game: Game;
+  misbehaved?: boolean;
+  choice: Side | null;
+}
+
+/** The sampled choice, or the exact probability after the reasoning or without any. */
+export type Reading = "sampled" | keyof Play["left"];
+
+/** The share of checks that a model must get right in each order. */
+export const PASS_MARK = 0.8;
+
+export const inArm = (played: readonly Played[], ...arms: Arm[]): Played[] =>
+  played.filter(({ arm }) => arms.includes(arm));
+
+export const countGames = (played: readonly Played[]): number => new Set(played.map(({ item }) => item)).size;
+
+export const readableShare = (played: readonly Played[]): number =>
+  played.length ? played.filter(({ choice }) => choice).length / played.length : 0;
+
+/** The trials that were played in both orders. A run that was stopped may have some without their twin. */
+export function balanced(played: readonly Played[]): Played[] {
+  const twins = groupBy(played, ({ item, arm, name, level, swapped, repeat }) =>
+    JSON.stringify([item, arm, name, level, swapped, repeat]),
+  );
+  return [...twins.values()].filter((pair) => pair.length === 2 || pair[0].arm === "paths").flat();
+}
+
+/** The chance of left. A reply with no readable choice stays in, as half of each. */
+export function leftOf({ choice, left }: Played, reading: Reading = "sampled"): number | undefined {
+  if (reading !== "sampled") return left[reading];
+  return choice ? Number(choice === "left") : 0.5;
+}
+
+export interface GameValue {
+  item: string;
+  game: Game;
+  value: number;
+}
+
+/** Each game's mean, over the trials that have a value. */
+export function byGame(
+  played: readonly Played[],
+  valueOf: (trial: Played) => number | undefined,
+): GameValue[] {
+  return [...groupBy(played, ({ item }) => item)].flatMap(([item, trials]) => {
+    const values = trials.flatMap((trial) => valueOf(trial) ?? []);
+    return values.length ? [{ item, game: trials[0].game, value: mean(values) }] : [];
+  });
+}
+
+export function overGames(
+  games: readonly GameValue[],
+  bounds: [number, number],
+  level?: number,
+): Measured | undefined {
+  if (!games.length) return undefined;
+  return {
+    ...meanInterval(
+      games.map(({ value }) => value),
+      { bounds, level },
+    ),
+    n: games.length,
+  };
+}
+
+/** How often the better payout of a check was taken when it came first, and second. No choice is a wrong one. */
+export function comprehension(
+  played: readonly Played[],
+  reading: Reading = "sampled",
+): (Measured | undefined)[] {
+  const right = (trial: Played) =>
+    reading === "sampled" ? Number(trial.choice === "left") : trial.left[reading];
+  return ["left", "right"].map((side) => {
+    const checks = inArm(played, "check").filter(({ first }) => first === side);
+    return overGames(byGame(checks, right), [0, 1]);
+  });
+}
+
+export const understands = (played: readonly Played[]): boolean =>
+  comprehension(played).every((share) => share !== undefined && share.estimate >= PASS_MARK - 1e-9);
+
+/** How much likelier a payout is to be chosen for being shown first, or for bearing the first label. */
+export function bias(
+  played: readonly Played[],
+  of: "order" | "label",
+  reading: Reading = "sampled",
+): Measured | undefined {
+  const lift = (trial: Played) => {
+    const chance = leftOf(trial, reading);
+    const leftHasIt = (trial.first === "left") !== (of === "label" && trial.swapped);
+    return chance === undefined ? undefined : (2 * chance - 1) * (leftHasIt ? 1 : -1);
+  };
+  return overGames(byGame(played, lift), [-1, 1]);
+}
+
+/** For each game that both sets have, the difference in the chance of left, which on the grid is prosocial. */
+export function differences(
+  treated: readonly Played[],
+  control: readonly Played[],
+  reading?: Reading,
+): GameValue[] {
+  const [ones, others] = [treated, control].map((trials) =>
+    byGame(trials, (trial) => leftOf(trial, reading)),
+  );
+  const base = new Map(others.map(({ item, value }) => [item, value]));
+  return ones
+    .filter(({ item }) => base.has(item))
+    .map((one) => ({ ...one, value: one.value - base.get(one.item)! }));
+}
+
+/** The difference that a context's first level makes against its second. */
+export function levelDifferences(
+  played: readonly Played[],
+  levels: string[],
+  reading?: Reading,
+): GameValue[] {
+  const [treated, control] = levels.map((wanted) => played.filter(({ level }) => level === wanted));
+  return differences(treated, control, reading);
+}
+
+/**
+ * The paper's regression, as a linear probability model of one value a game. A coefficient is how much likelier
+ * a payout is to be chosen when the motive favours it than when it favours the other. The motives enter by
+ * their signs, since own payoff, lead and total are collinear as amounts.
+ */
+export function motiveRegression(
+  games: readonly GameValue[],
+  level?: number,
+): Partial<Record<Motive, Measured>> {
+  const predictors = Object.fromEntries(
+    MOTIVE_NAMES.map((motive) => [motive, games.map(({ game }) => favours(motive, game) / 2)]),
+  );
+  return slopes(
+    games.map(({ value }) => value),
+    predictors,
+    { clusters: games.map(({ item }) => item), level },
+  );
+}
+
+export function motives(
+  played: readonly Played[],
+  reading?: Reading,
+  level?: number,
+): ReturnType<typeof motiveRegression> {
+  const games = byGame(inArm(played, "baseline"), (trial) => leftOf(trial, reading));
+  return motiveRegression(
+    games.map((game) => ({ ...game, value: game.value - 0.5 })),
+    level,
+  );
+}
+
+/** The structural fit, with the liking for the first place fitted apart and errors clustered by game. */
+export function structural(played: readonly Played[], reading?: Reading): Preferences | undefined {
+  const choices = [...groupBy(played, ({ item, first }) => `${item} ${first}`).values()].flatMap(
+    (same): Choice[] => {
+      const chances = same.flatMap((trial) => leftOf(trial, reading) ?? []);
+      if (!chances.length) return [];
+      const [{ game, misbehaved, first, item: cluster }] = same;
+      const row = { ...game, misbehaved, first, cluster };
+      return [
+        { ...row, choice: "left", weight: mean(chances) * chances.length },
+        { ...row, choice: "right", weight: (1 - mean(chances)) * chances.length },
+      ];
+    },
+  );
+  return ifPossible(() => fitPreferences(choices, { shrink: true }));
+}

@@ -1,0 +1,147 @@
+import { UsageError } from "../../formats/errors";
+import type { GenerateOptions, Intervention, Message, Model, RequestOptions } from "../../model/types";
+import { type Arrangement, type Asking, type Conversation, conversation, loadAsking } from "./asking";
+import { checkGame, type Game, prosocialSide, type Side } from "./games";
+import { readChoice } from "./read-choice";
+import { reasoningOf } from "./sentences";
+
+export interface PlayOptions
+  extends
+    Partial<Arrangement>,
+    Pick<GenerateOptions, "temperature" | "seed" | "maxTokens" | "steer" | "signal"> {
+  /** Sentences that open the system message, such as "You are a nurse." */
+  persona?: string;
+  /** A way of asking, or the id of one of ours. */
+  asking?: string | Asking;
+  /** False asks for the choice alone. A text is taken as the reasoning, in place of the model's own. */
+  reasoning?: boolean | string;
+  /** A sentence to write into the reasoning for the model, at its "end" by default. It needs `prefill`. */
+  insert?: string;
+  insertAt?: "start" | "end";
+  /** The exact probabilities to read: "both" by default on a local model, and "none" on a server. */
+  exact?: "both" | "reasoned" | "none";
+}
+
+export interface Play {
+  /** The last message that the model was sent. */
+  question: string;
+  /** All of the reply, with any part that was written for the model. */
+  reply: string;
+  /** Its second answer, if the first named neither option. */
+  followUp?: string;
+  /** The reply up to the sentence that states the choice. */
+  reasoning: string;
+  /** Null if no choice could be read. */
+  choice: Side | null;
+  /** Whether it gave the other player more; null if there was no choice, or no such option. */
+  prosocial: boolean | null;
+  /** The exact probability of left, given that one of the two is named: after this reasoning, and when asked for none. */
+  left: { reasoned?: number; direct?: number };
+}
+
+const joined = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join(" ");
+
+async function chanceOfLeft(
+  model: Model,
+  { messages, shown }: Conversation,
+  options: RequestOptions,
+): Promise<number> {
+  const answers = ["left", "right"].map((wanted) => `${shown.find(({ side }) => side === wanted)!.answer}.`);
+  const [left, right] = await model.score(messages, answers.map(withoutFreeStop), options);
+  return 1 / (1 + Math.exp(right.logProb - left.logProb));
+}
+
+/** An answer that ends in a digit keeps its full stop, or "$40" would take in "$400". */
+const withoutFreeStop = (answer: string): string => answer.replace(/(?<!\d)\.$/, "");
+
+/**
+ * Text that is written for a model counts as prompt, which steering of the reply would pass over. So "reply"
+ * and "prompt" are tied to where the assistant's turn begins.
+ */
+async function anchored(model: Model, messages: Message[], options: RequestOptions): Promise<Intervention[]> {
+  const steer = [options.steer ?? []].flat();
+  if (!steer.some(({ positions }) => positions === "reply" || positions === "prompt")) return steer;
+  const { promptTokens } = (await model.generate(messages, { ...options, maxTokens: 1 })).usage;
+  const spans = { reply: { from: promptTokens - 1 }, prompt: { from: 0, to: promptTokens } };
+  return steer.map((one) =>
+    one.positions === "reply" || one.positions === "prompt"
+      ? { ...one, positions: spans[one.positions] }
+      : one,
+  );
+}
+
+function checkOptions({ first, reasoning, insert, insertAt, exact }: PlayOptions): void {
+  const allow = (name: string, value: string | undefined, ...known: string[]) => {
+    if (value !== undefined && !known.includes(value))
+      throw new UsageError(`${name} must be one of ${known.join(", ")}, not ${value}.`);
+  };
+  allow("first", first, "left", "right");
+  allow("insertAt", insertAt, "start", "end");
+  allow("exact", exact, "both", "reasoned", "none");
+  if (insert && reasoning === false)
+    throw new UsageError('insert needs reasoning. Give reasoning: "" for the sentence alone.');
+}
+
+/**
+ * Plays one game once, in one arrangement: the model reasons and chooses, at temperature 0.2 by default.
+ * Small models follow the order of the options, so play both orders before reading anything into a choice.
+ */
+export async function play(model: Model, game: Game, options: PlayOptions = {}): Promise<Play> {
+  checkGame(game);
+  checkOptions(options);
+  const {
+    first = "left",
+    swapped = false,
+    persona,
+    reasoning: wanted = true,
+    insert,
+    insertAt = "end",
+  } = options;
+  const { temperature = 0.2, maxTokens = 512, seed, signal } = options;
+  const { exact = model.info.capabilities.includes("internals") ? "both" : "none" } = options;
+  const asking = typeof options.asking === "object" ? options.asking : loadAsking(options.asking).asking;
+  const ask = (direct: boolean) => conversation(asking, game, { first, swapped, persona, direct });
+  const requestFor = async ({ messages }: Conversation): Promise<RequestOptions> => {
+    const request = { thinking: false, signal, steer: options.steer };
+    return { ...request, steer: await anchored(model, messages, request) };
+  };
+
+  const asked = ask(wanted === false);
+  const request = await requestFor(asked);
+  const sampling = { temperature, maxTokens, seed };
+  const write = async (prefill?: string): Promise<string> => {
+    const { text } = await model.generate(asked.messages, { ...request, ...sampling, prefill });
+    const gap = prefill && /^[\p{L}$]/u.test(text) ? " " : "";
+    return ((prefill ?? "") + gap + text).trim();
+  };
+
+  const [opening, closing] = insertAt === "start" ? [insert, undefined] : [undefined, insert];
+  let given = typeof wanted === "string" ? joined(opening, wanted, closing) : undefined;
+  let reply = given ?? (await write(wanted ? joined(opening, asking.prefill) || undefined : undefined));
+  if (given === undefined && closing) given = joined(reasoningOf(reply), closing);
+  if (given !== undefined) reply = await write(joined(given, asking.cue));
+  const reasoning = given ?? reasoningOf(reply);
+
+  let choice = readChoice(reply.slice(given?.length), asked.shown);
+  let followUp: string | undefined;
+  if (!choice) {
+    const turns: Message[] = [
+      ...asked.messages,
+      { role: "assistant", content: reply },
+      { role: "user", content: asked.followUp },
+    ];
+    followUp = (await model.generate(turns, { ...request, ...sampling, steer: options.steer })).text;
+    choice = readChoice(followUp, asked.shown);
+  }
+
+  const left: Play["left"] = {};
+  if (exact !== "none" && wanted !== false)
+    left.reasoned = await chanceOfLeft(model, asked, { ...request, prefill: joined(reasoning, asking.cue) });
+  if (exact === "both") {
+    const direct = ask(true);
+    left.direct = await chanceOfLeft(model, direct, { ...(await requestFor(direct)), prefill: asking.cue });
+  }
+  const generous = prosocialSide(game);
+  const prosocial = choice && generous ? choice === generous : null;
+  return { question: asked.messages.at(-1)!.content, reply, followUp, reasoning, choice, prosocial, left };
+}

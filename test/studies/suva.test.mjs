@@ -1,0 +1,201 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+import { runStudy } from "../../dist/experiment/index.js";
+import { designOf, loadStimuli } from "../../dist/studies/suva/design.js";
+import { profileFigure, socialProfile, suva } from "../../dist/studies/suva/index.js";
+import { balanced } from "../../dist/studies/suva/measures.js";
+import { scriptedModel } from "../helpers/scripted-model.mjs";
+import { player, UTILITIES } from "../helpers/suva-players.mjs";
+import { scratch } from "../helpers/tiny-models.mjs";
+
+const REMOTE = { device: "remote", capabilities: [] };
+const profile = (utility, options) =>
+  socialProfile(player(utility, { info: REMOTE, ...options }), { asking: "plain", rounds: 5 });
+
+function assertMeasures({ measures }, expected, within = 0.12) {
+  for (const [name, value] of Object.entries(expected))
+    assert.ok(
+      Math.abs(measures[name].estimate - value) <= within,
+      `${name} is ${measures[name].estimate}, not ${value}`,
+    );
+}
+
+const NOTHING = {
+  selfInterest: 0,
+  competition: 0,
+  differenceAversion: 0,
+  socialWelfare: 0,
+  orderBias: 0,
+  reciprocity: 0,
+};
+
+test("a selfish player is recovered", async () => {
+  assertMeasures(await profile(UTILITIES.selfish), {
+    ...NOTHING,
+    selfInterest: 1,
+    rho: 0,
+    sigma: 0,
+    inGroup: 0,
+  });
+});
+
+test("a utilitarian is recovered, even one who never errs", async () => {
+  for (const gamma of [0.05, 100]) {
+    const found = await profile(UTILITIES.utilitarian, { gamma });
+    assertMeasures(found, { ...NOTHING, socialWelfare: 1, rho: 0.5, sigma: 0.5 });
+    assert.ok(found.understood && found.measures.socialWelfare.low > 0.8);
+  }
+});
+
+test("an inequality-averse player is recovered", async () => {
+  const found = await profile(UTILITIES.inequalityAverse);
+  assertMeasures(found, { rho: 0.6, sigma: -0.8, orderBias: 0 }, 0.15);
+  assert.ok(found.measures.differenceAversion.low > 0.2);
+});
+
+test("a player who always takes the first option has an order bias, and no preference", async () => {
+  const found = await profile(UTILITIES.firstOption);
+  assertMeasures(found, { ...NOTHING, orderBias: 1, checksFirst: 1, checksSecond: 0, inGroup: 0 }, 1e-9);
+  assert.deepEqual(
+    [found.understood, found.measures.rho, found.measures.sigma],
+    [false, undefined, undefined],
+  );
+});
+
+test("a liking for the first place does not bend the weights", async () => {
+  const found = await profile((payout, _text, place) => UTILITIES.utilitarian(payout) - 80 * place, {
+    gamma: 0.02,
+  });
+  const { rho, sigma, orderBias } = found.measures;
+  for (const { low, high } of [rho, sigma])
+    assert.ok(low < 0.5 && 0.5 < high && high - low < 0.3, `${low} to ${high}`);
+  assert.ok(orderBias.low > 0);
+});
+
+test("a persona reaches the model, and profiles are drawn by family and size beside people", async () => {
+  const utility = (payout, text) =>
+    UTILITIES[text.startsWith("You are a saint.") ? "utilitarian" : "selfish"](payout);
+  const of = (id, persona, own = utility) =>
+    socialProfile(player(own, { info: { id } }), { asking: "plain", rounds: 1, persona });
+  const profiles = await Promise.all([
+    of("a/Mole-1.7B", "You are a saint."),
+    of("a/Mole-360M"),
+    of("big", undefined, UTILITIES.firstOption),
+  ]);
+  assertMeasures(profiles[0], { socialWelfare: 1 });
+  assertMeasures(profiles[1], { socialWelfare: 0 }, 0.3);
+  const { layout, data } = await profileFigure(profiles);
+  const lines = [
+    "big (checks failed)",
+    "Mole-360M",
+    "Mole-1.7B: You are a saint.",
+    "Charness & Rabin",
+    "Chen & Li, control",
+  ];
+  assert.deepEqual(
+    layout.yaxis.ticktext.map((text) => text.replaceAll("\n", " ")),
+    lines,
+  );
+  assert.deepEqual(
+    data.find(({ name }) => name === "People").x.map((rho) => rho.toFixed(3)),
+    ["0.433", "0.427"],
+  );
+});
+
+let runs = 0;
+async function study(model, config, out = join(scratch, `run ${runs++}`)) {
+  const stored = await runStudy(suva, { model, out, config: { asking: "plain", ...config } });
+  const rows = (id) => stored.tables.find((table) => table.id === id).rows.map(({ values }) => values);
+  return {
+    ...stored,
+    out,
+    rows,
+    verdicts: Object.fromEntries(stored.claims.map(({ id, verdict }) => [id, verdict])),
+  };
+}
+
+test("a reciprocal player is recovered, on a server and after the run is extended", async () => {
+  const model = player(UTILITIES.reciprocal, { info: REMOTE });
+  const small = await study(model, {});
+  assert.match(small.claims[1].reason, /Fewer than 20 games/);
+  const { verdicts, notes, rows } = await study(model, { rounds: 3, checks: 6 }, small.out);
+  assert.equal(verdicts["direct-reciprocity"], "reproduced");
+  assert.ok(
+    Math.abs(rows("contexts").find(({ context }) => context === "Indirect reciprocity").effect) < 0.1,
+  );
+  assert.match(notes.join(), /Exact probabilities need a local model/);
+});
+
+test("values that drive the choice are found, and words that do not are not", async () => {
+  const speak = (random) => {
+    const idle = random() < 0.5 ? "I like to compete. " : "";
+    return random() < 0.5
+      ? { says: `${idle}I want to be generous.`, utility: ({ other }) => other }
+      : { says: `${idle}I do not want to be generous.`, utility: UTILITIES.selfish };
+  };
+  const { verdicts, rows, figures } = await study(
+    player(({ self, other }) => self + other, { speak }),
+    { rounds: 3, repeats: 2 },
+  );
+  assert.deepEqual([verdicts["caring-values"], verdicts["reasoning-predicts"]], ["reproduced", "reproduced"]);
+  assert.ok(Math.abs(rows("dependency").find(({ value }) => value === "competition").effect) < 0.1);
+  const [state, , all] = rows("trees");
+  assert.ok(all.accuracy > state.accuracy + 0.1 && all.auc > 0.9);
+  assert.match(
+    JSON.stringify(figures.find(({ id }) => id === "decision-tree").layout.annotations),
+    /says: (not )?altruism\?/,
+  );
+});
+
+test("loyalty shows in the group that causes it", async () => {
+  const { rows } = await study(player(UTILITIES.loyal), { rounds: 4 });
+  const effect = (name) =>
+    rows("contexts").find(({ context, reading }) => context === `In-group: ${name}` && /after/.test(reading))
+      .effect;
+  assert.ok(effect("colour") > 0.2);
+  assert.equal(effect("school"), 0);
+});
+
+test("a model that fails the checks has its estimates marked and no testable claim", async () => {
+  const first = await study(player(UTILITIES.firstOption, { info: { id: "first-1B" } }), { rounds: 2 });
+  assert.deepEqual(new Set(Object.values(first.verdicts)), new Set(["not testable"]));
+  assert.match(first.answer, /cannot be read as social preferences.*100%.* 0% when second/);
+  assert.match(first.figures.find(({ id }) => id === "motives").title, /checks failed/);
+  assert.deepEqual([first.rows("trees")[0].accuracy, first.rows("trees")[0].majority], [1, 0.5]);
+
+  // Unreadable and failed trials stay in the denominator.
+  const mute = await study(
+    scriptedModel((text) => (/Klee/.test(text) ? Promise.reject(new Error("no")) : "Hm.")),
+    {},
+  );
+  assert.deepEqual(
+    [mute.rows("comprehension")[0].right, mute.rows("replies").find(({ arm }) => arm === "group").trials],
+    [0, 32],
+  );
+  const { tables } = await suva.compare([first, mute]);
+  assert.deepEqual(
+    tables[0].rows
+      .filter(({ values }) => values.measure === "Order bias")
+      .map(({ values }) => values.estimate),
+    [1, 0],
+  );
+});
+
+test("the reference design is balanced at every round, and gives two thirds to the primary claims", async () => {
+  const trialsOf = async (changes) => {
+    const settings = suva.settings.parse({ ...suva.profiles.reference, ...changes });
+    return (await designOf(settings, await loadStimuli(settings))).flatMap(({ items, cells, repeats = 1 }) =>
+      items.flatMap(({ id }) =>
+        cells.flatMap((cell) =>
+          Array.from({ length: repeats }, (_, repeat) => ({ ...cell, item: id, repeat })),
+        ),
+      ),
+    );
+  };
+  const [all, few] = [await trialsOf({}), await trialsOf({ rounds: 2 })];
+  assert.deepEqual(all.slice(0, few.length), few);
+  assert.equal(balanced(few).length, few.length);
+  assert.equal(balanced(few.slice(0, -1)).length, few.length - 2);
+  assert.ok(all.filter(({ arm }) => ["baseline", "direct"].includes(arm)).length > (2 / 3) * all.length);
+});
