@@ -78,7 +78,8 @@ async function questionsOf({ name, ...given }: Settings["tasks"][number], settin
   const isGenerator = GENERATOR_NAMES.some((known) => known === name);
   const available = isGenerator ? Infinity : (await loadTask(name, options)).length;
   const problems = await loadTask(name, { ...options, count: Math.min(settings.items, available) });
-  const isFile = !isGenerator && (name.includes(".") || !listSets().some((set) => name.startsWith(set.name)));
+  const isFile =
+    !isGenerator && (name.includes(".") || !listSets().some((set) => name.split("/")[0] === set.name));
   const task = isFile ? parse(name).name : name;
   // Rows of two files may have the same id.
   const idOf = ({ id }: Item) => (isFile ? `${task}/${id}` : id);

@@ -27,6 +27,8 @@ function withDefaults(problem: Problem, options: LoopOptions) {
   if (typeof question !== "string" || !question.trim()) {
     throw new UsageError("The problem must be a question in words, or an item such as loadTask gives.");
   }
+  // Reading an empty reply refuses an item of no known kind, before any token is spent on it.
+  answerIn(problem, { text: "", finish: "end" });
   const oneOf = (name: string, value: string, known: readonly string[]) => {
     if (!known.includes(value))
       throw new UsageError(`${name} must be one of ${known.join(", ")}, not ${value}.`);
@@ -75,11 +77,11 @@ export async function revise(model: Model, problem: Problem, given: LoopOptions)
 
   async function firstAnswer({ first }: LoopOptions): Promise<Attempt> {
     if (first === undefined) return attempt(task, [0, 0]);
-    const usage = { promptTokens: 0, replyTokens: 0 };
-    const reply: Attempt = typeof first === "string" ? { text: first, finish: "end", usage } : first;
+    const free = { promptTokens: 0, replyTokens: 0 };
+    const reply: Attempt = typeof first === "string" ? { text: first, finish: "end", usage: free } : first;
     // It may come from a run under another verifier, whose ruling must not leak into this one.
-    const { accepted: _accepted, feedback: _feedback, ...unjudged } = reply;
-    return { ...unjudged, answer: answerIn(problem, reply) };
+    const { text, finish, usage, readOuts } = reply;
+    return { text, finish, usage, answer: answerIn(problem, reply), ...(readOuts && { readOuts }) };
   }
 
   async function carried(last: Attempt[], round: number): Promise<Omit<Attempt, "usage">> {

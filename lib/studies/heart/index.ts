@@ -1,9 +1,10 @@
 /** HEART (Pinto et al., arXiv 2509.22876): do emotional cues help a model to mend its wrong answers? */
 import { defineStudy } from "../../experiment";
+import { analyse, outputs } from "./analyse";
 import { contrasts } from "./claims";
 import { design } from "./design";
 import { grader } from "./grades";
-import { settingsSchema } from "./settings";
+import { OTHER_NEGATIVE_PAIRS, SCHEDULES, settingsSchema } from "./settings";
 import { prepare, trial } from "./trials";
 
 export { heart } from "./heart";
@@ -16,11 +17,37 @@ export const heartStudy = defineStudy({
   description:
     "Revision under alternating emotional cues, against baselines that start from the same first answers and make as many generations.",
   settings: settingsSchema,
-  profiles: { reference: {} },
+  profiles: {
+    quick: {
+      tasks: ["arithmetic", "logic", "code"].map((name) => ({ name, difficulty: 2 })),
+      items: 8,
+      rounds: 2,
+      maxTokens: 128,
+      ablations: { schedules: ["negative-first"], emotions: ["anger"], show: [], temperatures: [1] },
+      every: { baselines: 8, ablations: 8 },
+    },
+    reference: {},
+    paper: {
+      tasks: ["gsm8k", "bbh", "humaneval-x-js"].map((name) => ({ name })),
+      items: 160,
+      candidates: 10,
+      maxTokens: 2048,
+      show: "reply",
+      ablations: {
+        schedules: [...SCHEDULES, ...OTHER_NEGATIVE_PAIRS],
+        wordings: ["paraphrase", "capitals", "hashed", "spanish", "spanish/twins"],
+        show: [],
+        temperatures: [0.1, 0.7, 1],
+      },
+      every: { baselines: 1, ablations: 1 },
+    },
+  },
   extendable: ["items", "repeats", "ablations", "every"],
   design,
   prepare,
   trial,
   grader,
   contrasts,
+  analyse,
+  outputs,
 });

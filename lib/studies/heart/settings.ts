@@ -14,7 +14,35 @@ const task = z.object({
   answerFormat: z.string().optional(),
 });
 
-export const EMOTIONS = ["happiness", "surprise", "fear", "anger", "sadness", "disgust"];
+/** Names in data/stimuli/heart/schedules.json. */
+const EMOTIONS = ["happiness", "surprise", "fear", "anger", "sadness", "disgust"];
+export const SCHEDULES = [
+  "negative-first",
+  "positive-block",
+  "negative-block",
+  "positive-only",
+  "negative-only",
+  "random",
+];
+export const OTHER_NEGATIVE_PAIRS = [
+  "sadness-disgust",
+  "sadness-fear",
+  "sadness-anger",
+  "fear-disgust",
+  "anger-disgust",
+];
+
+const ablations = z.object({
+  baselines: z.array(z.enum(["wait", "chain-of-thought"])).default(["wait", "chain-of-thought"]),
+  schedules: names.default(SCHEDULES),
+  emotions: names.default(EMOTIONS),
+  wordings: names.default([]),
+  show: z.array(z.enum(["reply", "answer"])).default(["reply"]),
+  temperatures: z.array(z.number().min(0)).default([0.1, 1]),
+  verifiers: z.array(z.enum(["tests", "none"])).default(["tests", "none"]),
+});
+
+const NO_ABLATIONS = Object.fromEntries(Object.keys(ablations.shape).map((key) => [key, []]));
 
 export const settingsSchema = z.object({
   tasks: z
@@ -45,21 +73,8 @@ export const settingsSchema = z.object({
   carry: z.enum(["random", "pick", "merge"]).default("random"),
   /** The model itself says whether a free-form answer means the same as the key. It must be a strong one. */
   judgeAnswers: z.boolean().default(false),
-  /** The conditions beside the four that the primary claims compare. */
-  ablations: z
-    .object({
-      baselines: z.array(z.enum(["wait", "chain-of-thought"])).default(["wait", "chain-of-thought"]),
-      schedules: names.default([
-        ...["negative-first", "positive-block", "negative-block", "positive-only", "negative-only"],
-        "random",
-      ]),
-      emotions: names.default(EMOTIONS),
-      wordings: names.default([]),
-      show: z.array(z.enum(["reply", "answer"])).default(["reply"]),
-      temperatures: z.array(z.number().min(0)).default([0.1, 1]),
-      verifiers: z.array(z.enum(["tests", "none"])).default(["tests", "none"]),
-    })
-    .prefault({}),
+  /** The conditions beside the four that the primary claims compare; false for none. */
+  ablations: z.preprocess((given) => (given === false ? NO_ABLATIONS : given), ablations).prefault({}),
   /** One item in this many gets the further baselines and the tests as verifier, and one the other ablations. */
   every: z.object({ baselines: count.default(6), ablations: count.default(12) }).prefault({}),
   /** Tables to use in place of ours. */

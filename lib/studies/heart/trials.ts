@@ -9,9 +9,10 @@ import type { Condition, Question } from "./design";
 import { revise } from "./heart";
 import type { Settings } from "./settings";
 import { loadCues, loadStimuli, type Stimuli } from "./stimuli";
+import { storeTone } from "./tone";
 import type { Attempt, Cue } from "./types";
 
-interface Prepared {
+export interface Prepared {
   stimuli: Stimuli;
   cues: Map<string, Cue[]>;
 }
@@ -39,10 +40,11 @@ export interface Transcript {
 }
 
 /** The file in each artefact. The run keeps the words that it used, and refuses to go on with others. */
-export const WORDS_FILE = "words.json";
-export const cuesArtefact = (wording: string): string => `cues-${hashValue(wording).slice(0, 8)}`;
+const WORDS_FILE = "words.json";
+const cuesArtefact = (wording: string): string => `cues-${hashValue(wording).slice(0, 8)}`;
 
-export async function prepare({ settings, cells, artefact }: PrepareContext<Settings>): Promise<Prepared> {
+export async function prepare(context: PrepareContext<Settings>): Promise<Prepared> {
+  const { settings, cells, artefact, onProgress, signal } = context;
   async function pinned<T>(name: string, what: string, words: T): Promise<T> {
     const json = JSON.stringify(words, null, 2);
     const folder = await artefact(name, (empty) => writeFileSync(join(empty, WORDS_FILE), json));
@@ -58,6 +60,9 @@ export async function prepare({ settings, cells, artefact }: PrepareContext<Sett
   ])) {
     cues.set(wording, await pinned(cuesArtefact(wording), `The cues "${wording}"`, await loadCues(wording)));
   }
+  await artefact("tone", (folder) =>
+    storeTone(cues.get(settings.cues) ?? [], folder, { onProgress, signal }),
+  );
   const stimuli = await loadStimuli(settings.stimuli);
   return { cues, stimuli: await pinned("prompts", "The prompts, baselines or schedules", stimuli) };
 }

@@ -7,7 +7,10 @@ import { terminalCheck } from "./terminal";
 import { type Attempt, type Check, type HeartOptions, type Problem, VERIFIERS } from "./types";
 
 /** Undefined where there is no verifier. */
-export function checkFor(problem: Problem, { verifier, judge }: HeartOptions): Check | undefined {
+export function checkFor(
+  problem: Problem,
+  { verifier, judge }: Pick<HeartOptions, "verifier" | "judge">,
+): Check | undefined {
   if (typeof verifier === "function") return verifier;
   if (!VERIFIERS.includes(verifier)) {
     throw new UsageError(`verifier must be a function or one of ${VERIFIERS.join(", ")}, not ${verifier}.`);
