@@ -1,16 +1,13 @@
 /** The safetensors format: https://github.com/huggingface/safetensors#format */
-import { closeSync, fstatSync, openSync, readSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, writeFileSync } from "node:fs";
 import { z } from "zod";
 import { replaceFile } from "./atomic";
+import { BinaryFile } from "./binary-file";
+import { BYTES_PER_VALUE, sizeOf, type Tensor, type TensorFile, widen } from "./tensor";
 
-/** Row-major numbers with their axes' lengths. */
-export interface Tensor {
-  shape: number[];
-  data: Float32Array;
-}
+export { sizeOf, type Tensor };
 
 const MAX_HEADER_BYTES = 100_000_000;
-const BYTES_PER_VALUE: Record<string, number> = { F64: 8, F32: 4, F16: 2, BF16: 2 };
 
 const count = z.number().int().nonnegative();
 const entrySchema = z.object({
@@ -20,51 +17,16 @@ const entrySchema = z.object({
 });
 type Entry = z.infer<typeof entrySchema>;
 
-/** The number of values in a tensor of this shape. */
-export function sizeOf(shape: readonly number[]): number {
-  return shape.reduce((a, b) => a * b, 1);
-}
-
-let halfTable: Float32Array | undefined;
-
-function halfToFloat(bits: number): number {
-  const sign = bits & 0x8000 ? -1 : 1;
-  const exponent = (bits >> 10) & 31;
-  const fraction = (bits & 1023) / 1024;
-  if (exponent === 31) return fraction ? NaN : sign * Infinity;
-  return sign * (exponent ? (1 + fraction) * 2 ** (exponent - 15) : fraction * 2 ** -14);
-}
-
-function widen(bytes: ArrayBuffer, dtype: string): Float32Array {
-  if (dtype === "F32") return new Float32Array(bytes);
-  if (dtype === "F64") return new Float32Array(new Float64Array(bytes));
-  const halves = new Uint16Array(bytes);
-  const values = new Float32Array(halves.length);
-  if (dtype === "BF16") {
-    const bits = new Uint32Array(values.buffer);
-    for (let i = 0; i < halves.length; i++) bits[i] = halves[i] << 16;
-  } else {
-    const table = (halfTable ??= Float32Array.from({ length: 65536 }, (_, bits) => halfToFloat(bits)));
-    for (let i = 0; i < halves.length; i++) values[i] = table[halves[i]];
-  }
-  return values;
-}
-
 /** An open safetensors file. Tensors are read on demand, whole or by rows, and widened to f32. */
-export class SafetensorsFile {
+export class SafetensorsFile implements TensorFile {
   readonly metadata: Record<string, string> = {};
   private readonly entries = new Map<string, Entry>();
-  private readonly fd: number;
+  private readonly file: BinaryFile;
   private dataStart = 0;
 
   constructor(readonly path: string) {
-    this.fd = openSync(path, "r");
-    try {
-      this.readHeader();
-    } catch (error) {
-      this.close();
-      throw error;
-    }
+    this.file = new BinaryFile(path);
+    this.file.orClose(() => this.readHeader());
   }
 
   get names(): string[] {
@@ -78,19 +40,20 @@ export class SafetensorsFile {
   /** Rows `from` to `to` (exclusive) of the first axis; all of them by default. */
   read(name: string, from = 0, to?: number): Tensor {
     const { dtype, shape, data_offsets: offsets } = this.entry(name);
-    if (!Object.hasOwn(BYTES_PER_VALUE, dtype)) {
+    const width = BYTES_PER_VALUE.get(dtype);
+    if (!width) {
       throw new Error(`${this.path}: ${name} has type ${dtype}; only F32, F16, BF16 and F64 can be read`);
     }
     const [rows = 1, ...rest] = shape;
     to ??= rows;
     if (from < 0 || to < from || to > rows) throw new RangeError(`${name} has no rows ${from} to ${to}`);
-    const rowBytes = sizeOf(rest) * BYTES_PER_VALUE[dtype];
-    const bytes = this.bytes(this.dataStart + offsets[0] + from * rowBytes, (to - from) * rowBytes);
+    const rowBytes = sizeOf(rest) * width;
+    const bytes = this.file.bytes(this.dataStart + offsets[0] + from * rowBytes, (to - from) * rowBytes);
     return { shape: shape.length ? [to - from, ...rest] : [], data: widen(bytes, dtype) };
   }
 
   close(): void {
-    closeSync(this.fd);
+    this.file.close();
   }
 
   private entry(name: string): Entry {
@@ -99,24 +62,12 @@ export class SafetensorsFile {
     return entry;
   }
 
-  private bytes(position: number, length: number): ArrayBuffer {
-    const buffer = new ArrayBuffer(length);
-    for (let filled = 0; filled < length;) {
-      const part = new Uint8Array(buffer, filled, Math.min(length - filled, 1 << 30));
-      const read = readSync(this.fd, part, 0, part.length, position + filled);
-      if (read === 0) throw new Error(`${this.path} is truncated: it ends at byte ${position + filled}`);
-      filled += read;
-    }
-    return buffer;
-  }
-
   private readHeader(): void {
     const damaged = (why: string) => new Error(`${this.path} is not a safetensors file: ${why}`);
-    const prefix = Buffer.from(this.bytes(0, 8));
-    if (prefix.toString("latin1") === "version ") throw damaged("it is a Git LFS pointer (run git lfs pull)");
+    const prefix = this.file.bytes(0, 8);
     const headerBytes = Number(prefix.readBigUInt64LE());
     if (headerBytes > MAX_HEADER_BYTES) throw damaged(`its header would be ${headerBytes} bytes long`);
-    const text = Buffer.from(this.bytes(8, headerBytes)).toString("utf8");
+    const text = this.file.bytes(8, headerBytes).toString("utf8");
     let header: Record<string, unknown>;
     try {
       header = z.record(z.string(), z.unknown()).parse(JSON.parse(text));
@@ -131,17 +82,18 @@ export class SafetensorsFile {
       const entry = entrySchema.safeParse(value).data;
       if (!entry) throw damaged(`the entry for ${name} is malformed`);
       const [start, end] = entry.data_offsets;
-      const width = BYTES_PER_VALUE[entry.dtype];
+      const width = BYTES_PER_VALUE.get(entry.dtype);
       if (width && end - start !== sizeOf(entry.shape) * width) {
         throw damaged(`${name} has ${end - start} bytes, which does not fit its shape [${entry.shape}]`);
       }
       needed = Math.max(needed, this.dataStart + end);
       this.entries.set(name, entry);
     }
-    const { size } = fstatSync(this.fd);
-    if (size < needed) {
-      throw new Error(`${this.path} is truncated: it has ${size} of ${needed} bytes. Download it again.`);
-    }
+    this.file.need(needed);
+    // Tensors that shared their bytes would let a small file fill the memory.
+    const spans = [...this.entries.values()].map((entry) => entry.data_offsets).filter(([a, b]) => a < b);
+    spans.sort(([a], [b]) => a - b);
+    if (spans.some(([start], i) => i > 0 && start < spans[i - 1][1])) throw damaged("its tensors overlap");
   }
 }
 
@@ -159,23 +111,35 @@ export function readSafetensors(path: string): {
   }
 }
 
+/** All that comes before the values of f32 tensors of these shapes, padded to a multiple of `padTo` bytes. */
+export function safetensorsHeader(
+  shapes: Record<string, Pick<Tensor, "shape">>,
+  metadata?: Record<string, string>,
+  padTo = 8,
+): Buffer {
+  const header: Record<string, unknown> = { __metadata__: metadata };
+  let offset = 0;
+  for (const [name, { shape }] of Object.entries(shapes)) {
+    header[name] = { dtype: "F32", shape, data_offsets: [offset, (offset += 4 * sizeOf(shape))] };
+  }
+  const json = Buffer.from(JSON.stringify(header));
+  const start = Buffer.alloc(Math.ceil((8 + json.length) / padTo) * padTo, " ");
+  start.writeBigUInt64LE(BigInt(start.length - 8));
+  json.copy(start, 8);
+  return start;
+}
+
 /** Writes f32 tensors, atomically. */
 export function writeSafetensors(
   path: string,
   tensors: Record<string, Tensor>,
   metadata?: Record<string, string>,
 ): void {
-  const header: Record<string, unknown> = { __metadata__: metadata };
-  let offset = 0;
   for (const [name, { shape, data }] of Object.entries(tensors)) {
     if (sizeOf(shape) !== data.length)
       throw new Error(`${name} has ${data.length} values for shape [${shape}]`);
-    header[name] = { dtype: "F32", shape, data_offsets: [offset, (offset += data.byteLength)] };
   }
-  const json = Buffer.from(JSON.stringify(header));
-  const start = Buffer.alloc(8 + Math.ceil(json.length / 8) * 8, " ");
-  start.writeBigUInt64LE(BigInt(start.length - 8));
-  json.copy(start, 8);
+  const start = safetensorsHeader(tensors, metadata);
   replaceFile(path, (draft) => {
     const fd = openSync(draft, "w");
     try {

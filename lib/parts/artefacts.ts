@@ -1,1 +1,2 @@
-export {};
+export { exportControlVector, importControlVector } from "../interpret/dials";
+export { importSae, saveActivations } from "../interpret/sae";

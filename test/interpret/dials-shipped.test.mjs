@@ -40,3 +40,11 @@ test("they do not stand in for another revision, precision, setting or stimulus"
     await assert.rejects(emotionDials(defaultModel(), options), /A fit began/);
   }
 });
+
+test("an adapter gets its base's dials only if it was loaded to reuse them", async () => {
+  const adapted = (reuse) =>
+    defaultModel({ id: "tuned", revision: "r2", base: { id: DEFAULT_MODEL, revision: commit, reuse } });
+  assert.equal((await emotionDials(adapted(true))).source.revision, commit);
+  await assert.rejects(emotionDials(adapted(true), { seed: 1 }), /no stored fit of ibm-granite.* to reuse/);
+  await assert.rejects(emotionDials(adapted(false)), /A fit began/);
+});

@@ -38,7 +38,7 @@ test("another model's SAE, and texts with nothing to measure, are refused", asyn
   const model = await loadFor(t, tinyPath("llama"));
   const sae = axisSae(model, 4);
   const foreign = { ...sae, source: { ...sae.source, revision: "other" } };
-  await assert.rejects(evaluateSae(model, foreign, texts), /trained on llama at other/);
+  await assert.rejects(evaluateSae(model, foreign, texts), /SAE comes from model revision other/);
   await assert.rejects(evaluateSae(model, sae, []), /no texts/);
   await assert.rejects(evaluateSae(model, sae, [{ prompt: { ids: [1, 2] } }]), /too few ordinary tokens/);
 });

@@ -58,8 +58,7 @@ test("saving again replaces our own SAE, but nobody else's files", async () => {
 
 test("a newer, altered, truncated or missing folder is refused with its cause", async () => {
   await assert.rejects(loadSae(copyWith((c) => (c.metadata.affect_lab.version = 2))), /format version 2/);
-  await assert.rejects(loadSae(copyWith((c) => (c.architecture = "standard"))), /architecture/);
-  await assert.rejects(loadSae(copyWith((c) => (c.apply_b_dec_to_input = false))), /apply_b_dec_to_input/);
+  await assert.rejects(loadSae(copyWith((c) => (c.architecture = "temporal"))), /architecture/);
   await assert.rejects(loadSae(copyWith((c) => (c.d_sae = 41))), /W_enc has shape \[24,40\]/);
   const folder = copyWith();
   truncateSync(join(folder, "sae_weights.safetensors"), 2000);

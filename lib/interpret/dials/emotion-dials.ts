@@ -2,17 +2,17 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { createFolderAtomic } from "../../formats/atomic";
 import type { Model } from "../../model/types";
-import { loadSae, type Sae, saveSae } from "../sae";
+import { hashSae, loadSae, type Sae, saveSae } from "../sae";
 import { type ContrastKind, CONTRASTS } from "./contrasts";
 import { byDimension, type Dials, type DialsData, type Dimension, type Method, METHODS } from "./dials";
 import { type EmotionFeatures, fitEmotionFeatures, type Recipe } from "./emotion-features";
-import { cached, checkChoice, fitName, type FitOptions, hookFor, withStrength } from "./fit";
+import { cached, checkChoice, fitName, type FitOptions, fittedOn, hookFor, withStrength } from "./fit";
 import { emotionLabels, tonePrompts, writtenPairs } from "./stimuli";
 import { loadFeatures, saveFeatures } from "./store";
 
 export interface FeatureOptions extends Omit<FitOptions, "strength"> {
-  /** 2,048 latents, k = 32 and 5 epochs by default. */
-  sae?: Partial<Recipe["sae"]>;
+  /** An SAE to use, such as an imported one, or how to train one: 2,048 latents, k = 32 and 5 epochs. */
+  sae?: Sae | Partial<Recipe["sae"]>;
   seed?: number;
 }
 
@@ -26,13 +26,18 @@ export interface EmotionDialOptions extends FeatureOptions, FitOptions {
 export const FEATURES_FILE = "features.safetensors";
 const HELD_OUT_PROMPTS = 16;
 
+const givenSae = ({ sae }: FeatureOptions): Sae | undefined => (sae && "encoder" in sae ? sae : undefined);
+
 export async function recipeFor(model: Model, options: FeatureOptions = {}): Promise<Recipe> {
   const { stimuli, seed = 0 } = options;
-  const { latents = 2048, k = 32, epochs = 5 } = options.sae ?? {};
+  const given = givenSae(options);
+  const sizes: Partial<Recipe["sae"]> = given ? { ...given, epochs: 0 } : { ...options.sae };
+  const { latents = 2048, k = 32, epochs = 5 } = sizes;
   return {
-    hook: hookFor(model, options),
+    hook: hookFor(model, options, given),
     seed,
     sae: { latents, k, epochs },
+    givenSae: given && hashSae(given),
     pairs: await writtenPairs(stimuli),
     labels: await emotionLabels(stimuli),
     tasks: await tonePrompts("fit", stimuli),
@@ -48,12 +53,12 @@ async function storedFeatures<T>(
   read: (folder: string) => T | Promise<T>,
 ): Promise<T> {
   const { onProgress, signal } = options;
-  const recipe = await recipeFor(model, options);
+  const [recipe, given] = [await recipeFor(model, options), givenSae(options)];
   return cached(fitName(model, "features", recipe), options, read, async (folder) => {
-    const { sae, features } = await fitEmotionFeatures(model, recipe, { onProgress, signal });
+    const { sae, features } = await fitEmotionFeatures(model, recipe, { onProgress, signal }, given);
     rmSync(folder, { recursive: true, force: true });
     await createFolderAtomic(folder, async (draft) => {
-      await saveSae(sae, join(draft, "sae"), { evaluation: features.evaluation });
+      if (!given) await saveSae(sae, join(draft, "sae"), { evaluation: features.evaluation });
       saveFeatures(features, join(draft, FEATURES_FILE));
     });
   });
@@ -65,9 +70,9 @@ export function emotionFeatures(
   options: FeatureOptions = {},
 ): Promise<EmotionFeatures & { sae: Sae }> {
   // The package has the default model's findings, but not their SAE, which is a hundred times larger.
-  return storedFeatures(model, { ...options, shipped: false }, async (folder) => ({
+  return storedFeatures(fittedOn(model), { ...options, shipped: false }, async (folder) => ({
     ...featuresIn(folder),
-    sae: await loadSae(join(folder, "sae")),
+    sae: givenSae(options) ?? (await loadSae(join(folder, "sae"))),
   }));
 }
 
@@ -103,6 +108,6 @@ export async function emotionDials(
   const { method = "sae", contrast = "written" } = options;
   checkChoice("method", method, METHODS);
   checkChoice("contrast", contrast, CONTRASTS);
-  const features = await storedFeatures(model, { ...options, shipped: true }, featuresIn);
-  return withStrength(model, emotionDirections(features, contrast, method), options);
+  const features = await storedFeatures(fittedOn(model), { ...options, shipped: true }, featuresIn);
+  return withStrength(fittedOn(model), emotionDirections(features, contrast, method), options);
 }

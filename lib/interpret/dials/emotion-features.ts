@@ -27,7 +27,9 @@ import type { ContrastPair, TonePrompt } from "./stimuli";
 export interface Recipe {
   hook: string;
   seed: number;
+  /** One that is given, and so not trained, has 0 epochs and is known by its hash. */
   sae: { latents: number; k: number; epochs: number };
+  givenSae?: string;
   pairs: Record<Dimension, ContrastPair[]>;
   labels: Record<Dimension, ContrastPair[]>;
   tasks: TonePrompt[];
@@ -124,6 +126,7 @@ export async function fitEmotionFeatures(
   model: Model,
   recipe: Recipe,
   job: JobOptions,
+  given?: Sae,
 ): Promise<{ sae: Sae; features: EmotionFeatures }> {
   const { hook, seed } = recipe;
   const source = { model: model.info.id, revision: model.info.revision, hook };
@@ -132,7 +135,7 @@ export async function fitEmotionFeatures(
   const captured = await captureContrasts(model, sides, hook, { ...job, task: "Capturing activations" });
   const captures: Capture[] = captured.flatMap(({ high, low }) => [high, low]);
   const { activations, excluded } = ordinaryTokens(captures, hook);
-  const sae = await trainSae(activations, { ...job, ...recipe.sae, source, seed });
+  const sae = given ?? (await trainSae(activations, { ...job, ...recipe.sae, source, seed }));
 
   const findings: Finding[] = [];
   for (const contrast of CONTRASTS) {

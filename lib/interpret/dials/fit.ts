@@ -5,7 +5,9 @@ import { messageOf, UsageError } from "../../formats/errors";
 import { hashValue } from "../../formats/hash";
 import { cachePath, packagePath } from "../../formats/paths";
 import type { JobOptions } from "../../formats/progress";
+import { checkRevision } from "../../model/revision";
 import { CapabilityError, type Model } from "../../model/types";
+import type { Sae } from "../sae";
 import { calibrate, CALIBRATION_PROMPTS } from "./calibrate";
 import { type Dials, type DialsData, makeDials } from "./dials";
 import { type StimulusFiles, type TonePrompt, tonePrompts } from "./stimuli";
@@ -30,14 +32,37 @@ export interface FitOptions extends JobOptions {
   refit?: boolean;
 }
 
-export function hookFor({ info }: Model, { hook }: FitOptions): string {
+/** Where to read and steer. An SAE that is given decides, and must be this model's. */
+export function hookFor({ info }: Model, { hook }: FitOptions, sae?: Sae): string {
   if (!info.shape || !info.capabilities.includes("internals")) {
     throw new CapabilityError(
       "internals",
       `Dials need a model's activations, which ${info.id} does not give`,
     );
   }
-  return hook ?? `blocks.${Math.floor(info.shape.blocks * DEPTH)}.hook_resid_post`;
+  if (!sae) return hook ?? `blocks.${Math.floor(info.shape.blocks * DEPTH)}.hook_resid_post`;
+  const { source } = sae;
+  checkRevision(info, source.revision, "The SAE");
+  if (hook !== undefined && hook !== source.hook)
+    throw new UsageError(`The SAE reads ${source.hook}, not ${hook}`);
+  return source.hook;
+}
+
+/**
+ * The model whose fit is wanted. For an adapter that reuses its base's, that is a stand-in for the base: it
+ * finds the stored fits, but cannot make one, as the base's weights are not loaded.
+ */
+export function fittedOn(model: Model): Model {
+  const { base, ...info } = model.info;
+  if (!base?.reuse) return model;
+  const refuse = async (): Promise<never> => {
+    throw new UsageError(
+      `There is no stored fit of ${base.id} with these options to reuse. Make the same call on it without ` +
+        "the adapter first, or load the adapter without reuseBase to fit its own.",
+    );
+  };
+  const { id, revision } = base;
+  return { info: { ...info, id, revision }, generate: refuse, score: refuse, capture: refuse, close: refuse };
 }
 
 export function checkChoice(name: string, value: string, known: readonly string[]): void {

@@ -1,5 +1,6 @@
 export { type Calibration, FLUENT, fluencyOf } from "./calibrate";
 export type { ContrastKind } from "./contrasts";
+export { importControlVector } from "./control-vector";
 export { byDimension, type Dials, type Dimension, DIMENSIONS, type Method, push } from "./dials";
 export {
   type EmotionDialOptions,
@@ -10,6 +11,7 @@ export {
   FEATURES_FILE,
 } from "./emotion-dials";
 export type { EmotionFeatures, Finding } from "./emotion-features";
+export { exportControlVector } from "./export-control-vector";
 export { type FluentReply, fluentReply } from "./fluency";
 export type { RankedLatent } from "./rank";
 export { type ContrastPair, type StimulusFiles, type TonePrompt, tonePrompts } from "./stimuli";

@@ -1,8 +1,7 @@
 /** Dials and emotion features on disk: safetensors files whose metadata holds the rest as JSON. */
-import { existsSync } from "node:fs";
 import { z } from "zod";
-import { UsageError } from "../../formats/errors";
 import { readSafetensors, writeSafetensors } from "../../formats/safetensors";
+import { checkStamp, stamp } from "../../formats/stamp";
 import { type Dials, type DialsData, makeDials, mapValues, METHODS } from "./dials";
 import type { EmotionFeatures, Finding } from "./emotion-features";
 
@@ -11,25 +10,17 @@ type Kind = keyof typeof VERSIONS;
 
 function write(path: string, kind: Kind, vectors: Record<string, Float32Array>, facts: object): void {
   const tensors = mapValues(vectors, (data) => ({ shape: [data.length], data }));
-  const metadata = {
-    format: `affect-lab/${kind}`,
-    version: String(VERSIONS[kind]),
-    facts: JSON.stringify(facts),
-  };
-  writeSafetensors(path, tensors, metadata);
+  writeSafetensors(path, tensors, { ...stamp(kind, VERSIONS[kind]), facts: JSON.stringify(facts) });
 }
 
 function read(path: string, kind: Kind): { vectors: Record<string, Float32Array>; facts: unknown } {
-  if (!existsSync(path)) throw new UsageError(`${path}: no such file`);
   const { tensors, metadata } = readSafetensors(path);
-  if (metadata.format !== `affect-lab/${kind}`)
-    throw new UsageError(`${path} does not hold affect-lab ${kind}`);
-  if (!(Number(metadata.version) <= VERSIONS[kind])) {
-    throw new Error(
-      `${path} has format version ${metadata.version}, but this affect-lab knows ${VERSIONS[kind]}. Update it.`,
-    );
+  checkStamp(path, metadata, kind, VERSIONS[kind]);
+  try {
+    return { vectors: mapValues(tensors, (tensor) => tensor.data), facts: JSON.parse(metadata.facts) };
+  } catch {
+    throw new Error(`${path} is damaged: its facts are not JSON`);
   }
-  return { vectors: mapValues(tensors, (tensor) => tensor.data), facts: JSON.parse(metadata.facts) };
 }
 
 const dialsSchema = z.looseObject({

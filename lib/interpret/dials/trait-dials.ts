@@ -12,13 +12,6 @@ export interface TraitDialOptions extends FitOptions {
   sae?: Sae;
 }
 
-function checkSae({ source }: Sae, { info }: Model, hook: string): void {
-  if (source.revision !== info.revision) {
-    throw new UsageError(`The SAE was trained on ${source.model} at ${source.revision}, not on this model`);
-  }
-  if (source.hook !== hook) throw new UsageError(`The SAE reads ${source.hook}, not ${hook}`);
-}
-
 /** A dial for each trait, from its contrast pairs or the path of a table of them. */
 export async function traitDials<Name extends string>(
   model: Model,
@@ -26,8 +19,7 @@ export async function traitDials<Name extends string>(
   options: TraitDialOptions = {},
 ): Promise<Dials<Name>> {
   const { sae, onProgress, signal } = options;
-  const hook = hookFor(model, { hook: options.hook ?? sae?.source.hook });
-  if (sae) checkSae(sae, model, hook);
+  const hook = hookFor(model, options, sae);
   if (typeof traits !== "object" || Array.isArray(traits) || !Object.keys(traits).length) {
     throw new UsageError('Name each trait, as in { formality: pairs } or { formality: "pairs.csv" }');
   }

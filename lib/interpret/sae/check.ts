@@ -1,25 +1,22 @@
 import { UsageError } from "../../formats/errors";
-import type { Tensor } from "../../formats/safetensors";
-import { median } from "../../stats/describe";
-import { dot, rowOf } from "../../model/vectors";
+import { allFinite, type Tensor } from "../../formats/tensor";
 
-/** Refuses anything but finite numbers of shape [tokens, width]. */
-export function checkActivations({ shape, data }: Tensor): void {
+export function checkShape({ shape, data }: Tensor): void {
   if (shape.length !== 2 || shape[1] < 1 || shape[0] * shape[1] !== data.length) {
     throw new UsageError(`An SAE takes [tokens, width], not ${data.length} values of shape [${shape}].`);
   }
-  for (let i = 0; i < data.length; i++) {
-    if (!Number.isFinite(data[i])) {
-      throw new UsageError(`Row ${Math.floor(i / shape[1])} of the activations holds ${data[i]}.`);
-    }
-  }
+}
+
+/** Refuses NaN and infinity in rows of `width`, of which the first is row `first`. */
+export function checkFinite(data: Float32Array, width: number, first = 0): void {
+  if (allFinite(data)) return;
+  const index = data.findIndex((value) => !Number.isFinite(value));
+  throw new UsageError(`Row ${first + Math.floor(index / width)} of the activations holds ${data[index]}.`);
 }
 
 /** Refuses a token so long that it would be all that an SAE learns, while its variance looked explained. */
-export function checkNoSinks({ shape: [tokens, width], data }: Tensor): void {
-  const rows = Array.from({ length: tokens }, (_, token) => rowOf(data, token, width));
-  const lengths = rows.map((row) => Math.sqrt(dot(row, row)));
-  const typical = median(lengths);
+export function checkNoSinks(lengths: Float32Array): void {
+  const typical = lengths.slice().sort()[Math.floor(lengths.length / 2)];
   const sink = lengths.findIndex((length) => length > 50 * typical);
   if (sink >= 0 && typical > 0) {
     throw new UsageError(

@@ -1,12 +1,14 @@
 import { UsageError } from "../../formats/errors";
 import type { JobOptions } from "../../formats/progress";
 import type { Tensor } from "../../formats/safetensors";
+import { checkRevision } from "../../model/revision";
 import type { Capture, Model, Patch, Prompt, PromptOptions } from "../../model/types";
 import { mean } from "../../stats/describe";
 import { ordinaryTokens } from "../activations";
 import { decode, encode } from "./code";
-import { measureScaling } from "./scaling";
-import type { Sae, SparseCode } from "./types";
+import { openRows } from "./rows";
+import { survey } from "./scaling";
+import type { Sae } from "./types";
 import { rowOf } from "../../model/vectors";
 
 export interface SaeText {
@@ -44,16 +46,25 @@ function nextTokenLosses(logits: Tensor, ids: readonly number[]): number[] {
   });
 }
 
-function reconstructionQuality(sae: Sae, activations: Tensor, code: SparseCode, rebuilt: Tensor) {
+/** How well an SAE rebuilds activations [tokens, width], and what it makes of them. */
+export async function measureReconstruction(
+  sae: Sae,
+  activations: Tensor,
+  signal?: AbortSignal,
+): Promise<{ quality: Omit<SaeEvaluation, "loss" | "lossRecovered">; rebuilt: Tensor }> {
   const [tokens] = activations.shape;
+  const code = await encode(sae, activations, { signal });
+  const rebuilt = decode(sae, code);
+  const { spread } = (await survey(openRows(activations), { signal })).scaling;
   const squaredError = activations.data.reduce((sum, value, i) => sum + (value - rebuilt.data[i]) ** 2, 0);
   const fired = code.indices.filter((_, i) => code.values[i] > 0);
-  return {
-    explainedVariance: 1 - squaredError / tokens / measureScaling(activations).spread ** 2,
+  const quality = {
+    explainedVariance: 1 - squaredError / tokens / spread ** 2,
     l0: fired.length / tokens,
     deadShare: 1 - new Set(fired).size / sae.latents,
     tokens,
   };
+  return { quality, rebuilt };
 }
 
 /** Measures an SAE on held-out texts. Sinks and special tokens are neither counted nor replaced. */
@@ -63,11 +74,8 @@ export async function evaluateSae(
   texts: readonly SaeText[],
   { onProgress, signal }: JobOptions = {},
 ): Promise<SaeEvaluation> {
-  const { model: trainedOn, revision, hook } = sae.source;
-  if (model.info.revision !== revision) {
-    const given = `${model.info.id} at ${model.info.revision}`;
-    throw new UsageError(`The SAE was trained on ${trainedOn} at ${revision}, not on ${given}.`);
-  }
+  const { revision, hook } = sae.source;
+  checkRevision(model.info, revision, "The SAE");
   if (texts.length === 0) throw new UsageError("There are no texts to evaluate the SAE on.");
   let done = 0;
 
@@ -107,13 +115,12 @@ export async function evaluateSae(
     return lossOf(await runAll([], patches));
   }
 
-  const code = await encode(sae, activations, { signal });
-  const rebuilt = decode(sae, code);
+  const { quality, rebuilt } = await measureReconstruction(sae, activations, signal);
   const clean = lossOf(untouched);
   const spliced = await lossWith(rebuilt.data);
   const ablated = await lossWith(new Float32Array(rebuilt.data.length));
   return {
-    ...reconstructionQuality(sae, activations, code, rebuilt),
+    ...quality,
     lossRecovered: (ablated - spliced) / (ablated - clean),
     loss: { clean, spliced, ablated },
   };

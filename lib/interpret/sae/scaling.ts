@@ -1,7 +1,12 @@
+import { setImmediate } from "node:timers/promises";
 import { UsageError } from "../../formats/errors";
-import type { Tensor } from "../../formats/safetensors";
+import type { JobOptions } from "../../formats/progress";
+import { addScaled, dot, norm, rowOf } from "../../model/vectors";
+import { checkFinite } from "./check";
+import type { Rows } from "./rows";
 import type { SaeWeights } from "./types";
-import { addScaled, dot, rowOf } from "../../model/vectors";
+
+const CHUNK_VALUES = 2 ** 21;
 
 /** Training sees `(x − mean) / spread`, whose mean squared length is 1, so one learning rate suits all hooks. */
 export interface Scaling {
@@ -9,31 +14,52 @@ export interface Scaling {
   spread: number;
 }
 
-export function measureScaling({ shape: [tokens, width], data }: Tensor): Scaling {
-  const sum = new Float64Array(width);
-  for (let token = 0; token < tokens; token++) {
-    for (let i = 0; i < width; i++) sum[i] += data[token * width + i];
+/** Reads the activations twice, a chunk at a time, for their scaling and each row's length. */
+export async function survey(
+  rows: Rows,
+  { onProgress, signal }: JobOptions = {},
+): Promise<{ scaling: Scaling; lengths: Float32Array }> {
+  const { tokens, width } = rows;
+  const chunk = Math.ceil(CHUNK_VALUES / width);
+  let done = 0;
+  async function eachRow(visit: (row: Float32Array, token: number) => void): Promise<void> {
+    for (let from = 0; from < tokens; from += chunk) {
+      const to = Math.min(from + chunk, tokens);
+      const data = rows.read(from, to);
+      checkFinite(data, width, from);
+      for (let token = from; token < to; token++) visit(rowOf(data, token - from, width), token);
+      done += to - from;
+      if (tokens > chunk)
+        onProgress?.({ task: "Checking the activations", done, total: 2 * tokens, unit: "rows" });
+      await setImmediate();
+      signal?.throwIfAborted();
+    }
   }
+
+  const [sum, lengths] = [new Float64Array(width), new Float32Array(tokens)];
+  await eachRow((row, token) => {
+    lengths[token] = norm(row);
+    for (let i = 0; i < width; i++) sum[i] += row[i];
+  });
   const mean = Float32Array.from(sum, (value) => value / tokens);
   let squares = 0;
-  for (let token = 0; token < tokens; token++) {
-    for (let i = 0; i < width; i++) squares += (data[token * width + i] - mean[i]) ** 2;
-  }
+  await eachRow((row) => {
+    let total = squares;
+    for (let i = 0; i < width; i++) total += (row[i] - mean[i]) ** 2;
+    squares = total;
+  });
   if (squares === 0)
     throw new UsageError("The activations are all the same, so an SAE has nothing to learn.");
-  return { mean, spread: Math.sqrt(squares / tokens) };
+  return { scaling: { mean, spread: Math.sqrt(squares / tokens) }, lengths };
 }
 
-/** The given rows of the activations, scaled. */
-export function scaledRows(
-  { data }: Tensor,
-  rows: readonly number[],
-  { mean, spread }: Scaling,
-): Float32Array {
+/** The chosen rows of the activations, scaled. */
+export function scaledRows(rows: Rows, chosen: Uint32Array, { mean, spread }: Scaling): Float32Array {
   const [width, factor] = [mean.length, 1 / spread];
-  const out = new Float32Array(rows.length * width);
-  rows.forEach((row, index) => {
-    for (let i = 0; i < width; i++) out[index * width + i] = (data[row * width + i] - mean[i]) * factor;
+  const out = new Float32Array(chosen.length * width);
+  chosen.forEach((token, index) => {
+    const row = rows.read(token, token + 1);
+    for (let i = 0; i < width; i++) out[index * width + i] = (row[i] - mean[i]) * factor;
   });
   return out;
 }

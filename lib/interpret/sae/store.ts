@@ -1,27 +1,22 @@
-/** SAELens's folder format, version 6: https://github.com/decoderesearch/SAELens */
+/** Our own SAEs on disk, in SAELens's folder format of version 6. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { createFolderAtomic, writeFileAtomic } from "../../formats/atomic";
 import { UsageError } from "../../formats/errors";
 import { hashValue } from "../../formats/hash";
-import { readJson } from "../../formats/json";
 import { SafetensorsFile, writeSafetensors } from "../../formats/safetensors";
+import { transpose } from "../../formats/tensor";
+import { CONFIG, describeConfig, parseSettings, readSettings, WEIGHTS } from "./sae-lens";
 import type { Sae } from "./types";
+import { readWeights } from "./weights";
 
 const VERSION = 1;
-const [CONFIG, WEIGHTS] = ["cfg.json", "sae_weights.safetensors"];
 
-const count = z.number().int().positive();
-const stampSchema = z.object({ metadata: z.object({ affect_lab: z.object({ version: count }) }) });
-const configSchema = z.object({
-  architecture: z.literal("topk"),
-  d_in: count,
-  d_sae: count,
-  k: count,
-  apply_b_dec_to_input: z.literal(true),
-  normalize_activations: z.literal("none"),
-  rescale_acts_by_decoder_norm: z.literal(false),
+const stampSchema = z.object({
+  metadata: z.object({ affect_lab: z.object({ version: z.number().positive() }) }),
+});
+const oursSchema = z.object({
   metadata: z.object({
     model_name: z.string(),
     hook_name: z.string(),
@@ -29,19 +24,10 @@ const configSchema = z.object({
   }),
 });
 
-function transpose(matrix: Float32Array, rows: number, columns: number): Float32Array {
-  const out = new Float32Array(matrix.length);
-  for (let row = 0; row < rows; row++) {
-    for (let column = 0; column < columns; column++)
-      out[column * rows + row] = matrix[row * columns + column];
-  }
-  return out;
-}
-
-function checkIsOurs(config: unknown, path: string): void {
+/** Refuses a config that we did not write, saying what to do instead, or one of a newer version. */
+function checkIsOurs(config: unknown, path: string, advice: string): void {
   const version = stampSchema.safeParse(config).data?.metadata.affect_lab.version;
-  if (!version)
-    throw new UsageError(`${path} was not written by affect-lab, which handles only its own SAEs.`);
+  if (!version) throw new UsageError(`${path} was not written by affect-lab. ${advice}`);
   if (version > VERSION) {
     throw new Error(
       `${path} has format version ${version}, but this affect-lab knows ${VERSION}. Update it.`,
@@ -49,36 +35,70 @@ function checkIsOurs(config: unknown, path: string): void {
   }
 }
 
-/** Writes a folder that SAELens loads, with any JSON `metadata`. An SAE of ours that is there is replaced. */
-export async function saveSae(sae: Sae, folder: string, metadata: object = {}): Promise<void> {
-  const { width, latents, k, source, encoder, encoderBias, decoder, decoderBias } = sae;
-  // Both files carry the id, so that a pair from two different saves is noticed.
-  const id = hashValue({ k, source, encoder, encoderBias, decoder, decoderBias });
-  const config = {
-    architecture: "topk",
+/** A hash of all that decides an SAE's latents and output. */
+export function hashSae(sae: Sae): string {
+  const {
+    k,
+    source,
+    encoder,
+    encoderBias,
+    decoder,
+    decoderBias,
+    threshold,
+    subtractBias,
+    centre,
+    normalise,
+  } = sae;
+  return hashValue({
+    k,
+    source,
+    encoder,
+    encoderBias,
+    decoder,
+    decoderBias,
+    threshold,
+    subtractBias,
+    centre,
+    normalise,
+  });
+}
+
+function configOf(sae: Sae, id: string, notes: object): object {
+  const { width, latents, k, source, threshold, subtractBias = true, centre, normalise = "none" } = sae;
+  const isTopK = k < latents;
+  return {
+    architecture: isTopK ? "topk" : threshold ? "jumprelu" : "standard",
     d_in: width,
     d_sae: latents,
-    k,
+    ...(isTopK && { k, rescale_acts_by_decoder_norm: false }),
     dtype: "float32",
     device: "cpu",
-    apply_b_dec_to_input: true,
-    normalize_activations: "none",
+    apply_b_dec_to_input: subtractBias,
+    normalize_activations: normalise,
     reshape_activations: "none",
-    rescale_acts_by_decoder_norm: false,
     metadata: {
       // Without a version of 6 or above, SAELens reads the file as its older, flat format.
       sae_lens_version: "6.0.0",
       model_name: source.model,
       hook_name: source.hook,
-      affect_lab: { version: VERSION, revision: source.revision, id, notes: metadata },
+      ...(centre && { model_from_pretrained_kwargs: { center_writing_weights: true } }),
+      affect_lab: { version: VERSION, revision: source.revision, id, notes },
     },
   };
-  const json = `${JSON.stringify(config, null, 2)}\n`;
+}
+
+/** Writes a folder that SAELens loads, with any JSON `metadata`. An SAE of ours that is there is replaced. */
+export async function saveSae(sae: Sae, folder: string, metadata: object = {}): Promise<void> {
+  const { width, latents, encoder, encoderBias, decoder, decoderBias, threshold } = sae;
+  // Both files carry the id, so that a pair from two different saves is noticed.
+  const id = hashSae(sae);
+  const json = `${JSON.stringify(configOf(sae, id, metadata), null, 2)}\n`;
   const tensors = {
     W_enc: { shape: [width, latents], data: transpose(encoder, latents, width) },
     b_enc: { shape: [latents], data: encoderBias },
     W_dec: { shape: [latents, width], data: decoder },
     b_dec: { shape: [width], data: decoderBias },
+    ...(threshold && { threshold: { shape: [latents], data: threshold } }),
   };
   function write(target: string) {
     writeSafetensors(join(target, WEIGHTS), tensors, { id });
@@ -86,35 +106,18 @@ export async function saveSae(sae: Sae, folder: string, metadata: object = {}): 
   }
   if (!existsSync(folder)) return createFolderAtomic(folder, write);
   const path = join(folder, CONFIG);
-  if (existsSync(path)) checkIsOurs(readJson(path), path);
+  if (existsSync(path)) checkIsOurs(readSettings(path), path, "Save to another folder.");
   write(folder);
-}
-
-function readConfig(path: string): z.infer<typeof configSchema> {
-  const json = readJson(path);
-  checkIsOurs(json, path);
-  const { data, error } = configSchema.safeParse(json);
-  if (error) throw new Error(`${path}: ${error.issues[0].path.join(".")}: ${error.issues[0].message}`);
-  if (data.k > data.d_sae) throw new Error(`${path}: k is ${data.k}, but d_sae is only ${data.d_sae}`);
-  return data;
-}
-
-function readTensor(file: SafetensorsFile, name: string, ...shape: number[]): Float32Array {
-  if (String(file.shape(name)) !== String(shape)) {
-    throw new Error(
-      `${file.path}: ${name} has shape [${file.shape(name)}], but ${CONFIG} implies [${shape}]`,
-    );
-  }
-  const { data } = file.read(name);
-  if (!data.every(Number.isFinite)) throw new Error(`${file.path}: ${name} holds NaN or infinite values`);
-  return data;
 }
 
 /** Reads a folder that `saveSae` wrote, with the metadata that it was given. */
 export async function loadSae(folder: string): Promise<Sae & { metadata: Record<string, unknown> }> {
   const missing = [CONFIG, WEIGHTS].find((name) => !existsSync(join(folder, name)));
   if (missing) throw new UsageError(`${folder} is not an SAE's folder: it has no ${missing}.`);
-  const { d_in: width, d_sae: latents, k, metadata } = readConfig(join(folder, CONFIG));
+  const path = join(folder, CONFIG);
+  const config = readSettings(path);
+  checkIsOurs(config, path, "Read it with importSae.");
+  const { metadata } = parseSettings(oursSchema, config, path);
   const { revision, id, notes } = metadata.affect_lab;
   const file = new SafetensorsFile(join(folder, WEIGHTS));
   try {
@@ -122,17 +125,8 @@ export async function loadSae(folder: string): Promise<Sae & { metadata: Record<
     if ((file.metadata.id ?? id) !== id) {
       throw new Error(`${folder}: ${CONFIG} and ${WEIGHTS} belong to different SAEs. Save it again.`);
     }
-    return {
-      width,
-      latents,
-      k,
-      encoder: transpose(readTensor(file, "W_enc", width, latents), width, latents),
-      encoderBias: readTensor(file, "b_enc", latents),
-      decoder: readTensor(file, "W_dec", latents, width),
-      decoderBias: readTensor(file, "b_dec", width),
-      source: { model: metadata.model_name, revision, hook: metadata.hook_name },
-      metadata: notes,
-    };
+    const source = { model: metadata.model_name, revision, hook: metadata.hook_name };
+    return { ...readWeights(file, describeConfig(config, path)), source, metadata: notes };
   } finally {
     file.close();
   }

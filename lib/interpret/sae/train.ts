@@ -1,62 +1,21 @@
-import { UsageError } from "../../formats/errors";
-import type { JobOptions } from "../../formats/progress";
-import type { Tensor } from "../../formats/safetensors";
-import { type Random, seededRandom, shuffle } from "../../stats/random";
-import { checkActivations, checkCounts, checkNoSinks } from "./check";
+import { shuffleInPlace } from "simple-statistics";
+import type { Tensor } from "../../formats/tensor";
+import { dot, normalise, rowOf } from "../../model/vectors";
+import { type Random, seededRandom } from "../../stats/random";
+import { checkNoSinks } from "./check";
+import { openCheckpoint } from "./checkpoint";
 import { reconstruct } from "./code";
 import { computeGradients } from "./gradients";
 import { rowAdam } from "./optimiser";
-import { foldScaling, measureScaling, scaledRows } from "./scaling";
+import { openRows, type Rows } from "./rows";
+import { foldScaling, scaledRows, survey } from "./scaling";
 import { openSelector, type Selector } from "./select";
+import { type SaeOptions, settingsFor } from "./train-options";
 import type { Sae, SaeWeights } from "./types";
-import { dot, normalise, rowOf } from "../../model/vectors";
 import { createWorkspace } from "./workspace";
-
-/** How an epoch went, on the training tokens. */
-export interface SaeEpoch {
-  epoch: number;
-  explainedVariance: number;
-  /** The share of latents that fired on no token of the epoch. */
-  deadShare: number;
-}
-
-export interface SaeOptions extends JobOptions {
-  source: Sae["source"];
-  /** Twice the width by default. */
-  latents?: number;
-  /** The most latents that fire on one token; 32 by default. */
-  k?: number;
-  /** Passes over the tokens; 5 by default. */
-  epochs?: number;
-  /** Tokens in a step; by default 512, or fewer if that would leave under 32 steps in an epoch. */
-  batchSize?: number;
-  /** The length of a decoder row's step, at its peak; 0.1 by default. */
-  learningRate?: number;
-  seed?: number;
-  onEpoch?: (epoch: SaeEpoch) => void;
-}
 
 /** A latent counts as dead once it has missed this many of the firings that an even share would give it. */
 const MISSED_FIRINGS = 30;
-
-function settingsFor([tokens, width]: number[], options: SaeOptions) {
-  const { source, latents = 2 * width, k = Math.min(32, latents), epochs = 5, learningRate = 0.1 } = options;
-  const { batchSize = Math.min(512, Math.ceil(tokens / 32)) } = options;
-  if (!source?.model || !source.revision || !source.hook) {
-    throw new UsageError("An SAE needs its source: { model, revision, hook }.");
-  }
-  if (tokens < latents) {
-    throw new UsageError(
-      `${tokens} tokens are too few for ${latents} latents. Capture more, or ask for fewer.`,
-    );
-  }
-  checkCounts({ latents, k, epochs, batchSize });
-  if (k > latents) throw new UsageError(`k is ${k}, but there are only ${latents} latents.`);
-  if (!(learningRate > 0 && learningRate <= 1)) {
-    throw new UsageError(`learningRate must be above 0 and at most 1, not ${learningRate}.`);
-  }
-  return { latents, k, epochs, batchSize, learningRate };
-}
 
 /** Starts each latent at a token's activation, with noise to part the latents that drew the same one. */
 function initialise(weights: SaeWeights, examples: Float32Array, random: Random): void {
@@ -84,51 +43,78 @@ function schedule(share: number): number {
   return Math.min(share / 0.05, 1, (1 - share) / 0.5);
 }
 
-/** Trains a TopK SAE on activations [tokens, width], such as those of `ordinaryTokens`. */
-export async function trainSae(activations: Tensor, options: SaeOptions): Promise<Sae> {
-  checkActivations(activations);
-  const [tokens, width] = activations.shape;
-  const { latents, k, epochs, batchSize, learningRate } = settingsFor(activations.shape, options);
-  checkNoSinks(activations);
-  const { source, seed = 0, signal, onProgress, onEpoch } = options;
+/** The same order as `shuffle` gives, in four bytes a token. */
+function shuffledRows(tokens: number, random: Random): Uint32Array {
+  const order = new Uint32Array(tokens).map((_, row) => row);
+  shuffleInPlace(order as unknown as number[], random);
+  return order;
+}
+
+async function train(rows: Rows, options: SaeOptions): Promise<Sae> {
+  const { tokens, width } = rows;
+  const settings = settingsFor(rows, options);
+  const { source, latents, k, epochs, batchSize, learningRate, seed } = settings;
+  const { checkpoint, signal, onProgress, onEpoch } = options;
+  const { scaling, lengths } = await survey(rows, { onProgress, signal });
+  checkNoSinks(lengths);
   const random = seededRandom("sae", seed);
-  const scaling = measureScaling(activations);
-  const rows = Array.from({ length: tokens }, (_, row) => row);
-  const draw = (count: number) => scaledRows(activations, shuffle(rows, random).slice(0, count), scaling);
+  const draw = (count: number) => scaledRows(rows, shuffledRows(tokens, random).subarray(0, count), scaling);
 
   const space = await createWorkspace(width, latents, Math.min(batchSize, tokens));
-  const [weights, update] = [space.weights, rowAdam(space)];
+  const { weights } = space;
   initialise(weights, draw(latents), random);
   const batches = Math.ceil(tokens / batchSize);
   const total = epochs * batches;
   const patience = Math.ceil((MISSED_FIRINGS * latents) / k / batchSize);
-  const lastFired = new Int32Array(latents);
-  const silentSince = (step: number) => Int32Array.from(lastFired.keys()).filter((i) => lastFired[i] <= step);
-
   const selector = await openSelector(k);
   try {
     await fitEncoderSize(selector, weights, draw(batchSize));
-    for (let epoch = 1, step = 0; epoch <= epochs; epoch++) {
-      const order = shuffle(rows, random);
-      const edge = (batch: number) => Math.floor((batch * tokens) / batches);
-      let squaredError = 0;
-      for (let batch = 0; batch < batches; batch++) {
-        signal?.throwIfAborted();
-        const inputs = scaledRows(activations, order.slice(edge(batch), edge(batch + 1)), scaling);
-        const { code, deadCode } = await selector.select(weights, inputs, silentSince(step - patience));
-        squaredError += computeGradients(space, { inputs, code, deadCode });
-        if (!Number.isFinite(squaredError)) throw new Error("The SAE diverged. Lower its learningRate.");
-        update(learningRate * schedule((step + 0.5) / total));
-        step++;
-        for (let i = 0; i < code.values.length; i++)
-          if (code.values[i] > 0) lastFired[code.indices[i]] = step;
-        onProgress?.({ task: "Training the SAE", done: step, total, unit: "steps" });
+    const { state, keep } = openCheckpoint(checkpoint, [settings, scaling, lengths], space);
+    const update = rowAdam(space, state);
+    const silentSince = (step: number) =>
+      Int32Array.from(state.lastFired.keys()).filter((i) => state.lastFired[i] <= step);
+
+    async function takeStep(inputs: Float32Array): Promise<void> {
+      const { code, deadCode } = await selector.select(weights, inputs, silentSince(state.step - patience));
+      state.squaredError += computeGradients(space, { inputs, code, deadCode });
+      if (!Number.isFinite(state.squaredError)) throw new Error("The SAE diverged. Lower its learningRate.");
+      update(learningRate * schedule((state.step + 0.5) / total));
+      for (let i = 0; i < code.values.length; i++) {
+        if (code.values[i] > 0) state.lastFired[code.indices[i]] = state.step;
       }
-      const deadShare = silentSince(step - batches).length / latents;
-      onEpoch?.({ epoch, explainedVariance: 1 - squaredError / tokens, deadShare });
     }
+
+    const edge = (batch: number) => Math.floor((batch * tokens) / batches);
+    for (let epoch = 1; epoch <= epochs; epoch++) {
+      // Drawn even for the epochs that a checkpoint has behind it, so that later ones get the same order.
+      const order = shuffledRows(tokens, random);
+      for (let batch = state.step - (epoch - 1) * batches; batch < batches; batch++) {
+        keep({ now: signal?.aborted });
+        signal?.throwIfAborted();
+        if (batch === 0) state.squaredError = 0;
+        await takeStep(scaledRows(rows, order.subarray(edge(batch), edge(batch + 1)), scaling));
+        onProgress?.({ task: "Training the SAE", done: state.step, total, unit: "steps" });
+        if (batch < batches - 1) continue;
+        const deadShare = silentSince(state.step - batches).length / latents;
+        onEpoch?.({ epoch, explainedVariance: 1 - state.squaredError / tokens, deadShare });
+      }
+    }
+    keep({ now: true });
   } finally {
     await selector.close();
   }
   return { width, latents, k, ...foldScaling(weights, scaling), source: { ...source } };
+}
+
+/**
+ * Trains a TopK SAE on activations [tokens, width], such as those of `ordinaryTokens`, or on a file of them,
+ * such as that of `saveActivations`, which is streamed.
+ */
+export async function trainSae(activations: Tensor | string, options: SaeOptions = {}): Promise<Sae> {
+  const rows = openRows(activations);
+  try {
+    return await train(rows, options);
+  } finally {
+    rows.close();
+  }
 }

@@ -1,0 +1,119 @@
+/** From a format's named tensors to an SAE's weights. */
+import { checkMemory } from "../../formats/binary-file";
+import { allFinite, type TensorFile, transpose } from "../../formats/tensor";
+import { norm, rowOf } from "../../model/vectors";
+import type { Sae, SaeInput } from "./types";
+
+/** What a format, its config or its path says about the tensors. */
+export interface Layout extends SaeInput {
+  kind: "standard" | "gated" | "jumprelu" | "topk";
+  /** Checked against the tensors, where the format states them. */
+  width?: number;
+  latents?: number;
+  k?: number;
+  /** `W_enc` is [latents, width] and `W_dec` is [width, latents]: the reverse of SAELens. */
+  reversed?: boolean;
+  /** SAELens's `rescale_acts_by_decoder_norm`. */
+  byDecoderNorm?: boolean;
+  /** Whether a `scaling_factor` other than 1 is meant. */
+  fineTuned?: boolean;
+}
+
+export type Weights = Omit<Sae, "source">;
+
+const PER_LATENT = {
+  standard: ["b_enc"],
+  topk: ["b_enc"],
+  jumprelu: ["b_enc", "threshold"],
+  gated: ["b_gate", "b_mag", "r_mag"],
+};
+
+/** Gemma Scope writes `w_enc` for `W_enc`. */
+const usualName = (name: string): string => name.replace(/^w_/, "W_");
+
+/** Checks every tensor's name and shape without reading it, and returns the SAE's sizes. */
+export function checkLayout(file: TensorFile, layout: Layout): { width: number; latents: number; k: number } {
+  const { path } = file;
+  const shapes = new Map(file.names.map((name) => [usualName(name), file.shape(name)]));
+  const needed = ["W_enc", "W_dec", "b_dec", ...PER_LATENT[layout.kind]];
+  const missing = needed.find((name) => !shapes.has(name));
+  if (missing) throw new Error(`${path} has no ${missing}, which a ${layout.kind} SAE needs`);
+  const { width = shapes.get("b_dec")![0], latents = shapes.get(needed[3])![0], k = latents } = layout;
+  if (!(width > 1 && latents > 0)) throw new Error(`${path} holds no SAE: its biases are empty`);
+
+  const [tall, wide] = layout.reversed ? ["W_enc", "W_dec"] : ["W_dec", "W_enc"];
+  for (const [name, shape] of shapes) {
+    if (!needed.includes(name) && name !== "scaling_factor") {
+      throw new Error(`${path} holds ${name}, which has no place in a ${layout.kind} SAE`);
+    }
+    const expected = { [tall]: [latents, width], [wide]: [width, latents], b_dec: [width] }[name] ?? [
+      latents,
+    ];
+    if (String(shape) !== String(expected)) {
+      throw new Error(
+        `${path}: ${name} has shape [${shape}], but ${latents} latents of width ${width} need [${expected}]`,
+      );
+    }
+  }
+  if (k > latents) throw new Error(`${path}: k is ${k}, but there are only ${latents} latents`);
+  // Two matrices, and a third while one is transposed.
+  checkMemory(`The SAE in ${path}`, 3 * 4 * latents * width);
+  return { width, latents, k };
+}
+
+function scaleRows(matrix: Float32Array, factors: Float32Array): void {
+  const width = matrix.length / factors.length;
+  factors.forEach((factor, row) => {
+    for (let i = row * width; i < (row + 1) * width; i++) matrix[i] *= factor;
+  });
+}
+
+/** Reads an SAE of any kind, with whatever is a constant factor folded into its weights. */
+export function readWeights(file: TensorFile, layout: Layout): Weights {
+  const { width, latents, k } = checkLayout(file, layout);
+  const { kind, reversed, subtractBias, centre, normalise } = layout;
+  function read(name: string): Float32Array {
+    const { data } = file.read(file.names.find((stored) => usualName(stored) === name)!);
+    if (!allFinite(data)) throw new Error(`${file.path}: ${name} holds NaN or infinite values`);
+    return data;
+  }
+  const sae: Weights = {
+    width,
+    latents,
+    k,
+    encoder: reversed ? read("W_enc") : transpose(read("W_enc"), width, latents),
+    encoderBias: read(kind === "gated" ? "b_mag" : "b_enc"),
+    decoder: reversed ? transpose(read("W_dec"), width, latents) : read("W_dec"),
+    decoderBias: read("b_dec"),
+    ...(kind === "jumprelu" && { threshold: read("threshold") }),
+    ...(subtractBias === false && { subtractBias }),
+    ...(centre && { centre }),
+    ...(normalise && { normalise }),
+  };
+
+  if (kind === "gated") {
+    // A gated SAE is a JumpReLU one (Rajamanoharan et al. 2024, arXiv 2404.16014): its gate z + b_gate is
+    // above 0 just where its magnitude z·exp(r_mag) + b_mag is above b_mag − b_gate·exp(r_mag).
+    const gains = read("r_mag").map(Math.exp);
+    if (!allFinite(gains)) throw new Error(`${file.path}: r_mag is too large`);
+    scaleRows(sae.encoder, gains);
+    sae.threshold = read("b_gate").map((gate, i) => sae.encoderBias[i] - gate * gains[i]);
+  }
+  if (layout.byDecoderNorm) {
+    const lengths = sae.encoderBias.map((_, i) => norm(rowOf(sae.decoder, i, width)));
+    scaleRows(sae.encoder, lengths);
+    scaleRows(sae.encoderBias, lengths);
+    scaleRows(
+      sae.decoder,
+      lengths.map((length) => (length ? 1 / length : 0)),
+    );
+  }
+  const factors = file.names.includes("scaling_factor") ? read("scaling_factor") : undefined;
+  if (factors?.some((factor) => Math.abs(factor - 1) > 1e-5)) {
+    if (!layout.fineTuned) {
+      throw new Error(`${file.path} has a scaling_factor, but its config has no finetuning_scaling_factor`);
+    }
+    scaleRows(sae.decoder, factors);
+  }
+  return sae;
+}
