@@ -1,16 +1,17 @@
-// Executes notebooks with tslab's own compiler and executor, without Python or sockets.
-import { fork } from "node:child_process";
+// Executes notebooks in the real kernel, and fails on an error in any cell.
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { writeFileAtomic } from "../dist/formats/atomic.js";
 import { readJson } from "../dist/formats/json.js";
+import { startKernel } from "./notebook-client.mjs";
 
-const USAGE = `Usage: node scripts/notebooks.mjs [--write] [--timeout SECONDS] [FILE...]
+const USAGE = `Usage: node scripts/notebooks.mjs [--write | --small] [--timeout SECONDS] [FILE...]
 
 Executes the notebooks, by default all in notebooks/, and fails on an error in any cell.
   --write    store the outputs in each notebook that ran without error
+  --small    use the fewest texts and tokens, to check only that the cells run
   --timeout  the longest that one cell may take (default 900)`;
 
 const here = dirname(fileURLToPath(import.meta.url));
@@ -25,31 +26,55 @@ function readNotebook(file) {
   return notebook;
 }
 
-/** Each notebook has a process of its own, as under Jupyter. Resolves to the outputs of each source. */
-function execute(sources, folder, seconds) {
-  const kernel = fork(join(here, "notebook-kernel.cjs"), { cwd: folder });
-  let timer;
-  let cell = 0;
-  return new Promise((resolve, reject) => {
-    const fail = (why) => {
-      const start = sources[cell - 1]?.trim().split(/\r?\n/)[0];
-      reject(new Error(cell ? `code cell ${cell} (${start})\n${why}` : why));
-    };
-    kernel.on("error", reject);
-    kernel.on("close", (code, signal) => fail(`The kernel ended early (${signal ?? `exit code ${code}`}).`));
-    kernel.on("message", ({ started, error, outputs }) => {
-      clearTimeout(timer);
-      if (error) return fail(error);
-      if (outputs) return resolve(outputs);
-      cell = started;
-      timer = setTimeout(fail, seconds * 1000, `The cell took longer than ${seconds} s.`);
-    });
-    kernel.send(sources);
-  }).finally(() => {
-    clearTimeout(timer);
-    kernel.kill("SIGKILL");
-  });
+/** tslab calls a cell "ok" after a stray exception or rejection, and after type errors in a module cell. */
+const UNREPORTED_ERROR = /^(UncaughtException:|UnhandledPromiseRejection:|(\S+ )?\d+:\d+ - )/m;
+
+/** Adds what the kernel publishes to a cell's outputs. */
+function collect(outputs, displays, type, { name, text, data, metadata, transient }) {
+  const id = transient?.display_id;
+  if (type === "stream") {
+    const last = outputs.at(-1);
+    if (last?.name === name) last.text += text;
+    else outputs.push({ name, output_type: type, text });
+  } else if (type === "update_display_data") {
+    Object.assign(displays.get(id) ?? {}, { data, metadata });
+  } else if (type === "display_data") {
+    outputs.push({ data, metadata, output_type: type });
+    displays.set(id, outputs.at(-1));
+  }
 }
+
+async function runCell(kernel, source, outputs, seconds) {
+  let timer;
+  const late = new Promise((_, reject) => {
+    timer = setTimeout(reject, seconds * 1000, new Error(`The cell took longer than ${seconds} s.`));
+  });
+  const status = await Promise.race([kernel.execute(source), late]).finally(() => clearTimeout(timer));
+  const errors = outputs.flatMap(({ name, text }) => (name === "stderr" ? text : [])).join("");
+  if (status !== "ok" || UNREPORTED_ERROR.test(errors)) throw new Error(errors.trimEnd() || status);
+}
+
+/** Runs the cells in a kernel of their own, and gives the outputs of each. */
+async function execute(sources, folder, { small, timeout }) {
+  const [outputs, displays] = [[], new Map()];
+  const kernel = await startKernel(folder, small && { AFFECT_LAB_NOTEBOOKS: "small" }, (type, content) =>
+    collect(outputs.at(-1), displays, type, content),
+  );
+  try {
+    for (const source of sources) {
+      outputs.push([]);
+      await runCell(kernel, source, outputs.at(-1), Number(timeout)).catch(({ message }) => {
+        throw new Error(`code cell ${outputs.length} (${source.trim().split(/\r?\n/)[0]})\n${message}`);
+      });
+    }
+    return outputs;
+  } finally {
+    kernel.close();
+  }
+}
+
+/** Progress bars hold timings, which would differ each time that the outputs are stored. */
+const isLasting = ({ data }) => !data?.["text/html"]?.includes("<progress");
 
 /** Jupyter stores text as a list of lines, which keeps diffs small. */
 function stored(output) {
@@ -58,14 +83,14 @@ function stored(output) {
   return { ...output, data: Object.fromEntries(Object.entries(output.data).map(split)) };
 }
 
-async function runNotebook(file, { write, timeout }) {
+async function runNotebook(file, options) {
   const notebook = readNotebook(file);
   const cells = notebook.cells.filter((cell) => cell.cell_type === "code" && textOf(cell.source).trim());
   const sources = cells.map((cell) => textOf(cell.source));
-  const outputs = await execute(sources, dirname(file), Number(timeout));
-  if (!write) return;
+  const outputs = await execute(sources, dirname(file), options);
+  if (!options.write) return;
   cells.forEach((cell, i) =>
-    Object.assign(cell, { execution_count: i + 1, outputs: outputs[i].map(stored) }),
+    Object.assign(cell, { execution_count: i + 1, outputs: outputs[i].filter(isLasting).map(stored) }),
   );
   notebook.metadata = {
     ...notebook.metadata,
@@ -89,12 +114,14 @@ function readArguments() {
     allowPositionals: true,
     options: {
       write: { type: "boolean" },
+      small: { type: "boolean" },
       timeout: { type: "string", default: "900" },
       help: { type: "boolean", short: "h" },
     },
   });
   const files = positionals.length ? positionals : ourNotebooks();
   if (!(values.timeout > 0 && values.timeout < 1e6)) throw new Error("--timeout needs a number of seconds.");
+  if (values.write && values.small) throw new Error("The outputs of a --small run are not worth storing.");
   if (!files.length && !values.help) throw new Error("There is no notebook in notebooks/.");
   return { ...values, files };
 }

@@ -195,6 +195,7 @@ test("a saved probe reads each generated token as it reads a capture, and only o
   const other = await loadFor(t, tinyPath("mistral"));
   const [, foreign] = await probeFeatures(other, prompts);
   assert.throws(() => probe.predict(foreign), /but these features are from/);
+  assert.equal(probe.predict({ ...foreign, baseRevision: model.info.revision }).length, 30);
   await assert.rejects(other.generate(prompts[0], { read, maxTokens: 1 }), /revision/);
 
   const { tensors, metadata } = readSafetensors(path);

@@ -43,8 +43,7 @@ test("--write stores every kind of output", () => {
   assert.deepEqual(figure[0].data["application/vnd.plotly.v1+json"].data[0].y, [2.55, 3, 3.45]);
   assert.equal(Buffer.from(figure[0].data["image/png"], "base64").toString("latin1", 1, 4), "PNG");
   assert.equal(tokens.length, 2);
-  assert.equal(progress.length, 1);
-  assert.match(progress[0].data["text/plain"][0], /^Counting: 3\/3 steps in/);
+  assert.deepEqual(progress, []);
   assert.equal(lines[0].text.length, 2000);
 });
 
@@ -60,7 +59,7 @@ const FAILURES = {
   ],
   "an unhandled rejection": [
     ['void Promise.reject(new Error("planted"));'],
-    /Unhandled rejection: Error: planted/,
+    /UnhandledPromiseRejection: Error: planted/,
   ],
   "an early exit": [["process.exit(0)", "1"], /ended early \(exit code 0\)/],
 };

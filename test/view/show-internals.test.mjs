@@ -44,7 +44,7 @@ test("a model, its scores, the lens, probes and a sweep are all drawn", async (t
       (output) => output["text/html"],
     );
     assert.equal(html.match(/<tr>/g).length, blocks + 1);
-    assert.match(html, span ? /1 ␣/ : /Top 5.*Rank of/);
+    assert.match(html, span ? /1 ·/ : /Top 5.*Rank of/);
   }
 
   const prompts = Array.from({ length: 20 }, (_, seed) => ({ ids: randomIds(4, seed) }));

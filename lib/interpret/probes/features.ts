@@ -27,6 +27,7 @@ export async function probeFeatures(
   return hooks.map((hook) => ({
     rows: captures.map(({ activations }) => activations[hook].data),
     source: { model: model.info.id, revision: model.info.revision, hook },
+    ...(model.info.base?.reuse && { baseRevision: model.info.base.revision }),
   }));
 }
 
@@ -56,5 +57,5 @@ export function readFeatures(features: Features): Pick<ProbeFeatures, "rows"> & 
       if (!Number.isFinite(row[j])) throw notFinite(`Feature ${j} of row ${i}`, row[j]);
     }
   }
-  return "source" in features ? { rows, source: features.source } : { rows };
+  return "source" in features ? features : { rows };
 }

@@ -16,8 +16,12 @@ const placeOf = ({ model, revision, hook }: ProbeFeatures["source"]) =>
   `${hook} of ${model} (revision ${revision.slice(0, 12)})`;
 
 function outputsFor({ weights, biases, source: own }: ProbeData, features: Features): number[][] {
-  const { rows, source } = readFeatures(features);
-  if (own && source && (own.revision !== source.revision || own.hook !== source.hook)) {
+  const { rows, source, baseRevision } = readFeatures(features);
+  if (
+    own &&
+    source &&
+    (![source.revision, baseRevision].includes(own.revision) || own.hook !== source.hook)
+  ) {
     throw new UsageError(
       `The probe reads ${placeOf(own)}, but these features are from ${placeOf(source)}. ` +
         "To apply it all the same, pass their `rows`.",

@@ -7,6 +7,8 @@ import type { Label } from "../../stats/check";
 export interface ProbeFeatures {
   rows: readonly ArrayLike<number>[];
   source: { model: string; revision: string; hook: string };
+  /** The base model's revision, if an adapter was loaded with `reuseBase`. Its probes may read these too. */
+  baseRevision?: string;
 }
 
 /** Activations, or any other features: a list of rows, or a tensor of [rows, width]. */
@@ -78,5 +80,5 @@ export interface Probe extends ProbeData {
   /** The score on other rows. */
   test(features: Features, labels: ArrayLike<Label>, options?: Pick<ProbeOptions, "groups">): ProbeScore;
   /** For `read`: ridge's prediction, the log-odds of one of two classes, or the logit of one of more. */
-  readOut(options?: { name?: string; class?: Label }): VectorReadOut & { revision: string };
+  readOut(options?: { name?: string; class?: Label }): VectorReadOut;
 }

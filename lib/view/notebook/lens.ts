@@ -33,7 +33,7 @@ export function lensCard({ from, tokens, readings }: Lens): Output {
   ]);
   const labels = ["Block", ...headings];
   const after = several ? "each token" : `"${tokens[0]}"`;
-  const caption = `The next token after ${after}, as read after each block. Darker is likelier; ␣ is a space.`;
+  const caption = `The next token after ${after}, as read after each block. Darker is likelier; · is a space.`;
 
   const rows = lines.map((cells) => Object.fromEntries(cells.map(({ text }, i) => [labels[i], text])));
   const cell = ({ text, probability = 0 }: Cell) => tag("td", { style: shade(probability, 1) }, text);

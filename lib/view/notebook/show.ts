@@ -4,8 +4,10 @@ import { UsageError } from "../../formats/errors";
 import { isPlainObject } from "../../formats/values";
 import type { Lens } from "../../interpret/lens";
 import type { Capture, Reply, VectorReadOut } from "../../model/types";
+import { episodeCard, isEpisode } from "../episode";
 import type { DataFrame } from "../frame";
 import { tag } from "../html";
+import { decisionTreeFigure, decisionTreeText, isDecisionTree } from "../tree";
 import { captureParts } from "./activations";
 import { card, claimsCard, figureCards, figureText, frameCard, tableCard } from "./cards";
 import { display, inKernel, type Output } from "./display";
@@ -42,6 +44,9 @@ function draw(value: unknown, options: ShowOptions): Output[] | undefined {
   if (isFrame(value)) return [frameCard(value, rows)];
   if (isTable(value) && Array.isArray(value.rows)) return [tableCard(value, rows)];
   if (isFigure(value)) return inKernel() ? figureCards(value) : [plain(figureText(value))];
+  if (isDecisionTree(value))
+    return inKernel() ? figureCards(decisionTreeFigure(value)) : [plain(decisionTreeText(value))];
+  if (isEpisode(value)) return [episodeCard(value, typeof readOut === "object" ? readOut.name : readOut)];
   if (isClaim(value)) return [claimsCard([value])];
   if (isReply(value)) return [replyCard(value, typeof readOut === "object" ? readOut.name : readOut)];
   if (isShaded(value) && Array.isArray(value.tokens)) return [tokensCard(value)];

@@ -38,9 +38,9 @@ function shaded(tokens: readonly string[], values: ArrayLike<number>, reach: num
   );
 }
 
-/** A token with its white space made plain to see, for a label. */
+/** A token with its white space made plain to see, in signs that the figures' font has. */
 export function visible(token: string): string {
-  return token.replaceAll(" ", "␣").replace(/\r?\n/g, "↵").replaceAll("\t", "⇥");
+  return token.replaceAll(" ", "·").replace(/\r?\n/g, "\\n").replaceAll("\t", "\\t");
 }
 
 /** Tokens on a scale from 0 to their largest value, with a key. One with no number is left plain. */
