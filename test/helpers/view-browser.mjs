@@ -22,7 +22,8 @@ export function launchBrowser() {
 export function misplacedLabels() {
   /* global document */
   return [...document.querySelectorAll(".js-plotly-plot")].flatMap((plot) => {
-    const frame = plot.getBoundingClientRect();
+    // The picture, not its holder, in which a tree may scroll.
+    const frame = plot.querySelector("svg").getBoundingClientRect();
     const labels = [...plot.querySelectorAll("text")]
       .map((node) => ({ text: node.textContent, box: node.getBoundingClientRect() }))
       .filter(({ text, box }) => text.trim() && box.width > 0);

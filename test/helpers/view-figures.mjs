@@ -137,6 +137,10 @@ export function moreFigures() {
       rows.filter(({ c }) => c < 2),
       { ...heading("squares"), x: "condition", y: "protocol", value: "value", panel: "measure" },
     ),
+    estimateFigure(rows.slice(0, 1), {
+      ...{ ...heading("single"), ...interval, label: "condition", value: "value" },
+      valueTitle: "Change in the chance of the prosocial choice",
+    }),
     treeFigure(treeRows, { ...heading("tree"), ...TREE, shadeTitle: "share of giving" }),
   ];
 }

@@ -71,7 +71,7 @@ describe("the report in Chromium", { skip: !browserPath && "no chromium on PATH"
     process.env.SCREENSHOTS &&
     page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`), fullPage });
 
-  for (const [name, figures] of [["one", 4], ["two", 8], ["agents", 7], ["reference"]]) {
+  for (const [name, figures] of [["one", 4], ["two", 8], ["agents", 8], ["reference"]]) {
     test(`${name}.html is drawn whole on a desktop and on a phone`, async () => {
       const { page, problems } = await open(`${name}.html`, 1280);
       for (const width of [1280, 360]) {

@@ -1,7 +1,7 @@
 import type { Figure } from "../../experiment";
 import type { Rows, TidyRow } from "../rows";
 import { emptyFigure, groupRows, labelledAxis, labelOf, mostLines, numbers, pointDetails } from "./columns";
-import { readRows, refuseRepeats, titleOf, type IntervalColumns } from "./columns";
+import { readRows, refuseRepeats, titleOf, type IntervalColumns, type Trace } from "./columns";
 import { axisTitle, referenceLine, reportedTraces, seriesOffset, valueAxis } from "./marks";
 import type { ReportedOptions, ValueAxisOptions } from "./marks";
 import { panelFigure, type PanelOptions } from "./panels";
@@ -20,6 +20,25 @@ const GROUP_WIDTH = 0.76;
 /** About how many characters of labels fit across a figure. */
 const CHARACTERS_ACROSS = 90;
 
+function barTraces(rows: TidyRow[], labels: string[], names: string[], options: BarOptions): Trace[] {
+  const { label, value, low, high, series } = options;
+  const place = (row: TidyRow) =>
+    labels.indexOf(labelOf(row, label)) +
+    seriesOffset(names.indexOf(labelOf(row, series)), names.length, GROUP_WIDTH);
+  const describe = (row: TidyRow) => [labelOf(row, label), labelOf(row, series)].filter(Boolean).join(", ");
+  const measured = [...groupRows(rows, series)].map(([name, bars]) => ({
+    type: "bar",
+    name: name || "Measured",
+    legendgroup: `series ${name}`,
+    x: bars.map(place),
+    y: numbers(bars, value),
+    width: (0.92 * GROUP_WIDTH) / names.length,
+    marker: { color: translucent(seriesStyle(names.indexOf(name)).color, 0.7) },
+    ...pointDetails(bars, "y", { value, low, high }, describe),
+  }));
+  return [...measured, ...reportedTraces(rows, "y", place, options)];
+}
+
 /** Grouped bars from zero, with intervals. One row is one bar. */
 export function barFigure(data: Rows, options: BarOptions): Figure {
   const { label, value, low, high, series, panel, reported } = options;
@@ -27,27 +46,15 @@ export function barFigure(data: Rows, options: BarOptions): Figure {
   if (!table.rows.length) return emptyFigure(options);
   refuseRepeats(table.rows, [label, series, panel]);
   const { labelTitle = titleOf(table, label), valueTitle = titleOf(table, value) } = options;
-  const [labels, names] = [label, series].map((key) => [...groupRows(table.rows, key).keys()]);
-  const place = (row: TidyRow) =>
-    labels.indexOf(labelOf(row, label)) +
-    seriesOffset(names.indexOf(labelOf(row, series)), names.length, GROUP_WIDTH);
-  const describe = (row: TidyRow) => [labelOf(row, label), labelOf(row, series)].filter(Boolean).join(", ");
-
-  const panels = [...groupRows(table.rows, panel)].map(([title, rows]) => ({
+  const [order, names] = [label, series].map((key) => [...groupRows(table.rows, key).keys()]);
+  const groups = [...groupRows(table.rows, panel)].map(([title, rows]) => {
+    // An empty place would be read as a bar of zero.
+    const labels = order.filter((name) => rows.some((row) => labelOf(row, label) === name));
+    return { title, rows, labels };
+  });
+  const panels = groups.map(({ title, rows, labels }) => ({
     title,
-    traces: [
-      ...[...groupRows(rows, series)].map(([name, bars]) => ({
-        type: "bar",
-        name: name || "Measured",
-        legendgroup: `series ${name}`,
-        x: bars.map(place),
-        y: numbers(bars, value),
-        width: (0.92 * GROUP_WIDTH) / names.length,
-        marker: { color: translucent(seriesStyle(names.indexOf(name)).color, 0.7) },
-        ...pointDetails(bars, "y", { value, low, high }, describe),
-      })),
-      ...reportedTraces(rows, "y", place, options),
-    ],
+    traces: barTraces(rows, labels, names, options),
     xaxis: {
       ...labelledAxis(labels, LABEL_WIDTH),
       ...axisTitle(labelTitle),
@@ -56,11 +63,12 @@ export function barFigure(data: Rows, options: BarOptions): Figure {
     yaxis: { rangemode: "tozero", ...valueAxis(valueTitle, options) },
     shapes: referenceLine("y", options.reference),
   }));
-  const longest = Math.min(LABEL_WIDTH, Math.max(...labels.map(({ length }) => length)));
+  const most = Math.max(...groups.map(({ labels }) => labels.length));
+  const longest = Math.min(LABEL_WIDTH, Math.max(...order.map(({ length }) => length)));
   const figure = panelFigure(panels, options, {
     shared: options.sharedY === false ? undefined : "y",
-    below: 40 + 16 * mostLines(labels, LABEL_WIDTH),
-    abreast: Math.min(3, Math.floor(CHARACTERS_ACROSS / (labels.length * (longest + 1))) || 1),
+    below: 40 + 16 * mostLines(order, LABEL_WIDTH),
+    abreast: Math.min(3, Math.floor(CHARACTERS_ACROSS / (most * (longest + 1))) || 1),
   });
   return { ...figure, layout: { ...figure.layout, barmode: "overlay" } };
 }

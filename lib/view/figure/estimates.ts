@@ -2,7 +2,14 @@ import type { Figure } from "../../experiment";
 import type { Rows, TidyRow } from "../rows";
 import { emptyFigure, groupRows, labelledAxis, labelOf, mostLines, numbers, pointDetails } from "./columns";
 import { readRows, titleOf, type IntervalColumns } from "./columns";
-import { axisTitle, referenceLine, reportedTraces, seriesOffset, type ReportedOptions } from "./marks";
+import {
+  AXIS_TITLE_WIDTH,
+  axisTitle,
+  referenceLine,
+  reportedTraces,
+  seriesOffset,
+  type ReportedOptions,
+} from "./marks";
 import { panelFigure, type PanelOptions } from "./panels";
 import { seriesStyle } from "./theme";
 
@@ -18,6 +25,8 @@ export interface EstimateOptions extends PanelOptions, IntervalColumns, Reported
 }
 
 const LABEL_WIDTH = 24;
+/** Plotly gives a plot 64 pixels even if its labels then overlap. */
+const MIN_HEIGHT = 70;
 
 /** Estimates with their intervals, one below the other. One row is one estimate. */
 export function estimateFigure(data: Rows, options: EstimateOptions): Figure {
@@ -59,7 +68,7 @@ export function estimateFigure(data: Rows, options: EstimateOptions): Figure {
   const lineHeight = Math.max(16 * mostLines(labels, LABEL_WIDTH), 13 * names.length) + 14;
   return panelFigure(panels, options, {
     shared: options.sharedX === false ? undefined : "x",
-    height: lineHeight * labels.length,
-    below: 60,
+    height: Math.max(lineHeight * labels.length, MIN_HEIGHT),
+    below: 44 + 17 * mostLines([valueTitle], AXIS_TITLE_WIDTH),
   });
 }

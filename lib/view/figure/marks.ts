@@ -19,10 +19,10 @@ export interface ValueAxisOptions {
   reference?: number | null;
 }
 
-const TITLE_WIDTH = 34;
+export const AXIS_TITLE_WIDTH = 34;
 const MAX_TICKS = 7;
 
-export const axisTitle = (title: string): object => ({ title: { text: wrap(title, TITLE_WIDTH) } });
+export const axisTitle = (title: string): object => ({ title: { text: wrap(title, AXIS_TITLE_WIDTH) } });
 
 export function valueAxis(title: string, { yRange }: ValueAxisOptions): object {
   return { ...axisTitle(title), ...(yRange && { range: yRange }) };

@@ -53,10 +53,23 @@ export function latexText(text: string): string {
     .replace(/-(?=-)/g, "-{}");
 }
 
-/** In characters: where a cell's text is broken, and a heading's. */
-const [CELL_WIDTH, HEADING_WIDTH] = [40, 16];
+/** In characters: the widths at which a cell's text may be broken, a heading's, and a table that stays legible. */
+const CELL_WIDTHS = [60, 40, 30, 22, 16];
+const [HEADING_WIDTH, TABLE_WIDTH] = [16, 105];
 /** A float cannot cross a page, so a longer table is continued in another. */
-const LINES_A_PAGE = 40;
+const LINES_A_PAGE = 36;
+
+/** Breaks texts as little as lets the table fit. Numbers are never broken. */
+function fitted(rows: string[][], numeric: boolean[]): string[][] {
+  const tries = CELL_WIDTHS.map((width) =>
+    rows.map((cells) => cells.map((text, i) => (numeric[i] ? text : wrap(text, width)))),
+  );
+  const widest = (tried: string[][], i: number) =>
+    tried.flatMap((cells) => cells[i].split("\n")).reduce((most, { length }) => Math.max(most, length), 0);
+  const fits = (tried: string[][]) =>
+    numeric.reduce((total, _, i) => total + widest(tried, i) + 2, 0) <= TABLE_WIDTH;
+  return tries.find(fits) ?? tries.at(-1)!;
+}
 
 function pagesOf(rows: string[][]): string[][][] {
   const pages: string[][][] = [[]];
@@ -83,7 +96,8 @@ export function tableLatex(table: Table, label: string): string {
         ? `\\begin{tabular}[${edge}]{@{}${alignment[i]}@{}}${lines.join("\\\\")}\\end{tabular}`
         : lines[0];
     });
-    return `${set.join(" & ")} \\\\`;
+    const space = edge === "t" && cells.some((text) => text.includes("\n")) ? " \\addlinespace" : "";
+    return `${set.join(" & ")} \\\\${space}`;
   };
   const caption = latexText(
     `${formatTitle(table).replace(/[^.?!]$/, "$&.")} ${tableCaption(table.caption, columns)}`,
@@ -92,7 +106,12 @@ export function tableLatex(table: Table, label: string): string {
     headings.map((text) => wrap(text, HEADING_WIDTH)),
     "b",
   );
-  const pages = pagesOf(rows.map(({ cells }) => cells.map((text) => wrap(text, CELL_WIDTH))));
+  const pages = pagesOf(
+    fitted(
+      rows.map(({ cells }) => cells),
+      numeric,
+    ),
+  );
   const floats = pages.flatMap((page, i) => [
     "\\begin{table}[htbp]\\centering\\small",
     i ? `\\tablename~\\ref{${label}}, continued\\par` : `\\caption{${caption}}\\label{${label}}`,
