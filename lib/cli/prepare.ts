@@ -18,8 +18,7 @@ interface Flags {
   jupyter: boolean;
 }
 
-/** What the notebooks use as they stand, beside the default model and the reader. */
-const FOR_NOTEBOOKS = { models: [] as string[], sets: ["emobank"] };
+const NOTEBOOKS_SETS = ["emobank"];
 
 async function addProgram(folder: string, job: JobOptions): Promise<void> {
   await (await import("./workbench/copy-program.js")).copyProgram(join(folder, "program"), job);
@@ -35,19 +34,12 @@ async function prepare(flags: Flags, job: JobOptions): Promise<void> {
   if (folder && local) {
     throw new UsageError(`${local} is a folder, not a hub id. Copy it into ${folder} yourself.`);
   }
-  const models = [
-    ...(flags.model ?? [DEFAULT_MODEL]).map((id) => ({ id, dials: flags.dials })),
-    ...(flags.model ? [] : FOR_NOTEBOOKS.models).map((id) => ({ id, dials: false })),
-  ];
-  const sets = [...(flags.sets ? FOR_NOTEBOOKS.sets : []), ...(flags.set ?? [])];
+  const models = flags.model ?? [DEFAULT_MODEL];
+  const sets = [...(flags.sets ? NOTEBOOKS_SETS : []), ...(flags.set ?? [])];
   sets.forEach((await import("../tasks/sets/catalogue.js")).findSet);
   if (folder) claimFolder(folder);
-  const uses = await fetchNeeds({ models, sets, precision: flags.precision }, job);
-  const names = [
-    ...models.map(({ id, dials }) => (dials ? `${id} with its dials` : id)),
-    "the reader",
-    ...sets,
-  ];
+  const uses = await fetchNeeds({ ...flags, models, sets }, job);
+  const names = [...models.map((id) => (flags.dials ? `${id} with its dials` : id)), "the reader", ...sets];
   if (!folder) {
     if (flags.jupyter && !(await findJupyter())) await installJupyter();
     return console.log(`Ready to work offline on this computer: ${names.join(", ")}.`);

@@ -12,7 +12,8 @@ export function packagePath(...parts: string[]): string {
  * A path inside our own cache: `AFFECT_LAB_CACHE`, or `affect-lab` in the user's cache folder. An entry
  * (a kind and a name) that a prepared folder holds is taken from there, which may be read-only.
  */
-export function cachePath(...parts: string[]): string {
+export function cachePath(...names: string[]): string {
+  const parts = names.flatMap((name) => name.split(/[\\/]/));
   const { AFFECT_LAB_CACHE, XDG_CACHE_HOME } = process.env;
   const root = AFFECT_LAB_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "affect-lab");
   const prepared = parts.length > 1 && preparedFolder();

@@ -1,5 +1,5 @@
 // Installs the package into empty projects, as a user would. It needs git and the npm registry.
-// AFFECT_LAB_NODES lists the folders of further Node.js versions, as PATH does; each gets the tarball too.
+// AFFECT_LAB_NODES lists the folders of further Node.js versions, as PATH does. The last installs from git.
 import assert from "node:assert/strict";
 import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
@@ -45,7 +45,21 @@ async function gitUrl() {
   return `git+${pathToFileURL(folder)}`;
 }
 
-const TINY_SETTINGS = { "e-steer": { items: 3, maxTokens: 6, sae: TINY_SAE, stimuli: TINY_STIMULI } };
+const maxTokens = 4;
+const TINY_SETTINGS = {
+  "e-steer": { items: 3, maxTokens, sae: TINY_SAE, stimuli: TINY_STIMULI, strength: 0.1 },
+  suva: { checks: 1, paths: 0, maxTokens },
+  heart: { items: 3, rounds: 1, ablations: false, maxTokens },
+  relational: {
+    items: 2,
+    protocols: ["supplied"],
+    controls: false,
+    suppliedAttempts: 1,
+    maxAttempts: 2,
+    topics: 5,
+    maxTokens,
+  },
+};
 
 const TYPED_USE = `
 export async function tokens(): Promise<number> {
@@ -145,7 +159,7 @@ function checkInstall(title, nodeFolder, source, { whole }) {
   });
 }
 
-for (const [index, folder] of FOLDERS.entries()) {
+for (const [index, folder] of FOLDERS.slice(0, Math.max(1, FOLDERS.length - 1)).entries()) {
   checkInstall(`from a tarball, on Node ${index ? `in ${folder}` : process.version}`, folder, tarball, {
     whole: !index,
   });

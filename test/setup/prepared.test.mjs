@@ -41,7 +41,7 @@ async function student(t) {
   const uses = await usesOf(async () => {
     written = await write();
     writeFileAtomic(cachePath("dials", "one"), "a file");
-    writeFileAtomic(join(cachePath("features", "two"), "sae", "weights"), "in a folder");
+    writeFileAtomic(join(cachePath("features/two"), "sae", "weights"), "in a folder");
     cachePath("dials", "never written");
   });
   await gather(teachers, uses, {});
@@ -58,7 +58,7 @@ test("a copied folder gives the same model and fits, with no request, no link an
   const before = listing(folder);
   assert.deepEqual(await write(), written);
   assert.equal((await openRepository("lab/tiny", { revision: COMMIT })).commit, COMMIT);
-  assert.equal(readFileSync(cachePath("dials", "one"), "utf8"), "a file");
+  assert.equal(readFileSync(cachePath("dials/one"), "utf8"), "a file");
   assert.equal(readFileSync(join(cachePath("features", "two"), "sae", "weights"), "utf8"), "in a folder");
   assert.ok(cachePath("dials", "new").startsWith(hub.home));
   assert.deepEqual(hub.requests, []);

@@ -41,6 +41,11 @@ test("our API completes, explains itself and has type errors", async () => {
   assert.match(await printed("loadModel(7)"), /'number' is not assignable/);
 });
 
+test("a cell whose only await is that of a loop runs", async () => {
+  await printed("async function* letters() { for await (const letter of ['a', 'b']) yield letter; }");
+  assert.equal(await printed("for await (const letter of letters()) console.log(letter);"), "a\nb\n");
+});
+
 test("a request for the history is answered", async () => {
   assert.deepEqual(await ask("history_request", {}), { status: "ok", history: [] });
 });

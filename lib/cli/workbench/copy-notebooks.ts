@@ -4,7 +4,7 @@ import { UsageError } from "../../formats/errors";
 import { packagePath } from "../../formats/paths";
 
 /** A notebook's way to one of the package's other folders. */
-const UPWARDS = /(?<![\w./])\.\.\/(docs|examples|data)\//g;
+const UPWARDS = /(?<![\w./])\.\.\/(docs|examples|data\/[\w-]+)\//g;
 /** What running the notebooks in a clone leaves beside them. */
 const LEFTOVERS = new Set([".ipynb_checkpoints", "runs", "node_modules"]);
 

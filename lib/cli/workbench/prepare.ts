@@ -2,7 +2,7 @@
 import { copyFileSync, cpSync, existsSync, readdirSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { createFolderAtomic, replaceFile, writeFileAtomic } from "../../formats/atomic";
-import { UsageError } from "../../formats/errors";
+import { messageOf, UsageError } from "../../formats/errors";
 import { hashFile } from "../../formats/hash";
 import { noteUse, PREPARED_FILE, type Use, usesOf } from "../../formats/prepared";
 import type { JobOptions } from "../../formats/progress";
@@ -14,8 +14,9 @@ import { findSet } from "../../tasks/sets/catalogue";
 import { setFile } from "../../tasks/sets/fetch";
 
 export interface Needs {
-  /** Hub ids, each with whether to fit its emotion dials. */
-  models: { id: string; dials: boolean }[];
+  models: string[];
+  /** Whether to fit each model's SAE and emotion dials. */
+  dials: boolean;
   precision?: Precision;
   sets: string[];
 }
@@ -24,17 +25,19 @@ export interface Needs {
 const LOCAL_KINDS = new Set(["graphs", "devices", "hashes", "hub-notes-v1"]);
 
 /** Uses each thing once, as a notebook would, and returns what that took. */
-export function fetchNeeds({ models, precision, sets }: Needs, job: JobOptions): Promise<Use[]> {
+export function fetchNeeds({ models, dials, precision, sets }: Needs, job: JobOptions): Promise<Use[]> {
   return usesOf(async () => {
     for (const { set, files } of sets.map(findSet)) {
       for (const file of files) {
-        const path = await setFile(set, file, job);
+        const path = await setFile(set, file, job).catch((error: unknown) => {
+          throw new Error(`${messageOf(error)} Or leave the sets out with --no-sets.`, { cause: error });
+        });
         // A file under AFFECT_LAB_DATA does not pass through the cache.
         noteUse({ kind: "cache", parts: ["data", set.name, file.name], path });
       }
     }
     await (await loadVadReader(job)).close();
-    for (const { id, dials } of models) {
+    for (const id of models) {
       const model = await loadModel(id, { ...job, precision });
       try {
         if (!dials) continue;

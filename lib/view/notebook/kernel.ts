@@ -3,7 +3,7 @@ import { isRunning } from "../../formats/atomic";
 import { codeOf, messageOf } from "../../formats/errors";
 import { load } from "../load";
 import { provideImports } from "./imports";
-import { mendShorthand } from "./shorthand";
+import { mendConverter } from "./converter";
 
 const INTERRUPTED = "Interrupted. The variables of earlier cells are kept.";
 
@@ -98,6 +98,6 @@ export function startKernel(connectionFile: string): void {
   reportInterruptsPlainly();
   endWithJupyter();
   provideImports(process.cwd());
-  mendShorthand();
+  mendConverter();
   load("tslab/dist/main").startKernel({ configPath: connectionFile, enableFindLocal: false });
 }
