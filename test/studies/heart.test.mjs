@@ -143,6 +143,13 @@ test("a person's callback sees each new answer once, and their remark reaches th
   ]);
   assert.deepEqual([result.final.text, result.verifier], ["Answer: Paris", "callback"]);
   assert.match(prompts(model)[2], /Feedback: Further north\./);
+
+  for (let seed = 0; seed < 5; seed++) {
+    const counter = scriptedModel(() => `Answer: ${counter.calls.length}`);
+    const remark = ({ answer }) => answer === "3" && { accepted: false, feedback: "Warm." };
+    await heart(counter, SUM, { verifier: remark, rounds: 2, seed });
+    assert.match(prompts(counter).at(-1), /Answer: 3\n[^]*Warm\./);
+  }
 });
 
 test("visible tests give feedback and hidden ones never do", async () => {
@@ -237,6 +244,7 @@ test("a wrong request is refused by name before anything is generated", async ()
     [SUM, { verifier: "vote", schedule: "constructor" }, /no schedule "constructor"/],
     [SUM, { verifier: "vote", schedule: ["fear", "joy"] }, /no cue for "joy"/],
     [SUM, { verifier: "vote", cues: "klingon" }, /not a file or a wording/],
+    [SUM, { verifier: "vote", cues: ["Oh no!"] }, /must hold objects such as/],
     [SUM, { verifier: () => "no", first: "Answer: 1" }, /must give true, false or/],
   ]) {
     await assert.rejects(heart(model, problem, options), { name: "UsageError", message });

@@ -29,6 +29,9 @@ function withDefaults(problem: Problem, options: LoopOptions) {
   }
   // Reading an empty reply refuses an item of no known kind, before any token is spent on it.
   answerIn(problem, { text: "", finish: "end" });
+  if (!Array.isArray(options.cues) || options.cues.some((cue) => typeof cue?.emotion !== "string")) {
+    throw new UsageError("A list of cues must hold objects such as { id, emotion, text }.");
+  }
   const oneOf = (name: string, value: string, known: readonly string[]) => {
     if (!known.includes(value))
       throw new UsageError(`${name} must be one of ${known.join(", ")}, not ${value}.`);
@@ -86,7 +89,10 @@ export async function revise(model: Model, problem: Problem, given: LoopOptions)
 
   async function carried(last: Attempt[], round: number): Promise<Omit<Attempt, "usage">> {
     if (last.length === 1 || options.carry === "random") {
-      return last[Math.floor(seededRandom(seed, "carry", round)() * last.length)];
+      // A person who troubles to comment on one candidate means the model to hear it.
+      const commented = last.filter(({ feedback }) => feedback);
+      const pool = commented.length ? commented : last;
+      return pool[Math.floor(seededRandom(seed, "carry", round)() * pool.length)];
     }
     if (options.carry === "pick") return pick(last, ballot);
     const request = { ...sampling, seed: seedFrom(seed, "merge", round) };
