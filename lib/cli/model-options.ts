@@ -8,7 +8,7 @@ import { countArgument, positiveArgument } from "./arguments";
 
 export interface ModelFlags extends Pick<
   LoadOptions,
-  "revision" | "precision" | "device" | "threads" | "batchSize"
+  "revision" | "adapter" | "reuseBase" | "precision" | "device" | "threads" | "batchSize"
 > {
   model?: string;
   memory?: number;
@@ -18,7 +18,16 @@ export interface ModelFlags extends Pick<
   timeout?: number;
 }
 
-const LOCAL_ONLY = ["revision", "precision", "device", "threads", "batchSize", "memory"];
+const LOCAL_ONLY = [
+  "revision",
+  "adapter",
+  "reuseBase",
+  "precision",
+  "device",
+  "threads",
+  "batchSize",
+  "memory",
+];
 const REMOTE_ONLY = {
   apiKeyEnv: "--api-key-env",
   concurrency: "--concurrency",
@@ -31,6 +40,8 @@ export function addLocalModelOptions(command: Command): Command {
     .optionsGroup("Model:")
     .option("--model <name>", `a hub id or a folder (default: ${DEFAULT_MODEL})`)
     .option("--revision <name>", "a branch, tag or commit on the hub (default: main)")
+    .option("--adapter <name>", "a PEFT LoRA adapter to merge in: a hub id or a folder")
+    .option("--reuse-base", "with an adapter, accept the base model's dials and probes")
     .addOption(new Option("--precision <name>", "the weights' precision (default: q8)").choices(PRECISIONS))
     .addOption(new Option("--device <name>", "where the model runs (default: auto)").choices(DEVICES))
     .option("--threads <n>", "processor threads (default: all cores, up to 16)", countArgument)
@@ -74,11 +85,13 @@ export async function openModel(flags: ModelFlags, { onProgress, signal }: JobOp
   for (const [key, flag] of Object.entries(REMOTE_ONLY)) {
     if (key in flags) throw new UsageError(`${flag} needs --base-url`);
   }
-  const { revision, precision, device, threads, batchSize, memory } = flags;
+  const { revision, adapter, reuseBase, precision, device, threads, batchSize, memory } = flags;
   const memoryBudget = memory && Math.ceil(memory * 1e9);
   const { loadModel } = await import("../model/index.js");
   return loadModel(model, {
     revision,
+    adapter,
+    reuseBase,
     precision,
     device,
     threads,

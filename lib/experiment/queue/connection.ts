@@ -28,10 +28,13 @@ function isRefusal(error: unknown): boolean {
   return (error as Error | undefined)?.name === "ReplyError";
 }
 
-function cannotConnect({ shown, hide }: Address, error: unknown): Error {
+function cannotConnect({ shown, secure, hide }: Address, error: unknown): Error {
   const cause = hide(messageOf(error) || String(codeOf(error))).replace(/\.$/, "");
   if (isRefusal(error)) return new Error(`The queue at ${shown} refused the login: ${cause}.`);
-  return new Error(`Cannot reach the queue at ${shown}: ${cause}. Is Redis or Valkey running there?`);
+  const advice = /certificate/i.test(cause)
+    ? "It must name this host; NODE_EXTRA_CA_CERTS can name your own authority's certificate."
+    : `Is Redis or Valkey running there, ${secure ? "with" : "without"} TLS?`;
+  return new Error(`Cannot reach the queue at ${shown}: ${cause}. ${advice}`);
 }
 
 async function untilReady(redis: Redis, signal?: AbortSignal): Promise<void> {
@@ -41,9 +44,7 @@ async function untilReady(redis: Redis, signal?: AbortSignal): Promise<void> {
   try {
     await Promise.race([
       once(redis, "ready", options),
-      once(redis, "close", options).then(
-        fail("it closed the connection, as it does if it expects rediss://"),
-      ),
+      once(redis, "close", options).then(fail("it closed the connection")),
       sleep(CONNECT_MS, undefined, options).then(fail(`no answer in ${CONNECT_MS / 1000} s`)),
     ]);
   } finally {

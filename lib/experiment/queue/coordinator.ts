@@ -46,7 +46,7 @@ class Coordinator {
     const { plan, options, manifest } = errand.writer;
     this.backlog = new Backlog(plan, errand.trials);
     const command = `affect-lab worker --queue ${server.shown}${manifest.source ? ` --study ${manifest.source}` : ""}`;
-    const noWorkers = `No worker is serving ${offer.study}, so the run waits. Start one with this run's model options: ${command}`;
+    const noWorkers = `No worker is serving ${offer.study}, so the run waits. Start one with this run's login and model options: ${command}`;
     this.roster = new Roster(offer.timeoutMs, noWorkers, options.onWarning);
     server.redis.on("ready", () => this.roster.forgive());
     this.queue = new Queue<Parcel>(run, {
