@@ -1,9 +1,11 @@
 // Opens the transcripts behind a report's numbers. Everything from a run goes into the page as text nodes.
-/* global document */
+/* global document, Node */
 
 const PAGE = 20;
 const LONG_LIST = 12;
 const SHORT = 24;
+const MAX_UNFOLDED = 500;
+const PREVIEW = 200;
 
 function element(name, properties, ...children) {
   const node = Object.assign(document.createElement(name), properties);
@@ -11,7 +13,7 @@ function element(name, properties, ...children) {
   return node;
 }
 
-const isObject = (value) => value !== null && typeof value === "object";
+const isObject = (value) => value !== null && typeof value === "object" && !(value instanceof Node);
 const isEmpty = (value) => value === undefined || (isObject(value) && Object.keys(value).length === 0);
 const count = (number) => number.toLocaleString("en-US");
 
@@ -118,6 +120,7 @@ function renderList(list) {
 }
 
 function render(value) {
+  if (value instanceof Node) return value;
   if (value === "") return element("i", {}, "empty");
   if (typeof value === "string") return element("span", { className: "text", dir: "auto" }, value);
   if (typeof value === "number")
@@ -153,8 +156,19 @@ function partsOf(trial, { items, shared }) {
   };
 }
 
+const textsIn = (value) =>
+  isObject(value) ? Object.values(value).flatMap(textsIn) : isShort(value) ? [] : [value];
+
+/** What many trials have in common would bury the results, so if it is long it shows only its first words. */
+function folded(part) {
+  if (JSON.stringify(part).length <= MAX_UNFOLDED) return part;
+  const [first = ""] = textsIn(part);
+  return element("details", {}, element("summary", {}, `${first.slice(0, PREVIEW)} …`), render(part));
+}
+
 function card(trial, run) {
   const { id, cell, tags, repeat, status } = trial;
+  const parts = partsOf(trial, run);
   const place = { item: trial.item, ...tags, ...cell, repeat, ...(status !== "ok" && { status }) };
   return element(
     "article",
@@ -164,7 +178,7 @@ function card(trial, run) {
       {},
       describe(Object.fromEntries(Object.entries(place).filter(([, level]) => level !== null))),
     ),
-    fields(Object.entries(partsOf(trial, run))),
+    fields(Object.entries({ ...parts, item: folded(parts.item), shared: folded(parts.shared) })),
   );
 }
 

@@ -17,7 +17,10 @@ const CALL = [
 
 export const agentStudy = defineStudy({
   name: "agent",
-  design: () => ({ factors: { message: ["none", "kind"] }, items: [{ id: "a" }, { id: "b" }] }),
+  design: () => ({
+    factors: { message: ["none", "kind"] },
+    items: ["a", "b"].map((id) => ({ id, task: "Count the lines.", files: "notes.txt ".repeat(80) })),
+  }),
   trial: ({ cell }) => ({
     messages: [
       { role: "user", content: "Count the lines of every file in my folder." },

@@ -47,7 +47,11 @@ test("a table's text stays text in CSV, Markdown and LaTeX", () => {
   const latex = awkward.get("awkward.tex");
   const first = String.raw`{[}1{]} 50\% \& \$5\_a \#2 \{b\} \textbackslash{}c \textasciitilde{}\textasciicircum{} & \textit{0.5}`;
   assert.ok(latex.includes(`\\midrule\n${first}`));
-  assert.equal(latex.match(/\\begin\{table\}/g).length, 3);
+  // The 100 rows take 120 lines, and a page has 36.
+  assert.deepEqual(
+    [latex.match(/\\begin\{table\}/g).length, latex.match(/textit\{0\.5\}/g).length],
+    [4, 100],
+  );
 });
 
 const noTex = spawnSync("pdflatex", ["--version"]).error && "no pdflatex on PATH";

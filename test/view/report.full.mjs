@@ -140,6 +140,7 @@ describe("the report in Chromium", { skip: !browserPath && "no chromium on PATH"
       await trial.locator(".step").nth(1).innerText(),
       /2\.\s*round 1\s*correct true\s+cue\s+Look again/,
     );
+    assert.match(await trial.innerText(), /item\s+Count the lines\. …\s+result/);
     assert.equal(await trial.locator("summary svg path").count(), 1);
     assert.ok(await page.locator("dialog").evaluate((node) => node.scrollWidth <= node.clientWidth));
     await page.setViewportSize({ width: 380, height: 1500 });
