@@ -18,6 +18,7 @@ export function contrastTable(findings: readonly Finding[], modelId: string): Ta
     caption: `Treatment minus control, paired by item, measured on ${modelId}. ${INTERVALS}`,
     columns: [
       { key: "contrast", label: "Contrast" },
+      { key: "claim", label: "Claim" },
       { key: "measure", label: "Measure" },
       { key: "treatment", label: "Treatment", digits: 3 },
       { key: "control", label: "Control", digits: 3 },
@@ -34,7 +35,13 @@ export function contrastTable(findings: readonly Finding[], modelId: string): Ta
       const { value = null, low = null, high = null, level = null, n = null } = claim.estimate ?? {};
       const measured = { treatment, control, difference: value, low, high, level, items: n, trials, valid };
       return {
-        values: { contrast: contrast.id, measure: contrast.measure, ...measured, verdict: claim.verdict },
+        values: {
+          contrast: contrast.id,
+          claim: claim.statement,
+          measure: contrast.measure,
+          ...measured,
+          verdict: claim.verdict,
+        },
         filter: claim.filter,
       };
     }),
@@ -54,10 +61,11 @@ export function contrastFigure(
   const items = [...new Set([Math.min(...counts), Math.max(...counts)])].join(" to ");
   const open = estimates.some(({ low, high }) => !Number.isFinite(high - low));
   const unbounded = open ? " A point without a bar has an interval without ends." : "";
+  const legend = shown.map(({ contrast, claim }) => `${contrast.id}: ${claim.statement}`).join(" ");
   return {
     id,
     title: `Effects on ${shown[0].contrast.measure}`,
-    caption: `Treatment minus control on ${modelId}, ${items} paired items. ${INTERVALS}${unbounded}`,
+    caption: `Treatment minus control on ${modelId}, ${items} paired items. ${INTERVALS}${unbounded} ${legend}`,
     data: [
       {
         type: "scatter",
