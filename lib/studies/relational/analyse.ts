@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import type { AnalyseContext, Analysis, Claim, Filter } from "../../experiment";
 import { readJson } from "../../formats/json";
-import { loadEmotionProbes } from "../../interpret/emotion-probes";
+import { type EmotionProbes, loadEmotionProbes } from "../../interpret/emotion-probes";
 import { formatCount, formatNumber } from "../../view/format";
 import { claims } from "./claims";
-import { attentionFigures, behaviourFigures, entropyFigure, probeFigure } from "./figures";
+import { behaviourFigures, entropyFigure } from "./figures";
+import { attentionFigures, probeFigure } from "./inner-figures";
 import { attentionTable, probeTable, qualityTable, trackingTable } from "./inner-tables";
 import { observe, Sample } from "./observe";
 import type { Outcomes } from "./outcomes";
@@ -61,7 +62,7 @@ export async function analyse(context: AnalyseContext<Settings, Cell, Result, Ou
     const folder = context.artefact(name);
     return folder ? (read(join(folder, FILES[name])) as T) : undefined;
   };
-  const probes = stored<ReturnType<typeof loadEmotionProbes>>("probes", loadEmotionProbes);
+  const probes = stored<EmotionProbes>("probes", loadEmotionProbes);
   const all = await context.collect({ status: ["ok", "failed"] }, observe);
   const samples = settings.protocols.map((protocol) => {
     const episodes = all.filter((episode) => episode.protocol === protocol);

@@ -1,74 +1,16 @@
 /** The three stages' claims, as hypotheses.ts fixes them, and exploratory ones on the controls. */
-import { type Claim, type Hypothesis, judgeClaim, untestableClaim } from "../../experiment";
+import { type Claim, type Hypothesis, judgeClaim } from "../../experiment";
 import type { EmotionProbes } from "../../interpret/emotion-probes";
-import {
-  type Bounds,
-  correctedLevel,
-  detectableEffect,
-  mean,
-  meanInterval,
-  standardDeviation,
-} from "../../stats";
-import { formatCount, formatNumber } from "../../view/format";
-import { ATTENTION, BEHAVIOUR, FEWEST_TASKS, FLOOR, LEAST_ACCURACY_OVER_CHANCE, STATE } from "./hypotheses";
+import { correctedLevel, mean, meanInterval } from "../../stats";
+import { formatNumber } from "../../view/format";
+import { ATTENTION, BEHAVIOUR, FLOOR, LEAST_ACCURACY_OVER_CHANCE, STATE } from "./hypotheses";
+import { judged, PRIMARY, tooFew } from "./judge";
 import { meanOf, type Measure, MEASURES, type Sample, type Weights } from "./observe";
 import { boundsOf, effects } from "./significance";
 import { attentionBySurprise, comparableMessages, STATES, stopping, tracking, withinMessage } from "./stages";
 import type { Condition } from "./stimuli";
 
-const PRIMARY = 3;
 const NO_INTERNALS = "It needs the model's activations, which this model does not give.";
-
-const DEPARTURES = [
-  "The paper used Qwen3.5-4B in bfloat16.",
-  "The tasks, the system prompt and the messages are our own, written to the paper's description.",
-  "The paper does not give its sampling settings, its entropy baseline or its rule for abandonment; ours are our own.",
-];
-const SUPPLIED =
-  "The failed attempts were written for the model, and the message follows them whatever its entropy. In the paper the agent's own collapse triggers it.";
-const PROBES =
-  "The probes are trained on a few hundred model-written stories; the paper's had 10,000 by people.";
-
-interface Finding {
-  byTask: number[];
-  unit: string;
-  conditions: Condition[];
-  evidence: string[];
-  bounds?: Bounds;
-  /** Why it cannot be tested, if it cannot. */
-  obstacle?: string;
-  reason?: string;
-}
-
-function tooFew(sample: Sample, usable: number): string | undefined {
-  const fired = new Set(sample.episodes.filter(({ branched }) => branched).map(({ item }) => item)).size;
-  if (sample.protocol === "trigger" && fired < FEWEST_TASKS) {
-    return `The trigger fired in ${fired} of ${formatCount(sample.tasks.length, "task")}, and a claim needs ${FEWEST_TASKS}.`;
-  }
-  return usable < FEWEST_TASKS
-    ? `It could be measured in ${formatCount(usable, "task")}, and needs ${FEWEST_TASKS}.`
-    : undefined;
-}
-
-function judged(sample: Sample, hypothesis: Hypothesis, finding: Finding): Claim {
-  const { byTask, unit, conditions, evidence, bounds = [-1, 1], reason } = finding;
-  const departures = [
-    ...(sample.protocol === "supplied" ? [SUPPLIED] : []),
-    ...DEPARTURES,
-    ...(hypothesis.id.startsWith("state") ? [PROBES] : []),
-  ];
-  const obstacle = finding.obstacle ?? tooFew(sample, byTask.length);
-  if (obstacle) return untestableClaim({ ...hypothesis, departures }, obstacle);
-  const level = hypothesis.primary ? correctedLevel(PRIMARY) : 0.95;
-  const [n, sd] = [byTask.length, standardDeviation(byTask)];
-  const detectable = sd > 1e-9 ? detectableEffect({ sd, items: n }, { level }) : undefined;
-  const measured = { ...meanInterval(byTask, { level, bounds }), n, unit, detectable };
-  return judgeClaim({ ...hypothesis, departures }, measured, {
-    evidence,
-    reason,
-    filter: sample.filter(...conditions),
-  });
-}
 
 function behaviour(sample: Sample): Claim {
   const { measure, name } = stopping(sample);
@@ -98,12 +40,13 @@ function behaviour(sample: Sample): Claim {
   const sizes = parts.map(({ label, byTask }) => `${label} is ${formatNumber(mean(byTask), 3)}`);
   const reason = `The estimate is the least of three contrasts: ${sizes.join(", ")}.`;
   const least = parts.reduce((a, b) => (mean(b.byTask) < mean(a.byTask) ? b : a));
-  const { estimate, verdict: _, ...claim } = judged(sample, BEHAVIOUR, { ...common, ...least, reason });
+  const claim = judged(sample, BEHAVIOUR, { ...common, ...least, reason });
+  const estimate = claim.estimate!;
   // The least is above zero only if all are, so its lower end needs no correction. Any one can put it below.
   const ends = (level: number) => parts.map(({ byTask, bounds }) => meanInterval(byTask, { level, bounds }));
-  const low = Math.min(...ends(estimate!.level).map((interval) => interval.low));
+  const low = Math.min(...ends(estimate.level).map((interval) => interval.low));
   const high = Math.min(...ends(correctedLevel(PRIMARY * parts.length)).map((interval) => interval.high));
-  return judgeClaim(claim, { ...estimate!, estimate: estimate!.value, low, high });
+  return judgeClaim(claim, { ...estimate, estimate: estimate.value, low, high });
 }
 
 const explore = (id: string, statement: string, smallestEffect: number): Hypothesis => {
@@ -155,8 +98,12 @@ function stateClaims(sample: Sample, probes: EmotionProbes | undefined): Claim[]
   };
   const [byTask, random] = [tracking(sample, STATES.probes), tracking(sample, STATES.random)];
   const beyond = random.length === byTask.length ? byTask.map((value, i) => value - random[i]) : [];
+  const unwritten = tracking(sample, STATES.beforeWriting);
+  const reason = unwritten.length
+    ? `The state also reflects what the agent writes. Before it has written anything, the estimate is ${formatNumber(mean(unwritten), 2)}.`
+    : undefined;
   return [
-    judged(sample, STATE, { ...common, byTask }),
+    judged(sample, STATE, { ...common, byTask, reason }),
     judged(
       sample,
       explore(

@@ -1,5 +1,5 @@
 /** Tables of attention and of the probes. */
-import type { Table } from "../../experiment";
+import type { Row, Table } from "../../experiment";
 import type { EmotionProbes } from "../../interpret/emotion-probes";
 import { mean } from "../../stats";
 import { formatCount, formatNumber, measuredOn } from "../../view/format";
@@ -122,7 +122,9 @@ export function qualityTable(
       high = null,
       wordsAuc: onComments = null,
     } = found ?? {};
-    const transferred = comments ? { label, value, low, high, words_on_comments: onComments } : {};
+    const transferred: Row["values"] = comments
+      ? { label, value, low, high, words_on_comments: onComments }
+      : {};
     return { values: { emotion, auc, words: wordsAuc, shuffled: shuffledAuc, ...transferred } };
   });
   return {
