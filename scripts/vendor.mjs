@@ -1,6 +1,6 @@
 // Bundles Danfo into vendor/, with its types and the licences of everything inside it.
 // As a dependency, danfojs-node would bring 338 MB and two downloads from outside the registry.
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
@@ -46,6 +46,19 @@ function licenceOf(folder) {
   return `==== ${name} ${version} (${license}) ====\n\n${body}\n`;
 }
 
+/** The packages that Danfo's types import are not installed with ours, which must not be a user's type error. */
+function copyTypes() {
+  const names = readdirSync(join(danfo, "dist"), { recursive: true }).filter((name) =>
+    name.endsWith(".d.ts"),
+  );
+  for (const name of names) {
+    const text = readFileSync(join(danfo, "dist", name), "utf8");
+    const target = join(vendor, "danfo-types", name);
+    mkdirSync(dirname(target), { recursive: true });
+    writeFileSync(target, text.replace(/^import .* from ["'][^.]/gm, "// @ts-ignore\n$&"));
+  }
+}
+
 function isFresh() {
   if (!existsSync(licences) || !existsSync(bundle)) return false;
   const sources = [script, join(danfo, "package.json"), join(root, "package-lock.json")].filter(existsSync);
@@ -68,10 +81,7 @@ async function bundleDanfo() {
     plugins: [stubs],
     logLevel: "error",
   });
-  cpSync(join(danfo, "dist"), join(vendor, "danfo-types"), {
-    recursive: true,
-    filter: (path) => path.endsWith(".d.ts") || statSync(path).isDirectory(),
-  });
+  copyTypes();
   writeFileSync(join(vendor, "danfo.d.ts"), 'export * from "./danfo-types/danfojs-node/src/index";\n');
 
   const folders = Object.keys(metafile.inputs).flatMap(

@@ -67,7 +67,7 @@ export async function tokens(): Promise<number> {
   // @ts-expect-error: without types this would pass
   await model.generate("Hi", { maxTokens: "many" });
   // @ts-expect-error: a frame has Danfo's types
-  lab.toFrame([{ a: 1 }]).absent();
+  lab.toFrame([{ a: 1 }]).head("two");
   return (await model.generate("Hi")).ids.length;
 }`;
 

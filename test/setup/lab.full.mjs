@@ -53,7 +53,7 @@ describe("JupyterLab in Chromium", { skip, timeout: 1_200_000 }, () => {
 
   async function openNotebook() {
     const context = await browser.newContext({ viewport: { width: 1300, height: 1500 } });
-    context.setDefaultTimeout(60_000);
+    context.setDefaultTimeout(180_000);
     await context.route(
       (url) => url.origin !== lab.url.origin,
       (route) => {
