@@ -156,7 +156,7 @@ export const LEAD_COLUMNS: Column[] = [
   ...estimateColumns("lead", "HEART's lead (points)"),
   { key: "wins", label: "Only HEART" },
   { key: "losses", label: "Only this" },
-  { key: "p", label: "McNemar p", digits: 3 },
+  { key: "p", label: "McNemar p (Holm)", digits: 3 },
 ];
 
 export const PAIRED = "Leads are paired by problem, with 95% intervals; p is Holm-adjusted over the table.";

@@ -20,11 +20,11 @@ export const heartStudy = defineStudy({
   profiles: {
     quick: {
       tasks: ["arithmetic", "logic", "code"].map((name) => ({ name, difficulty: 2 })),
-      items: 8,
+      items: 6,
       rounds: 2,
       maxTokens: 128,
       ablations: { schedules: ["negative-first"], emotions: ["anger"], show: [], temperatures: [1] },
-      every: { baselines: 8, ablations: 8 },
+      every: { baselines: 6, ablations: 6 },
     },
     reference: {},
     paper: {
