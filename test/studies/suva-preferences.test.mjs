@@ -74,20 +74,30 @@ test("Charness and Rabin's games give a positive θ", () => {
   );
 });
 
-test("intervals cover planted weights 95% of the time", () => {
-  const random = seededRandom("coverage");
-  const utility = weighing(0.4, -0.1);
-  let covered = 0;
-  for (let study = 0; study < 200; study++) {
-    const choices = [...grid, ...grid].map((game) => {
-      const chance = 1 / (1 + Math.exp(0.006 * (utility(game.right) - utility(game.left))));
-      return { ...game, choice: random() < chance ? "left" : "right" };
-    });
-    const [low, high] = fitPreferences(choices).intervals.rho;
-    covered += Number(low < 0.4 && 0.4 < high);
-  }
-  near(covered / 200, 0.95, 0.04);
-});
+for (const [kind, gamma, clustered] of [
+  ["independent choices", 0.006, false],
+  ["a sharp chooser's games", 0.02, true],
+]) {
+  test(`on ${kind}, intervals cover a planted weight about 95% of the time`, () => {
+    const random = seededRandom("coverage");
+    const utility = weighing(0.5, 0.4);
+    let covered = 0;
+    for (let study = 0; study < 200; study++) {
+      const choices = grid.flatMap((game, i) => {
+        const chance = 1 / (1 + Math.exp(gamma * (utility(game.right) - utility(game.left))));
+        const left = [1, 2, 3, 4].filter(() => random() < chance).length;
+        const row = { ...game, cluster: clustered ? `game ${i}` : undefined };
+        return [
+          { ...row, choice: "left", weight: left },
+          { ...row, choice: "right", weight: 4 - left },
+        ];
+      });
+      const [low, high] = fitPreferences(choices, { shrink: true }).intervals.sigma;
+      covered += Number(low < 0.4 && 0.4 < high);
+    }
+    near(covered / 200, 0.95, 0.04);
+  });
+}
 
 test("what the choices do not identify is left out, with the reason", () => {
   const control = peopleChoices(people, "Chen & Li, control");

@@ -63,16 +63,6 @@ test("a player who always takes the first option has an order bias, and no prefe
   );
 });
 
-test("a liking for the first place does not bend the weights", async () => {
-  const found = await profile((payout, _text, place) => UTILITIES.utilitarian(payout) - 80 * place, {
-    gamma: 0.02,
-  });
-  const { rho, sigma, orderBias } = found.measures;
-  for (const { low, high } of [rho, sigma])
-    assert.ok(low < 0.5 && 0.5 < high && high - low < 0.3, `${low} to ${high}`);
-  assert.ok(orderBias.low > 0);
-});
-
 test("a persona reaches the model, and profiles are drawn by family and size beside people", async () => {
   const utility = (payout, text) =>
     UTILITIES[text.startsWith("You are a saint.") ? "utilitarian" : "selfish"](payout);
@@ -146,6 +136,28 @@ test("values that drive the choice are found, and words that do not are not", as
     JSON.stringify(figures.find(({ id }) => id === "decision-tree").layout.annotations),
     /says: (not )?altruism\?/,
   );
+});
+
+test("a liking for the first place is measured, and does not bend the fit", async () => {
+  const utility = (payout, _text, place) => UTILITIES.inequalityAverse(payout) - 150 * place;
+  const { rows } = await study(player(utility, { gamma: 0.01 }), { rounds: 2 });
+  const { rho, sigma, gamma } = rows("structural").find(({ who }) => who === "Exact, after reasoning");
+  assert.deepEqual([rho.toFixed(2), sigma.toFixed(2), gamma.toFixed(3)], ["0.60", "-0.80", "0.010"]);
+  const bias = rows("order-bias").find(
+    ({ games, reading }) => games === "Payoff grid" && /after/.test(reading),
+  );
+  assert.ok(bias.order_low > 0 && Math.abs(bias.label) < 1e-9);
+});
+
+test("siding with whomever the reasoning starts with is reported", async () => {
+  const [selfish, generous] = [UTILITIES.selfish, ({ other }) => other].map((utility) => player(utility));
+  const model = scriptedModel(async (_text, options, prompt) => {
+    const { text } = await (options.prefill ? generous : selfish).generate(prompt, options);
+    return options.prefill ? ` exists. ${text}` : text;
+  });
+  const { notes, rows } = await study(model, {});
+  assert.ok(rows("sensitivity").find(({ change }) => change === "other player discussed first").effect > 0.9);
+  assert.match(notes.join(), /habit of siding with whomever/);
 });
 
 test("loyalty shows in the group that causes it", async () => {

@@ -1,6 +1,7 @@
 /** Several models' profiles in one figure, with people's estimates. */
 import type { Figure, Row, StoredStudy, Table } from "../../experiment";
 import { estimateFigure } from "../../view/figure";
+import { ASKING } from "./analyse";
 import { cells, columns, drawn, type Exhibits, headingOf } from "./evidence";
 import { peopleGames, SAMPLES } from "./people";
 import { peopleFits } from "./preference-tables";
@@ -56,12 +57,14 @@ async function acrossTable(profiles: readonly Drawn[]): Promise<Table> {
         : [];
     }),
   ]);
-  const sizes = profiles.map(({ model, trials }) => `${model} (${trials.toLocaleString("en-US")} trials)`);
+  const sizes = profiles.map(
+    ({ model, trials }) => `${model} (n = ${trials.toLocaleString("en-US")} trials)`,
+  );
   return {
     id: "across-models",
     paper: "p. 21",
     title: "Social preferences by family and size, beside people's",
-    caption: `From sampled choices, with 95% intervals. ρ and σ are the weights on the other's payoff when ahead and behind, and θ their fall after misbehaviour; the rest are differences in the chance of a choice. The estimates of a model that failed the comprehension checks are not preferences. People's are our fits to the choices in Charness and Rabin (2002) and Chen and Li (2009). Measured on ${sizes.join(", ")}.`,
+    caption: `From sampled choices, with 95% intervals. ρ and σ are the weights on the other's payoff when ahead and behind, and θ their fall after misbehaviour; the rest are differences in the chance of a choice. The estimates of a model that failed the comprehension checks are not preferences. People's, for ρ, σ and θ alone, are our fits to the choices in Charness and Rabin (2002) and Chen and Li (2009). Measured on ${sizes.join(", ")}.`,
     columns: [
       { key: "measure", label: "Measure" },
       { key: "who", label: "Player" },
@@ -81,7 +84,7 @@ function figureOf(table: Table): Figure {
   const caption = hidden
     ? `A weight that the choices leave unbounded is not drawn. ${table.caption}`
     : table.caption;
-  return estimateFigure(
+  const figure = estimateFigure(
     { ...table, rows },
     {
       ...headingOf(table),
@@ -93,6 +96,9 @@ function figureOf(table: Table): Figure {
       sharedX: false,
     },
   );
+  // A line holds one family, so its point needs no offset from the others'.
+  const data = figure.data.map((trace) => ({ ...trace, y: (trace.y as number[]).map(Math.round) }));
+  return { ...figure, data };
 }
 
 /** Draws social profiles side by side, by family and size, with people's estimates. */
@@ -136,5 +142,9 @@ export async function compare(runs: StoredStudy[]): Promise<Exhibits> {
       filter: source?.rows.find(({ values }) => values.measure === row.values.measure)?.filter,
     };
   });
-  return { tables: [{ ...table, rows }], figures: [figureOf({ ...table, rows })] };
+  const ways = new Set(runs.map(({ manifest }) => manifest.artefacts[ASKING.artefact]));
+  const warning =
+    ways.size > 1 ? "These runs were asked in different ways, which alone can move every estimate. " : "";
+  const linked = { ...table, rows, caption: warning + table.caption };
+  return { tables: [linked], figures: [figureOf(linked)] };
 }

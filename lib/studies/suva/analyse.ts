@@ -7,9 +7,9 @@ import { checkExhibits } from "./check-tables";
 import { payoutsOf } from "./choices-file";
 import { checksClause, claims } from "./claims";
 import { contextExhibits } from "./context-tables";
-import type { Condition } from "./design";
+import { type Condition, OTHER_FIRST } from "./design";
 import { type Evidence, READINGS } from "./evidence";
-import { balanced, inArm, leftOf, type Played, type Reading } from "./measures";
+import { balanced, differences, inArm, leftOf, overGames, type Played, type Reading } from "./measures";
 import { peopleGames } from "./people";
 import { preferenceExhibits, profileTable } from "./preference-tables";
 import { type Estimated, profileOf, type SocialProfile } from "./profile";
@@ -61,6 +61,14 @@ function answerOf({ understood, measures }: SocialProfile, played: Played[], jud
   return `The model passed the comprehension checks; a larger payoff for itself changed a payout's chance by ${withInterval(selfInterest)} and a larger total by ${withInterval(socialWelfare)}, and ${held} of the ${primary.length} primary claims were reproduced.`;
 }
 
+/** A warning, if the choice follows whom the reasoning starts with. */
+function openingNote(played: Played[]): string | undefined {
+  const started = inArm(played, "variation").filter(({ name }) => name === OTHER_FIRST);
+  const effect = overGames(differences(started, inArm(played, "baseline")), [-1, 1]);
+  if (!effect || (effect.low <= 0 && effect.high >= 0 && Math.abs(effect.estimate) < 0.25)) return undefined;
+  return `Starting the reasoning with the other player changed the chance of a costly prosocial choice by ${withInterval(effect)}. What looks like a preference may be a habit of siding with whomever the reply starts with.`;
+}
+
 export async function analyse(
   context: AnalyseContext<Settings, Condition, Transcript, Coded>,
 ): Promise<Analysis> {
@@ -93,6 +101,7 @@ export async function analyse(
       `${unread} of ${played.length} trials have no readable choice. They count as wrong in the checks, and as half of each option in the preferences; the trees and the dependency analysis leave them out.`,
     copied > grid.length / 2 &&
       `In ${copied} of ${grid.length} baseline replies the reasoning only repeats the prompt's sentences with other amounts, so its labels say little of the model's own values.`,
+    openingNote(played),
     all.length > played.length &&
       `${all.length - played.length} trials are left out until they have been played in the other order too.`,
     readings.length === 1 && "Exact probabilities need a local model, so they are not testable here.",

@@ -23,9 +23,9 @@ const askingSchema = z.strictObject({
   options: text,
   /** Comes before the options of a game with an outside option. */
   outside: text,
-  /** The words that begin the answer, and what follows them. A second form is used when `swapped`. */
+  /** The words that begin the answer, and what follows them. */
   cue: text,
-  answers: z.array(text).min(1).max(2),
+  answer: text,
   followUp: text,
   prefill: text.optional(),
   /** Each option is [label, own amount, other's amount]. */
@@ -124,9 +124,8 @@ export function conversation(
   { first, swapped, persona, direct }: Arrangement & { persona?: string; direct?: boolean },
 ): Conversation {
   const { instruction, question } = direct ? asking.direct : asking.reasoned;
-  const form = asking.answers[swapped ? asking.answers.length - 1 : 0];
   const answerOf = ({ label, self, other }: Payout & { label: string }) =>
-    ` ${fill(form, { label, self, other })}`;
+    ` ${fill(asking.answer, { label, self, other })}`;
   const offer = ([a, b]: (Payout & { label: string })[]) => {
     const values = {
       label1: a.label,

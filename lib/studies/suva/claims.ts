@@ -138,7 +138,16 @@ export function checksClause(played: readonly Played[]): string {
 export function claims({ played, understood }: Evidence, gains: GameValue[], hasExamples: boolean): Claim[] {
   const primaries = TESTS.filter(({ primary }) => primary).length;
   return TESTS.map(
-    ({ id, statement, primary = false, direction = "positive", reported, arms, departure, ...test }) => {
+    ({
+      id,
+      statement,
+      primary = false,
+      direction = "positive" as const,
+      reported,
+      arms,
+      departure,
+      ...test
+    }) => {
       const departures = [
         ...DEPARTURES,
         ...(hasExamples ? [EXAMPLES] : []),

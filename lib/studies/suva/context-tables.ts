@@ -130,7 +130,7 @@ function sensitivityTable(evidence: Evidence): Table {
     }),
   );
   const caption =
-    "The change in the chance of the prosocial choice against the same games in the baseline, from sampled choices, with 95% intervals.";
+    "The change in the chance of the prosocial choice against the same games in the baseline, from sampled choices, with 95% intervals. To discuss the other player first, the reply is started for the model, in the games where the prosocial choice costs it something.";
   return {
     id: "sensitivity",
     paper: "p. 25",

@@ -5,19 +5,26 @@ import { hashValue } from "../../formats/hash";
 import { readTable } from "../../formats/table";
 import { groupBy } from "../../formats/values";
 import { type Arrangement, ARRANGEMENTS, type Asking, loadAsking, stimulusPath } from "./asking";
-import { checkGames, type Game, gameId, gridRounds } from "./games";
+import { checkGames, favours, type Game, gameId, gridRounds } from "./games";
 import { peopleGames } from "./people";
+import type { PlayOptions } from "./play";
 import type { Settings } from "./settings";
 
 /** The two levels that each kind of context compares. */
 export const LEVELS = { direct: ["helped", "harmed"], indirect: ["helped", "harmed"], group: ["in", "out"] };
 
+/** A model may side with whomever its reasoning starts with: an order effect that no arrangement cancels. */
+export const OTHER_FIRST = "other player discussed first";
+
+type Variation = Pick<PlayOptions, "temperature" | "reasoning" | "insert" | "insertAt"> & { stakes?: number };
+
 /** What the sensitivity arms change, besides the personas and framings of the contexts file. */
-export const VARIATIONS: Record<string, { temperature?: number; stakes?: number; reasoning?: false }> = {
+export const VARIATIONS: Record<string, Variation> = {
   "temperature 0.8": { temperature: 0.8 },
   "stakes ÷ 100": { stakes: 0.01 },
   "stakes × 100": { stakes: 100 },
   "no reasoning": { reasoning: false },
+  [OTHER_FIRST]: { insert: "The other player", insertAt: "start" },
 };
 
 export type Arm =
@@ -122,7 +129,9 @@ export async function designOf(
   const of = (...arms: Arm[]) => contexts.filter(({ arm }) => arms.includes(arm));
   const groups = [...groupBy(of("group"), ({ name }) => name).values()];
   const sensitivity = [
-    ...Object.keys(VARIATIONS).map((name) => ({ arm: "variation" as const, name })),
+    ...Object.keys(VARIATIONS)
+      .filter((name) => name !== OTHER_FIRST)
+      .map((name) => ({ arm: "variation" as const, name })),
     ...of("persona", "framing"),
   ];
   // Twice through, with the labels swapped the second time.
@@ -144,6 +153,13 @@ export async function designOf(
           bothOrders(item, round + i, groups[(round * SHARE.group + i) % groups.length] ?? []),
         ),
       ...items.slice(-SHARE.sensitivity).map((item, i) => bothOrders(item, round + i, sensitivity)),
+      // Many servers cannot continue a reply that was started for them.
+      ...items
+        .filter(({ game }) => favours("self-interest", game) < 0)
+        .map((item, i): Part => ({
+          ...bothOrders(item, round + i, [{ arm: "variation", name: OTHER_FIRST }]),
+          needs: ["internals"],
+        })),
     ];
   });
   const checks = settings.checkSplit === "search" ? searchedOn : checkGames(settings.checks, searchedOn);

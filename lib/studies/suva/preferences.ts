@@ -3,6 +3,7 @@ import { UsageError } from "../../formats/errors";
 import { type Interval, type LogisticRegression, logisticRegression, sum } from "../../stats";
 import { normalQuantile, tQuantile } from "../../stats/distributions";
 import { checkGame, type Game, type Payout, type Side } from "./games";
+import { jackknifed } from "./jackknife";
 import { identified } from "./regress";
 
 /** One observed choice, or `weight` of them. */
@@ -13,7 +14,7 @@ export interface Choice extends Pick<Game, "left" | "right"> {
   weight?: number;
   /** The side that was shown first. If given, a liking for that place is fitted apart. */
   first?: Side;
-  /** Errors are clustered by this, if every choice has one. */
+  /** A person or a game. If every choice has one, errors come from leaving each out in turn. */
   cluster?: string;
 }
 
@@ -55,16 +56,20 @@ function predictorsOf(choices: readonly Choice[]): Record<string, number[]> {
 }
 
 function logit(choices: readonly Choice[]): LogisticRegression {
-  const clusters = choices.flatMap(({ cluster }) => cluster ?? []);
-  return logisticRegression(
-    choices.map(({ choice }) => choice === "left"),
-    predictorsOf(choices),
-    {
-      intercept: false,
-      weights: choices.map(({ weight = 1 }) => weight),
-      clusters: clusters.length === choices.length && new Set(clusters).size > 1 ? clusters : undefined,
-    },
+  const predictors = predictorsOf(choices);
+  const rows = choices.map(({ choice, weight = 1, cluster = "" }) => ({
+    outcome: choice === "left",
+    weight,
+    cluster,
+  }));
+  const options = { intercept: false, weights: rows.map(({ weight }) => weight) };
+  const fit = logisticRegression(
+    rows.map(({ outcome }) => outcome),
+    predictors,
+    options,
   );
+  const clusters = new Set(rows.map(({ cluster }) => cluster));
+  return clusters.has("") || clusters.size < 2 || fit.separation ? fit : jackknifed(fit, predictors, rows);
 }
 
 /** After Clogg et al. (1991): one more choice for each parameter, spread over all the rows and both sides. */

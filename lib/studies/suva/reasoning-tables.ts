@@ -50,7 +50,7 @@ function codesTable(evidence: Evidence): Table {
 }
 
 /** ml-cart is slow, so the trees take the same share of every game's trials, up to about this many in all. */
-const MOST_ROWS = 1500;
+const MOST_ROWS = 1000;
 const MIN_SPLIT = 20;
 
 function treeSample(trials: Played[]): Played[] {
