@@ -50,6 +50,7 @@ export async function startKernel(folder, env, onOutput) {
 
   const [shell, iopub] = [new Dealer({ linger: 0 }), new Subscriber({ linger: 0, receiveHighWaterMark: 0 })];
   iopub.subscribe();
+  const publishing = new Promise((resolve) => iopub.events.on("handshake", resolve));
   const waiting = new Map();
   for (const [socket, port] of [
     [shell, ports.shell_port],
@@ -78,6 +79,8 @@ export async function startKernel(folder, env, onOutput) {
   let heard = false;
   return {
     async execute(code) {
+      // tslab fails on a request that comes before it has a socket to publish on.
+      await Promise.race([publishing, ended]);
       // What is published before the subscription takes hold is lost, so ask until an answer comes.
       while (!heard && !shell.closed)
         heard = await Promise.race([request("kernel_info_request", {}), sleep(500)]);
