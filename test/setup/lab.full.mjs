@@ -172,6 +172,5 @@ describe("JupyterLab in Chromium", { skip, timeout: 1_200_000 }, () => {
     assert.equal(isRunning(kernelPid), false);
     assert.deepEqual(readdirSync(users.JUPYTER_CONFIG_DIR), ["jupyter_server_config.py"]);
     assert.equal(existsSync(users.JUPYTER_DATA_DIR), false);
-    if (process.env.SCREENSHOTS) console.log(lab.output());
   });
 });
