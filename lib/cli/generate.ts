@@ -66,7 +66,7 @@ export function addGenerateCommand(program: Command): void {
     .requiredOption("--prompt <text>", "the user's message")
     .option(
       "--vad <v,a,d>",
-      "valence, arousal and dominance, each from -10 to 10; the first use fits the dials",
+      "valence, arousal and dominance, each from -10 to 10; for a new model, the first use fits the dials",
       vadArgument,
     )
     .option(

@@ -19,7 +19,7 @@ function warn(message: string): void {
 /** Runs a command's work with progress and warnings. Ctrl-C stops it cleanly, and a second one at once. */
 export async function interruptible(
   work: (job: AnalyseOptions) => Promise<void>,
-  stopped = "Stopped. Finished trials are stored; the same command carries on.",
+  stopped = "Stopped.",
 ): Promise<void> {
   const controller = new AbortController();
   let stoppedAt: number | undefined;

@@ -52,6 +52,6 @@ export function addReplayCommand(program: Command): void {
     .requiredOption("--out <file>", "the page to write, or with .json the numbers")
     .option("--no-probes", "leave out the emotion probes, which take minutes to fit the first time");
   addLocalModelOptions(command).action((log: string, flags: Flags) =>
-    interruptible((job) => replayLog(log, flags, job), "Stopped."),
+    interruptible((job) => replayLog(log, flags, job)),
   );
 }

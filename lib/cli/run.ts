@@ -97,5 +97,8 @@ export function addRunCommand(program: Command): void {
       positiveArgument,
     );
   addModelOptions(command);
-  command.action((name: string, flags: Flags) => interruptible((job) => runCommand(name, flags, job)));
+  const stopped = "Stopped. Finished trials are stored; the same command carries on.";
+  command.action((name: string, flags: Flags) =>
+    interruptible((job) => runCommand(name, flags, job), stopped),
+  );
 }
