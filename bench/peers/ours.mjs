@@ -1,11 +1,22 @@
 /** Our engine, through the public interface alone. Arguments: model, threads, precision. */
+import { existsSync, readFileSync } from "node:fs";
 import { mean, sum } from "simple-statistics";
 import { loadModel } from "../../dist/index.js";
 import { residualHook, timed } from "../common.mjs";
 import { serve } from "./serve.mjs";
 
 const [source, threads, precision] = process.argv.slice(2);
+
+/** Resident memory less mapped files, which the system takes back when it needs the room. Linux only. */
+function ownBytes() {
+  const status = existsSync("/proc/self/status") ? readFileSync("/proc/self/status", "utf8") : "";
+  return 1024 * Number(/RssAnon:\s*(\d+)/.exec(status)?.[1]);
+}
+
+let loadBytes = 0;
+const watching = setInterval(() => (loadBytes = Math.max(loadBytes, ownBytes())), 20);
 const model = await loadModel(source, { threads: Number(threads), precision, device: "cpu" });
+clearInterval(watching);
 
 async function play({ strength, turns }, { hook, direction, maxTokens, read }) {
   const options = {
@@ -53,6 +64,6 @@ async function capture({ block, texts }) {
 await serve(`affect-lab, ${model.info.precision}`, async (job) => {
   await model.clearCache();
   const result = await (job.chats ? generate(job) : capture(job));
-  return { ...result, peakBytes: process.resourceUsage().maxRSS * 1024 };
+  return { ...result, loadBytes, peakBytes: process.resourceUsage().maxRSS * 1024 };
 });
 await model.close();
