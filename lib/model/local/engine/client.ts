@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import type { JobOptions } from "../../../formats/progress";
-import { disableTelemetry } from "../../onnx/runtime";
+import { checkRuntime, disableTelemetry } from "../../onnx/runtime";
 import type { Command, EngineSettings, Event, Job, Result } from "./protocol";
 
 export interface RunOptions {
@@ -35,6 +35,7 @@ export class EngineClient {
   static async open(settings: EngineSettings, { onProgress, signal }: JobOptions): Promise<EngineClient> {
     signal?.throwIfAborted();
     disableTelemetry();
+    checkRuntime();
     // The caller's own flags (such as --input-type) may be invalid for a worker.
     const worker = new Worker(join(__dirname, "worker.js"), { workerData: settings, execArgv: [] });
     const client = new EngineClient(worker);
