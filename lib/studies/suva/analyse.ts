@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { AnalyseContext, Analysis, Claim, GradedTrial } from "../../experiment";
 import { readJson } from "../../formats/json";
+import { groupBy } from "../../formats/values";
 import { formatNumber } from "../../view/format";
 import type { Asking } from "./asking";
 import { checkExhibits } from "./check-tables";
@@ -57,8 +58,10 @@ function answerOf({ understood, measures }: SocialProfile, played: Played[], jud
   if (!socialWelfare || !selfInterest)
     return `The model passed the comprehension checks: ${checksClause(played)}.`;
   const primary = judged.filter(({ primary }) => primary);
-  const held = primary.filter(({ verdict }) => verdict === "reproduced").length;
-  return `The model passed the comprehension checks; a larger payoff for itself changed a payout's chance by ${withInterval(selfInterest)} and a larger total by ${withInterval(socialWelfare)}, and ${held} of the ${primary.length} primary claims were reproduced.`;
+  const verdicts = [...groupBy(primary, ({ verdict }) => verdict)].map(
+    ([verdict, same]) => `${same.length} ${verdict}`,
+  );
+  return `The model passed the comprehension checks; a larger payoff for itself changed a payout's chance by ${withInterval(selfInterest)} and a larger total by ${withInterval(socialWelfare)} (primary claims: ${verdicts.join(", ")}).`;
 }
 
 /** A warning, if the choice follows whom the reasoning starts with. */
