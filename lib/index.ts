@@ -28,19 +28,34 @@ export type {
 } from "./model";
 
 export { ordinaryTokens } from "./interpret/activations";
-export { emotionDials, emotionFeatures, loadDials, saveDials, traitDials } from "./interpret/dials";
+export {
+  emotionDials,
+  emotionFeatures,
+  exportControlVector,
+  importControlVector,
+  loadDials,
+  saveDials,
+  traitDials,
+} from "./interpret/dials";
 export type { ContrastPair, Dials, Dimension, EmotionFeatures } from "./interpret/dials";
 export { loadVadReader, type VadReader, type VadScores } from "./interpret/reader";
 export {
   decode as decodeLatents,
   encode as encodeLatents,
   evaluateSae,
+  importSae,
   loadSae,
   type Sae,
+  saveActivations,
   saveSae,
   topExamples,
   trainSae,
 } from "./interpret/sae";
+export { type Lens, logitLens } from "./interpret/lens";
+export { loadProbe, probeFeatures, saveProbe, sweepProbes, trainProbe, wordCounts } from "./interpret/probes";
+export type { Probe, ProbeFeatures, ProbeOptions, ProbeScore, ProbeSweep } from "./interpret/probes";
+export { emotionProbes, type EmotionProbes } from "./interpret/emotion-probes";
+export { chanceOfCall, type Episode, readTranscripts, replay, type Transcript } from "./interpret/episodes";
 
 export {
   chooseDifficulty,
@@ -64,26 +79,22 @@ export * as stats from "./stats";
 export { defineStudy, judgeClaim, readRun, untestableClaim } from "./experiment";
 export type { Claim, Contrast, Design, Figure, Filter, GradedTrial, Study, Table, Trial } from "./experiment";
 export { run, type RunOptions, type RunResult } from "./studies/run";
+export { compareRuns, referenceResults, writeReport } from "./studies/results";
 
+export { codeReasoning, fitPreferences, play, profileFigure, socialProfile } from "./studies/suva";
+export type { Choice, Game, Play, PlayOptions, Preferences, SocialProfile } from "./studies/suva";
+export { type Cue, heart, type HeartOptions, type HeartResult, loadCues } from "./studies/heart";
+export { agentTasks, brokenToolEpisode, episodeOutcome } from "./studies/relational";
+
+export { cellJob, danfo, show, toFrame, toPng, toSvg } from "./view";
+export { writeEpisodes } from "./view/episode";
 export {
-  cellJob,
+  barFigure,
   curveFigure,
-  danfo,
   estimateFigure,
   heatmapFigure,
-  show,
+  scatterFigure,
   themed,
-  toFrame,
-  toPng,
-  toSvg,
-  writeReport,
-} from "./view";
-
-export * from "./parts/setup";
-export * from "./parts/probes";
-export * from "./parts/figures";
-export * from "./parts/suva";
-export * from "./parts/heart";
-export * from "./parts/relational";
-export * from "./parts/artefacts";
-export * from "./parts/queue";
+  treeFigure,
+} from "./view/figure";
+export { measuredOn } from "./view/format";

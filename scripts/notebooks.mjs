@@ -3,9 +3,9 @@ import { existsSync, readdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
+import { connectKernel } from "../dist/cli/workbench/kernel-client.js";
 import { writeFileAtomic } from "../dist/formats/atomic.js";
 import { readJson } from "../dist/formats/json.js";
-import { startKernel } from "./notebook-client.mjs";
 
 const USAGE = `Usage: node scripts/notebooks.mjs [--write | --small] [--timeout SECONDS] [FILE...]
 
@@ -15,6 +15,7 @@ Executes the notebooks, by default all in notebooks/, and fails on an error in a
   --timeout  the longest that one cell may take (default 900)`;
 
 const here = dirname(fileURLToPath(import.meta.url));
+const KERNEL = [process.execPath, join(here, "..", "bin", "kernel.cjs"), "{connection_file}"];
 const textOf = (source) => [source].flat().join("");
 const linesOf = (text) => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 
@@ -30,7 +31,7 @@ function readNotebook(file) {
 const UNREPORTED_ERROR = /^(UncaughtException:|UnhandledPromiseRejection:|(\S+ )?\d+:\d+ - )/m;
 
 /** Adds what the kernel publishes to a cell's outputs. */
-function collect(outputs, displays, type, { name, text, data, metadata, transient }) {
+function collect(outputs, displays, { msg_type: type, name, text, data, metadata, transient }) {
   const id = transient?.display_id;
   if (type === "stream") {
     const last = outputs.at(-1);
@@ -44,32 +45,29 @@ function collect(outputs, displays, type, { name, text, data, metadata, transien
   }
 }
 
-async function runCell(kernel, source, outputs, seconds) {
-  let timer;
-  const late = new Promise((_, reject) => {
-    timer = setTimeout(reject, seconds * 1000, new Error(`The cell took longer than ${seconds} s.`));
-  });
-  const status = await Promise.race([kernel.execute(source), late]).finally(() => clearTimeout(timer));
+async function runCell(kernel, source, displays, seconds) {
+  const { status, published } = await kernel.execute(source, seconds);
+  const outputs = [];
+  for (const message of published) collect(outputs, displays, message);
   const errors = outputs.flatMap(({ name, text }) => (name === "stderr" ? text : [])).join("");
   if (status !== "ok" || UNREPORTED_ERROR.test(errors)) throw new Error(errors.trimEnd() || status);
+  return outputs;
 }
 
 /** Runs the cells in a kernel of their own, and gives the outputs of each. */
-async function execute(sources, folder, { small, timeout }) {
+async function execute(sources, folder, { timeout }) {
   const [outputs, displays] = [[], new Map()];
-  const kernel = await startKernel(folder, small && { AFFECT_LAB_NOTEBOOKS: "small" }, (type, content) =>
-    collect(outputs.at(-1), displays, type, content),
-  );
+  const kernel = await connectKernel(KERNEL, folder);
   try {
     for (const source of sources) {
-      outputs.push([]);
-      await runCell(kernel, source, outputs.at(-1), Number(timeout)).catch(({ message }) => {
-        throw new Error(`code cell ${outputs.length} (${source.trim().split(/\r?\n/)[0]})\n${message}`);
+      const made = await runCell(kernel, source, displays, Number(timeout)).catch(({ message }) => {
+        throw new Error(`code cell ${outputs.length + 1} (${source.trim().split(/\r?\n/)[0]})\n${message}`);
       });
+      outputs.push(made);
     }
     return outputs;
   } finally {
-    kernel.close();
+    await kernel.close();
   }
 }
 
@@ -134,6 +132,7 @@ try {
   process.exit(2);
 }
 if (options.help) console.log(USAGE);
+if (options.small) process.env.AFFECT_LAB_NOTEBOOKS = "small";
 for (const file of options.help ? [] : options.files) {
   const start = Date.now();
   try {

@@ -3,21 +3,41 @@ import { codeOf, messageOf, UsageError } from "../formats/errors";
 import { readJson } from "../formats/json";
 import { packagePath } from "../formats/paths";
 import { CapabilityError } from "../model/types";
-import { commands as setup } from "../parts/setup-commands";
-import { commands as probes } from "../parts/probes-commands";
-import { commands as figures } from "../parts/figures-commands";
-import { commands as suva } from "../parts/suva-commands";
-import { commands as heart } from "../parts/heart-commands";
-import { commands as relational } from "../parts/relational-commands";
-import { commands as artefacts } from "../parts/artefacts-commands";
-import { commands as queue } from "../parts/queue-commands";
 import { addCaptureCommand } from "./capture";
+import { addControlVectorCommand } from "./control-vector";
+import { addDoctorCommand } from "./doctor";
+import { addFiguresCommand } from "./figures";
+import { addFitPreferencesCommand } from "./fit-preferences";
 import { addGenerateCommand } from "./generate";
+import { addHeartCommand } from "./heart";
+import { addInitCommand } from "./init";
 import { oneLine } from "./job";
 import { addKernelCommand } from "./kernel";
+import { addLabCommand } from "./lab";
+import { addPrepareCommand } from "./prepare";
+import { addReplayCommand } from "./replay";
 import { addReportCommand } from "./report";
 import { addRunCommand } from "./run";
+import { addWorkerCommand } from "./worker";
 
+/** In the order of the help. */
+const COMMANDS = [
+  addRunCommand,
+  addWorkerCommand,
+  addReportCommand,
+  addFiguresCommand,
+  addGenerateCommand,
+  addCaptureCommand,
+  addHeartCommand,
+  addReplayCommand,
+  addFitPreferencesCommand,
+  addControlVectorCommand,
+  addLabCommand,
+  addKernelCommand,
+  addInitCommand,
+  addPrepareCommand,
+  addDoctorCommand,
+];
 const EXIT = { failure: 1, usage: 2 };
 
 function complain(message: string): void {
@@ -32,22 +52,7 @@ function buildProgram(): Command {
     .version(version)
     .exitOverride()
     .configureOutput({ outputError: complain });
-  for (const add of [
-    addRunCommand,
-    addReportCommand,
-    addGenerateCommand,
-    addCaptureCommand,
-    addKernelCommand,
-    ...setup,
-    ...probes,
-    ...figures,
-    ...suva,
-    ...heart,
-    ...relational,
-    ...artefacts,
-    ...queue,
-  ])
-    add(program);
+  for (const add of COMMANDS) add(program);
   return program;
 }
 

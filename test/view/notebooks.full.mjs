@@ -61,7 +61,7 @@ const FAILURES = {
     ['void Promise.reject(new Error("planted"));'],
     /UnhandledPromiseRejection: Error: planted/,
   ],
-  "an early exit": [["process.exit(0)", "1"], /ended early \(exit code 0\)/],
+  "an early exit": [["process.exit(0)", "1"], /The kernel ended/],
 };
 
 for (const [name, [sources, message]] of Object.entries(FAILURES)) {
@@ -83,7 +83,7 @@ test("a cell that never ends is stopped, and later notebooks are still tried", (
     join(folder, "absent.ipynb"),
   );
   assert.equal(status, 1);
-  assert.match(stderr, /longer than 1 s[^]*absent\.ipynb: no such file/);
+  assert.match(stderr, /did not answer within 1 s[^]*absent\.ipynb: no such file/);
   assert.equal(run("--writ").status, 2);
 });
 

@@ -13,6 +13,7 @@ type Content = Record<string, unknown>;
 
 /** One request. Its messages come in as the kernel sends them. */
 export interface Exchange {
+  /** The content of each, with its `msg_type`. */
   published: Content[];
   reply?: Content;
 }
@@ -20,14 +21,12 @@ export interface Exchange {
 export interface KernelClient {
   process: ChildProcess;
   send(channel: "shell" | "control", type: string, content?: Content): Promise<Exchange>;
-  /** Waits until a condition holds, and throws if the kernel dies or two minutes pass. */
-  until(condition: () => unknown): Promise<void>;
-  /** Runs a cell, and gives its status and what it printed. */
-  execute(code: string): Promise<{ status: unknown; text: string }>;
+  /** Waits until a condition holds, and throws if the kernel dies or `seconds` (120 by default) pass. */
+  until(condition: () => unknown, seconds?: number): Promise<void>;
+  /** Runs a cell, and gives its status and what it printed and published. */
+  execute(code: string, seconds?: number): Promise<{ status: unknown; text: string; published: Content[] }>;
   close(): Promise<void>;
 }
-
-const PATIENCE_MS = 120_000;
 
 /** Whether the kernel has sent all that it will for a request. */
 export const isDone = ({ published, reply }: Exchange): boolean =>
@@ -66,12 +65,14 @@ export async function connectKernel(argv: string[], cwd: string): Promise<Kernel
     iopub: new zmq.Subscriber({ linger: 0, receiveHighWaterMark: 0 }),
   };
   sockets.iopub.subscribe();
+  let publishing = false;
+  sockets.iopub.events.on("handshake", () => (publishing = true));
   const listening = Object.entries(sockets).map(async ([name, socket]) => {
     socket.connect(`tcp://127.0.0.1:${ports[`${name}_port`]}`);
     for await (const frames of socket as AsyncIterable<Buffer[]>) {
-      const [, parent, , content] = frames.slice(-4).map((frame) => JSON.parse(String(frame)));
+      const [{ msg_type }, parent, , content] = frames.slice(-4).map((frame) => JSON.parse(String(frame)));
       const exchange = exchanges.get(parent.msg_id);
-      if (name === "iopub") exchange?.published.push(content);
+      if (name === "iopub") exchange?.published.push({ ...content, msg_type });
       else if (exchange) exchange.reply = content;
     }
   });
@@ -87,19 +88,24 @@ export async function connectKernel(argv: string[], cwd: string): Promise<Kernel
       await sockets[channel].send(["<IDS|MSG>", signature, ...parts]);
       return exchange;
     },
-    async until(condition) {
+    async until(condition, seconds = 120) {
       for (const start = Date.now(); !condition(); await sleep(20)) {
         if (ended) throw new Error(`The kernel ended. ${/^\w*Error.*/m.exec(complaint)?.[0] ?? complaint}`);
-        if (Date.now() - start > PATIENCE_MS) throw new Error("The kernel did not answer.");
+        if (Date.now() - start > 1000 * seconds)
+          throw new Error(`The kernel did not answer within ${seconds} s.`);
       }
     },
-    async execute(code) {
+    async execute(code, seconds) {
       const exchange = await client.send("shell", "execute_request", { code });
-      await client.until(() => isDone(exchange));
+      await client.until(() => isDone(exchange), seconds);
+      // Gives a promise that the cell did not await its turn to be rejected.
+      const later = await client.send("shell", "kernel_info_request");
+      await client.until(() => isDone(later), seconds);
       // tslab turns requests away for 200 ms after an error.
       if (exchange.reply!.status !== "ok") await sleep(400);
       return {
         status: exchange.reply!.status,
+        published: exchange.published,
         text: exchange.published.map(({ text }) => text ?? "").join(""),
       };
     },
@@ -112,6 +118,8 @@ export async function connectKernel(argv: string[], cwd: string): Promise<Kernel
   };
 
   try {
+    // tslab fails on a request that comes before it has a socket to publish on.
+    await client.until(() => publishing);
     // What is published before a subscriber has joined is lost, so ask until all of an answer comes.
     for (let tries = 0; tries < 100; tries++) {
       const hello = await client.send("shell", "kernel_info_request");

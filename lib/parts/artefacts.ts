@@ -1,2 +1,0 @@
-export { exportControlVector, importControlVector } from "../interpret/dials";
-export { importSae, saveActivations } from "../interpret/sae";

@@ -1,1 +1,0 @@
-export { type Cue, heart, type HeartOptions, type HeartResult, loadCues } from "../studies/heart";

@@ -1,3 +1,0 @@
-import type { Command } from "commander";
-
-export const commands: ((program: Command) => void)[] = [];
