@@ -86,15 +86,20 @@ export type { Choice, Game, Play, PlayOptions, Preferences, SocialProfile } from
 export { type Cue, heart, type HeartOptions, type HeartResult, loadCues } from "./studies/heart";
 export { agentTasks, brokenToolEpisode, episodeOutcome } from "./studies/relational";
 
-export { cellJob, danfo, show, toFrame, toPng, toSvg } from "./view";
-export { writeEpisodes } from "./view/episode";
 export {
   barFigure,
+  cellJob,
   curveFigure,
+  danfo,
   estimateFigure,
   heatmapFigure,
+  measuredOn,
   scatterFigure,
+  show,
   themed,
+  toFrame,
+  toPng,
+  toSvg,
   treeFigure,
-} from "./view/figure";
-export { measuredOn } from "./view/format";
+  writeEpisodes,
+} from "./view";

@@ -1,5 +1,15 @@
-export { curveFigure, estimateFigure, heatmapFigure, themed } from "./figure";
+export {
+  barFigure,
+  curveFigure,
+  estimateFigure,
+  heatmapFigure,
+  scatterFigure,
+  themed,
+  treeFigure,
+} from "./figure";
 export type { CurveOptions, EstimateOptions, HeatmapOptions, Plot } from "./figure";
+export { writeEpisodes } from "./episode";
+export { measuredOn } from "./format";
 export { danfo, toFrame, type DataFrame, type Series } from "./frame";
 export { toPng, toSvg } from "./picture";
 export type { Rows } from "./rows";
