@@ -45,13 +45,3 @@ export function normalise(a: Float32Array): void {
   const factor = 1 / (norm(a) || 1);
   for (let i = 0; i < a.length; i++) a[i] *= factor;
 }
-
-/** A row-major matrix of this width, with rows and columns swapped. */
-export function transpose(data: Float32Array, width: number): Float32Array {
-  const height = data.length / width;
-  const result = new Float32Array(data.length);
-  for (let row = 0; row < height; row++) {
-    for (let column = 0; column < width; column++) result[column * height + row] = data[row * width + column];
-  }
-  return result;
-}

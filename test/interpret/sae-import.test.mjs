@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { cpSync, mkdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { fileURLToPath } from "node:url";
 import { readSafetensors, safetensorsHeader, writeSafetensors } from "../../dist/formats/safetensors.js";
 import { emotionDials, emotionFeatures } from "../../dist/interpret/dials/index.js";
 import { decode, encode, importSae, loadSae, saveSae, trainSae } from "../../dist/interpret/sae/index.js";
@@ -234,4 +235,27 @@ test("an imported SAE drives the emotion dials", async (t) => {
   );
   assert.equal((await emotionFeatures(tiny, { ...options, sae })).sae, sae);
   await assert.rejects(emotionDials(tiny, { sae, hook: "blocks.1.hook_resid_post" }), /reads blocks\.0/);
+});
+
+test("an SAE imported on an adapted model drives its dials, though it reuses its base's", async (t) => {
+  const adapter = fileURLToPath(new URL("../fixtures/adapters/plain", import.meta.url));
+  const tuned = await loadFor(t, tinyPath("llama"), { adapter, reuseBase: true });
+  const { activations } = await tuned.capture(
+    { text: "My day is glad. ".repeat(8) },
+    { hooks: [source.hook] },
+  );
+  const folder = scratchFolder(t);
+  await saveSae(await trainSae(activations[source.hook], { ...TINY_SAE, source }), folder);
+  const sae = await importSae(tuned, folder, { ...QUIET, prompts: ["one and two"] });
+  const dials = await emotionDials(tuned, { stimuli: TINY_STIMULI, strength: 0.3, sae });
+  assert.equal(dials.source.revision, tuned.info.revision);
+});
+
+test("a config that names a Hugging Face block reads that block's output", async (t) => {
+  for (const hook_name of ["model.layers.3", "model.language_model.layers.3", "transformer.h.3"]) {
+    const folder = altered(t, imported("new-topk"), (config) =>
+      Object.assign(config.metadata, { hook_name }),
+    );
+    assert.equal((await importSae(model, folder, QUIET)).source.hook, "blocks.3.hook_resid_post");
+  }
 });

@@ -11,8 +11,8 @@ import {
 import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { readSafetensors } from "../../dist/formats/safetensors.js";
-import { assertClose, loadFor, randomVector, scratch, tinyPath } from "../helpers/tiny-models.mjs";
+import { readSafetensors, writeSafetensors } from "../../dist/formats/safetensors.js";
+import { assertClose, copyTiny, loadFor, randomVector, scratch, tinyPath } from "../helpers/tiny-models.mjs";
 
 const ADAPTERS = fileURLToPath(new URL("../fixtures/adapters/", import.meta.url));
 const readJson = (...parts) => JSON.parse(readFileSync(join(...parts), "utf8"));
@@ -56,6 +56,24 @@ test("an adapter loads the base model that it names, and speaks with its tokeniz
   assert.ok((await model.generate("hello", { maxTokens: 2 })).usage.promptTokens > 3);
   const lost = copyPlain({ base_model_name_or_path: join(scratch, "gone") });
   await assert.rejects(loadFor(t, lost), /adapter whose base cannot be opened.*--adapter/);
+});
+
+test("a config.json beside an adapter does not make it a model", async (t) => {
+  const folder = copyPlain({ base_model_name_or_path: tinyPath("llama") });
+  cpSync(tinyPath("llama", "config.json"), join(folder, "config.json"));
+  await assertLikePeft(await loadFor(t, folder), PLAIN);
+});
+
+test("an adapter on a quantised base, or with added tokens, is told the way out", async (t) => {
+  const base = copyTiny("llama", { config: { quantization_config: { load_in_4bit: true } } });
+  await assert.rejects(loadFor(t, copyPlain({ base_model_name_or_path: base })), /is quantised.*--adapter/);
+
+  const adapter = copyPlain();
+  const path = join(adapter, "adapter_model.safetensors");
+  const rows = readJson(tinyPath("llama"), "config.json").vocab_size + 1;
+  const head = { shape: [rows, 32], data: new Float32Array(rows * 32) };
+  writeSafetensors(path, { ...readSafetensors(path).tensors, "base_model.model.lm_head.weight": head });
+  await assert.rejects(loadFor(t, tinyPath("llama"), { adapter }), /adds tokens: then merge it/);
 });
 
 test("what was fitted on the base model is refused, unless the user chooses to reuse it", async (t) => {

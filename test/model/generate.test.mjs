@@ -6,6 +6,7 @@ import { ReplyText } from "../../dist/model/local/calls/reply-text.js";
 import { seededRandom } from "../../dist/stats/random.js";
 import {
   assertClose,
+  copyTiny,
   largestGap,
   loadFor,
   randomIds,
@@ -269,4 +270,34 @@ test("a sink in mid-sequence is neither steered by its own norm nor pooled", asy
   const others = plain.filter((_, i) => i !== 0 && i !== 5);
   const mean = others[0].map((_, i) => others.reduce((sum, row) => sum + row[i], 0) / 10);
   assertClose((await captured(model, PROMPT, HOOK, { steer: sink, pool: "mean" })).data, mean, 1e-4);
+});
+
+test("in Gemma, a massive coordinate on every token stops neither steering nor pooling", async (t) => {
+  const lopsided = (tensors) => {
+    const { shape, data } = tensors["model.embed_tokens.weight"];
+    for (let row = 0; row < shape[0]; row++) data[row * shape[1]] = 1000;
+  };
+  const model = await loadFor(t, copyTiny("gemma3-text", { weights: lopsided }));
+  const [hook, prompt] = ["blocks.0.hook_resid_post", { ids: [5, 6, 7] }];
+  const capture = async (options) =>
+    (await model.capture(prompt, { hooks: [hook], ...options })).activations[hook].data;
+  const plain = await capture();
+  const width = plain.length / 3;
+  const [second, third] = [1, 2].map((token) => plain.subarray(token * width, (token + 1) * width));
+  assertClose(
+    await capture({ pool: "mean" }),
+    second.map((x, i) => (x + third[i]) / 2),
+    1e-3,
+  );
+
+  const direction = Array.from({ length: width }, (_, i) => Number(i === 1));
+  const steered = await capture({ steer: { hook, direction, strength: 0.1, relative: true } });
+  assertClose([steered[width + 1] - second[1]], [0.1 * Math.hypot(...second)], 1e-2);
+});
+
+test("a read-out without a name, or an attention read-out without its span, says what it lacks", async (t) => {
+  const model = await loadFor(t, tinyPath("llama"));
+  const hook = "blocks.0.attn.hook_pattern";
+  await assert.rejects(model.generate("a", { read: [{ name: "m", hook }] }), /for attention a span/);
+  await assert.rejects(model.generate("a", { read: [{ hook, to: { from: 0 } }] }), /needs a name/);
 });

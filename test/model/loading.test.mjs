@@ -9,11 +9,14 @@ import {
   truncateSync,
   writeFileSync,
 } from "node:fs";
+import os from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { loadModel } from "../../dist/model/index.js";
+import { readArchitecture } from "../../dist/model/local/families/index.js";
+import { planMemory } from "../../dist/model/local/memory.js";
 import { assertGeneratesLikePyTorch } from "../helpers/parity.mjs";
-import { copyTiny, loadFor, randomIds, scratch, tinyPath } from "../helpers/tiny-models.mjs";
+import { copyTiny, loadFor, randomIds, scratch, tinyJson, tinyPath } from "../helpers/tiny-models.mjs";
 
 /** Gives the test an empty cache, and returns a function that lists the graphs in it. */
 function emptyCache(t) {
@@ -97,6 +100,18 @@ test("a model too large for memory is refused before its weights are touched", a
     loadModel(tinyPath("llama"), { precision: "f32", memoryBudget: 100_000 }),
     /Precision q8 would fit/,
   );
+});
+
+test("recurrent states lie in main memory, so a GPU does not lower the batch size", (t) => {
+  const sizes = { linear_num_value_heads: 256, linear_key_head_dim: 128, linear_value_head_dim: 128 };
+  const config = { text_config: { ...tinyJson("qwen3_5", "config.json").text_config, ...sizes } };
+  const model = readArchitecture(join(copyTiny("qwen3_5", { config }), "config.json"));
+  t.mock.method(os, "totalmem", () => 64e9);
+  t.mock.method(process, "constrainedMemory", () => 0);
+  const [onCpu, onGpu] = [false, true].map(
+    (gpu) => planMemory({ model, precision: "q8", gpu }, { id: "hybrid", batchSize: 32 }).batchSize,
+  );
+  assert.deepEqual([onCpu, onGpu], [32, 32]);
 });
 
 test("a prompt past the memory budget says so", async (t) => {

@@ -140,3 +140,11 @@ test("a turn ends at the eos of any of the three files", async () => {
   });
   assert.deepEqual(codec.endIds, [readFixture("models/qwen3/config.json").eos_token_id, 7, 8, 9]);
 });
+
+test("an added token of spaces, as Gemma has, is spelled as spaces", async () => {
+  const tokenizer = readFixture("text/prepend/tokenizer.json");
+  const id = Object.keys(tokenizer.model.vocab).length + tokenizer.added_tokens.length;
+  tokenizer.added_tokens.push({ ...tokenizer.added_tokens[0], id, content: "▁▁▁▁", special: false });
+  const codec = await codecWith({ "tokenizer.json": tokenizer }, null);
+  assert.deepEqual(codec.pieces([id]), ["    "]);
+});

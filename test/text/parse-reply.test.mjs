@@ -110,3 +110,11 @@ test("a reply cut off anywhere yields no call but the whole ones", () => {
     assert.deepEqual(toolCalls, [tricky, add].slice(0, toolCalls.length));
   }
 });
+
+test("Qwen3.5's values take their types from anyOf and enum too", () => {
+  const optional = (type) => ({ anyOf: [{ type }, { type: "null" }] });
+  const properties = { a: optional("integer"), b: optional("string"), c: { enum: [1, 2] }, d: {} };
+  const tools = [{ name: "add", parameters: { type: "object", properties } }];
+  const { toolCalls } = parseReply(tagged(inTags("add", { a: 1, b: 1, c: 1, d: 1 })), { tools });
+  assert.deepEqual(toolCalls[0].arguments, { a: 1, b: "1", c: 1, d: "1" });
+});

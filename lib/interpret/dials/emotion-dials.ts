@@ -28,6 +28,10 @@ const HELD_OUT_PROMPTS = 16;
 
 const givenSae = ({ sae }: FeatureOptions): Sae | undefined => (sae && "encoder" in sae ? sae : undefined);
 
+/** An SAE that was imported or trained on an adapted model is that model's own, whatever else it reuses. */
+const ownerOf = (model: Model, options: FeatureOptions): Model =>
+  givenSae(options)?.source.revision === model.info.revision ? model : fittedOn(model);
+
 export async function recipeFor(model: Model, options: FeatureOptions = {}): Promise<Recipe> {
   const { stimuli, seed = 0 } = options;
   const given = givenSae(options);
@@ -70,7 +74,7 @@ export function emotionFeatures(
   options: FeatureOptions = {},
 ): Promise<EmotionFeatures & { sae: Sae }> {
   // The package has the default model's findings, but not their SAE, which is a hundred times larger.
-  return storedFeatures(fittedOn(model), { ...options, shipped: false }, async (folder) => ({
+  return storedFeatures(ownerOf(model, options), { ...options, shipped: false }, async (folder) => ({
     ...featuresIn(folder),
     sae: givenSae(options) ?? (await loadSae(join(folder, "sae"))),
   }));
@@ -108,6 +112,7 @@ export async function emotionDials(
   const { method = "sae", contrast = "written" } = options;
   checkChoice("method", method, METHODS);
   checkChoice("contrast", contrast, CONTRASTS);
-  const features = await storedFeatures(fittedOn(model), { ...options, shipped: true }, featuresIn);
-  return withStrength(fittedOn(model), emotionDirections(features, contrast, method), options);
+  const owner = ownerOf(model, options);
+  const features = await storedFeatures(owner, { ...options, shipped: true }, featuresIn);
+  return withStrength(owner, emotionDirections(features, contrast, method), options);
 }

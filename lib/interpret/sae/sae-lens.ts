@@ -37,6 +37,9 @@ const RENAMED = {
   activation_fn_str: "activation_fn",
 };
 
+/** On a Hugging Face model, SAELens names the module whose output it reads, such as `model.layers.12`. */
+const BLOCK_MODULE = /^(?:(?:model|language_model|transformer)\.)*(?:layers|h)\.(\d+)$/;
+
 /** What the files of an SAE say about it. */
 export interface Description extends Layout {
   hook?: string;
@@ -83,7 +86,7 @@ export function describeConfig(json: Record<string, unknown>, path: string): Des
     scaled: rule === "expected_average_only_in",
     byDecoderNorm: isTopK && Boolean(config.rescale_acts_by_decoder_norm),
     fineTuned: Boolean(config.finetuning_scaling_factor),
-    hook: config.hook_name ?? undefined,
+    hook: config.hook_name?.replace(BLOCK_MODULE, "blocks.$1.hook_resid_post"),
     trainedOn: config.model_name ?? undefined,
   };
 }

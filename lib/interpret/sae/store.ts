@@ -37,30 +37,9 @@ function checkIsOurs(config: unknown, path: string, advice: string): void {
 
 /** A hash of all that decides an SAE's latents and output. */
 export function hashSae(sae: Sae): string {
-  const {
-    k,
-    source,
-    encoder,
-    encoderBias,
-    decoder,
-    decoderBias,
-    threshold,
-    subtractBias,
-    centre,
-    normalise,
-  } = sae;
-  return hashValue({
-    k,
-    source,
-    encoder,
-    encoderBias,
-    decoder,
-    decoderBias,
-    threshold,
-    subtractBias,
-    centre,
-    normalise,
-  });
+  const weights = ["encoder", "encoderBias", "decoder", "decoderBias", "threshold"] as const;
+  const keys = ["k", "source", ...weights, "subtractBias", "centre", "normalise"] as const;
+  return hashValue(Object.fromEntries(keys.map((key) => [key, sae[key]])));
 }
 
 function configOf(sae: Sae, id: string, notes: object): object {

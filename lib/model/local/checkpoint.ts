@@ -1,5 +1,6 @@
 import { SafetensorsFile } from "../../formats/safetensors";
-import { addScaled, rowOf, transpose } from "../vectors";
+import { allFinite, transpose } from "../../formats/tensor";
+import { addScaled, rowOf } from "../vectors";
 import { adaptedModules, type LowRank, merge, modelName, readLowRank, replacements } from "./adapter/lora";
 import type { AdapterSettings } from "./adapter/settings";
 import { type Architecture, linearsOf, type VectorSource, vectorsOf } from "./families/architecture";
@@ -63,9 +64,7 @@ export class Checkpoint {
     const data = this.rows(name, from, to);
     const change = this.changes.get(name);
     if (change) merge(data, from, change);
-    let zero = 0;
-    for (let i = 0; i < data.length; i++) zero += data[i] * 0;
-    if (zero !== 0) {
+    if (!allFinite(data)) {
       const stored = this.tensors.get(name)!;
       const what = change ? `${stored.name}, with the adapter,` : stored.name;
       throw new Error(`${stored.file.path}: ${what} holds NaN or infinite weights, so logits would be NaN`);
@@ -98,7 +97,7 @@ export class Checkpoint {
     const { shape, transposed } = this.wanted.get(bare(name))!;
     if (!transposed) return stored.file.read(stored.name, from, to).data;
     if (this.turned?.name !== name)
-      this.turned = { name, data: transpose(stored.file.read(stored.name).data, shape[0]) };
+      this.turned = { name, data: transpose(stored.file.read(stored.name).data, shape[1], shape[0]) };
     return this.turned.data.slice(from * shape[1], (to ?? shape[0]) * shape[1]);
   }
 
@@ -110,11 +109,13 @@ export class Checkpoint {
     throw new Error(`${file.path} holds ${name}, which config.json gives no place in the model`);
   }
 
-  private add(file: SafetensorsFile, name: string, place: Wanted | undefined): void {
+  private add(file: SafetensorsFile, name: string, place: Wanted | undefined, hint = ""): void {
     if (!place) return;
     const [found, wanted] = [file.shape(name), place.transposed ? place.shape.toReversed() : place.shape];
     if (String(found) !== String(wanted)) {
-      throw new Error(`${file.path}: ${name} has shape [${found}], but config.json implies [${wanted}]`);
+      throw new Error(
+        `${file.path}: ${name} has shape [${found}], but config.json implies [${wanted}]${hint}`,
+      );
     }
     this.tensors.set(place.name, { file, name });
   }
@@ -139,7 +140,8 @@ export class Checkpoint {
   private adapt(settings: AdapterSettings): void {
     const file = new SafetensorsFile(settings.weights);
     this.files.push(file);
-    for (const name of replacements(file)) this.add(file, name, this.placeOf(file, modelName(name)));
+    const hint = ". The adapter is for another model, or adds tokens: then merge it with PEFT first.";
+    for (const name of replacements(file)) this.add(file, name, this.placeOf(file, modelName(name)), hint);
     for (const module of adaptedModules(file)) {
       const place = this.placeOf(file, `${modelName(module)}.weight`);
       if (place) this.changes.set(place.name, readLowRank(file, module, place.shape, settings));

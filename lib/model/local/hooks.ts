@@ -14,6 +14,8 @@ export interface Site {
   width: number;
   /** Set if the heads' results lie side by side here. */
   heads?: number;
+  /** As in `Architecture`. */
+  spiky?: boolean;
 }
 
 const PLACES: Record<string, [stage: number, part: Site["part"]]> = {
@@ -38,7 +40,7 @@ export function siteOf(hook: string, model: Architecture): Site {
   }
   const [stage, part] = PLACES[place];
   const cut = Number(block) * STAGES_PER_BLOCK + stage;
-  if (stage !== 1) return { cut, part, width: model.width };
+  if (stage !== 1) return { cut, part, width: model.width, spiky: model.spiky };
   const { recurrent, attentionOut } = model.blocks[Number(block)];
   if (recurrent && part === "pattern") {
     throw new UsageError(

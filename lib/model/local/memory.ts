@@ -51,10 +51,14 @@ export function planMemory(
         (smaller ? `Precision ${smaller} would fit.` : "Use a smaller model, or a server (--base-url)."),
     );
   }
-  const usual = Math.min(limit * CACHE_SHARE, (limit - weights) / 2, target.gpu ? GPU_CACHE_BYTES : Infinity);
-  const room = memoryBudget ? limit - weights : usual;
+  const room = memoryBudget ? limit - weights : Math.min(limit * CACHE_SHARE, (limit - weights) / 2);
+  // Recurrent states stay in main memory, so only the pages count against a GPU's.
+  const mostBytes = Math.min(
+    MAX_BLOCK_BYTES * attentionBlocks(model).length,
+    target.gpu && !memoryBudget ? GPU_CACHE_BYTES : Infinity,
+  );
   const pagesIn = (bytes: number): number => {
-    const fitting = Math.floor(Math.min(bytes, MAX_BLOCK_BYTES * attentionBlocks(model).length) / page);
+    const fitting = Math.floor(Math.min(bytes, mostBytes) / page);
     return Math.max(1, Math.min(fitting, batchSize * Math.ceil(model.context / PAGE_TOKENS)));
   };
   if (!model.recurrence) return { batchSize, cachePages: pagesIn(room) };

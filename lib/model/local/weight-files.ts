@@ -11,6 +11,11 @@ const INDEX = "model.safetensors.index.json";
 
 const indexSchema = z.object({ weight_map: z.record(z.string(), z.string()) });
 
+/** Whether a repository holds a whole model. Some trainers save a `config.json` beside an adapter. */
+export async function holdsModel({ find }: Repository): Promise<boolean> {
+  return Boolean((await find("config.json")) && ((await find(INDEX)) ?? (await find(SINGLE))));
+}
+
 /** The local paths of a repository's safetensors files, downloaded if need be. */
 export async function weightFiles(repository: Repository): Promise<string[]> {
   const single = await repository.find(SINGLE);

@@ -14,9 +14,17 @@ const PYTHON_WORDS = new Map<string, unknown>([
   ["None", null],
 ]);
 
+/** Pydantic and Zod write an optional value as `anyOf`. */
+function mayBeString(schema: unknown): boolean {
+  if (!isRecord(schema)) return true;
+  if (schema.type) return [schema.type].flat().includes("string");
+  if (Array.isArray(schema.enum)) return schema.enum.some((value) => typeof value === "string");
+  const choices = schema.anyOf ?? schema.oneOf;
+  return !Array.isArray(choices) || choices.some(mayBeString);
+}
+
 function typed(text: string, schema: unknown): unknown {
-  const types = isRecord(schema) ? [schema.type ?? "string"].flat() : ["string"];
-  if (types.includes("string")) return text;
+  if (mayBeString(schema)) return text;
   if (PYTHON_WORDS.has(text.trim())) return PYTHON_WORDS.get(text.trim());
   try {
     return JSON.parse(text);

@@ -66,7 +66,9 @@ export async function loadVocabulary(path: string): Promise<Vocabulary> {
 
   function spell(id: number): Buffer {
     const token = whole.id_to_token(id) ?? "";
-    if (addedById.has(id)) return Buffer.from(token);
+    const addedToken = addedById.get(id);
+    // Gemma lists its runs of spaces, written "▁▁", among the added tokens.
+    if (addedToken && (byteLevel || addedToken.special)) return Buffer.from(token);
     return byteLevel ? byteLevelBytes(token) : sentencePieceBytes(token);
   }
 

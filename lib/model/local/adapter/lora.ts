@@ -1,6 +1,7 @@
 /** Low-rank changes of weights (Hu et al. 2021), with DoRA's magnitudes (Liu et al. 2024), as PEFT stores them. */
 import type { SafetensorsFile, Tensor } from "../../../formats/safetensors";
-import { addScaled, norm, rowOf, transpose } from "../../vectors";
+import { transpose } from "../../../formats/tensor";
+import { addScaled, norm, rowOf } from "../../vectors";
 import type { AdapterSettings } from "./settings";
 
 /** Adds `scale × left · right` to a matrix, and then gives its rows the lengths in `magnitudes`, if any. */
@@ -31,7 +32,7 @@ export function adaptedModules(file: SafetensorsFile): string[] {
 }
 
 function transposed({ shape: [rows, columns], data }: Tensor): Tensor {
-  return { shape: [columns, rows], data: transpose(data, columns) };
+  return { shape: [columns, rows], data: transpose(data, rows, columns) };
 }
 
 /** Reads the change to one module, whose matrix is [rows, columns]. */

@@ -1,8 +1,10 @@
 import { messageOf, UsageError } from "../../../formats/errors";
+import { readJson } from "../../../formats/json";
 import type { JobOptions } from "../../../formats/progress";
+import { isRecord } from "../../../formats/values";
 import { openRepository, type Repository } from "../../hub";
 import type { FindFile } from "../../text/text-files";
-import { folderRevision } from "../weight-files";
+import { folderRevision, holdsModel } from "../weight-files";
 import { type AdapterSettings, readAdapterConfig } from "./settings";
 
 const CONFIG = "adapter_config.json";
@@ -43,12 +45,20 @@ async function openBase(adapter: Repository, job: JobOptions): Promise<Repositor
   const { base, revision } = readAdapterConfig(await adapter.get(CONFIG));
   const advice = "Name the base model as the model, and this as the adapter (--adapter).";
   if (!base) throw new UsageError(`${adapter.id} is an adapter that names no base model. ${advice}`);
-  return openRepository(base, { ...job, revision }).catch((error: unknown) => {
+  const repository = await openRepository(base, { ...job, revision }).catch((error: unknown) => {
     job.signal?.throwIfAborted();
     throw new UsageError(
       `${adapter.id} is an adapter whose base cannot be opened: ${messageOf(error)} ${advice}`,
     );
   });
+  const config = readJson(await repository.get("config.json"));
+  if (isRecord(config) && config.quantization_config) {
+    throw new UsageError(
+      `${adapter.id} is an adapter whose base, ${base}, is quantised, which is not supported. ` +
+        "Name the model that it was made from as the model, and this as the adapter (--adapter).",
+    );
+  }
+  return repository;
 }
 
 /** Opens a model, a model with an adapter, or an adapter with the base model that it names. */
@@ -58,7 +68,7 @@ export async function openSources(source: string, options: SourceOptions): Promi
   const repository = await openRepository(source, { ...job, revision });
   if (options.adapter !== undefined)
     return withAdapter(await openRepository(options.adapter, job), repository);
-  if (!(await repository.find("config.json")) && (await repository.find(CONFIG))) {
+  if ((await repository.find(CONFIG)) && !(await holdsModel(repository))) {
     return withAdapter(repository, await openBase(repository, job));
   }
   if (options.reuseBase)

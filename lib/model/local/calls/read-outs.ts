@@ -18,14 +18,17 @@ export interface ReadOutPlan {
 
 const total = (values: ArrayLike<number>): number => Array.from(values).reduce((a, b) => a + b, 0);
 const isAttention = (readOut: VectorReadOut | AttentionReadOut): readOut is AttentionReadOut =>
-  "to" in readOut;
+  "to" in readOut || !("direction" in readOut);
 
 function checkNames(readOuts: readonly ReadOut[]): void {
   const unknown = readOuts.find((one) => typeof one === "string" && !["entropy", "logprob"].includes(one));
   if (unknown) {
     throw new UsageError(`Unknown read-out "${unknown}"; give "entropy", "logprob" or a named vector`);
   }
-  const names = readOuts.map((one) => (typeof one === "string" ? one : one.name));
+  const names = readOuts.map((one) => (typeof one === "string" ? one : one?.name));
+  if (!names.every((name) => typeof name === "string")) {
+    throw new UsageError("A read-out of a direction or of attention needs a name");
+  }
   if (new Set(names).size < names.length) {
     throw new UsageError(`Read-outs need different names: ${names.join(", ")}`);
   }
@@ -36,6 +39,11 @@ function attentionRead(
   prompt: EncodedPrompt,
   parts: Parts,
 ): Read {
+  if (to === undefined) {
+    throw new UsageError(
+      `The read-out "${name}" needs a direction, or for attention a span: { to: { message: 0 } }`,
+    );
+  }
   const site = siteOf(hook, parts.target.model);
   if (site.part !== "pattern") {
     throw new UsageError(`The read-out "${name}" needs a hook that ends in attn.hook_pattern, not ${hook}`);

@@ -7,10 +7,13 @@ export class Recorder {
   private sum?: Float64Array;
   private count = 0;
 
-  constructor(private readonly keep: Read["keep"]) {}
+  constructor(
+    private readonly keep: Read["keep"],
+    private readonly spiky = false,
+  ) {}
 
   add(row: Float32Array): void {
-    if (this.keep === "mean" && !isSink(row)) {
+    if (this.keep === "mean" && (this.spiky || !isSink(row))) {
       this.count++;
       const sum = (this.sum ??= new Float64Array(row.length));
       for (let i = 0; i < row.length; i++) sum[i] += row[i];

@@ -47,7 +47,7 @@ export class Sequence {
   ) {
     this.ids = [...job.ids];
     this.isTame = job.edits.reduce((growth, { vector }) => growth * (1 + norm(vector)), 1) < TAME_GROWTH;
-    this.recorders = job.reads.map((read) => new Recorder(read.keep));
+    this.recorders = job.reads.map((read) => new Recorder(read.keep, read.site.spiky));
     this.depth = job.head ? stages : Math.max(...job.reads.map((read) => read.site.cut));
     if (job.head?.kind === "logits") this.logits = new Recorder(job.head.mean ? "mean" : "rows");
   }

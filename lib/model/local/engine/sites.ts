@@ -28,7 +28,7 @@ function patch(row: Float32Array, position: number, { vector, from, columns }: E
 }
 
 function applyEdits(row: Float32Array, position: number, edits: readonly Edit[]): void {
-  const length = isSink(row) ? 0 : norm(row);
+  const length = !edits[0].site.spiky && isSink(row) ? 0 : norm(row);
   for (const edit of edits) {
     const { kind, vector } = edit;
     if (kind === "add") addScaled(row, vector, 1);

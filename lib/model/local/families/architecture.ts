@@ -80,6 +80,8 @@ export interface Architecture {
   /** In place of `rotary`, for blocks with a window. */
   windowRotary?: Rotary;
   recurrence?: Recurrence;
+  /** Whether ordinary tokens have massive coordinates too, so that a sink cannot be told by its shape. */
+  spiky?: boolean;
   embedding: { name: string; scale: number };
   blocks: BlockSource[];
   finalNorm: string;

@@ -41,6 +41,7 @@ function gemma(config: Settings, period: number): Architecture {
     attentionCap,
     logitCap,
     window: config.count("sliding_window"),
+    spiky: true,
   };
 }
 
