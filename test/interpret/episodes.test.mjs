@@ -74,6 +74,64 @@ test("logs are read in the shapes in which people keep them", async () => {
   }
 });
 
+test("a log of calls gives each episode once, with its last reply however that was kept", async () => {
+  const completion = (message) => ({ object: "chat.completion", choices: [{ index: 0, message }] });
+  const dumped = (message) => ({ refusal: null, function_call: null, tool_calls: null, ...message });
+  const forms = [completion, dumped, (message) => JSON.stringify(completion(message))];
+  const files = [
+    ...forms.map((form) =>
+      lines([1, 4].map((i) => ({ messages: WIRE.slice(0, i), response: form(WIRE[i]) }))),
+    ),
+    lines([{ messages: WIRE.slice(0, 4), response: WIRE[4].content }]),
+  ].map((content, i) => saved(`calls ${i}.jsonl`, content));
+  const exchange = { request: { messages: WIRE.slice(0, 4) }, response: completion(WIRE[4]) };
+  for (const file of [...files, saved("exchange.json", JSON.stringify(exchange, null, 2))]) {
+    const transcripts = await readTranscripts(file);
+    assert.deepEqual(
+      transcripts.map(({ messages }) => messages),
+      [MESSAGES],
+      file,
+    );
+  }
+  const failed = lines([{ messages: WIRE, response: { error: "overloaded" } }]);
+  assert.match((await readTranscripts(saved("failed.jsonl", failed)))[0].notes[0], /holds no message/);
+});
+
+test("items of the Responses API are read as a chat", async () => {
+  const items = [
+    { role: "user", content: [{ type: "input_text", text: "List the files." }] },
+    { type: "reasoning", id: "rs_1", summary: [] },
+    { type: "function_call", id: "fc_1", call_id: "c1", name: "bash", arguments: '{"command": "ls"}' },
+    { type: "function_call_output", call_id: "c1", output: '{"error": 1}' },
+    MESSAGES[3],
+    { type: "message", role: "assistant", content: [{ type: "output_text", text: MESSAGES[4].content }] },
+  ];
+  const [input, output] = [items.slice(0, -1), items.slice(-1)];
+  const files = {
+    "items.json": JSON.stringify(items),
+    "items.jsonl": lines(items),
+    "call.json": JSON.stringify({ input, output }),
+    "call.jsonl": lines([{ request: { input }, response: { object: "response", output } }]),
+  };
+  for (const [name, content] of Object.entries(files)) {
+    const [{ messages, notes }] = await readTranscripts(saved(name, content));
+    assert.deepEqual(messages, MESSAGES, name);
+    assert.match(notes[0], /reasoning were left out/, name);
+  }
+
+  const custom = { type: "custom_tool_call", call_id: "c2", name: "sh", input: "pwd" };
+  const request = { instructions: "Be brief.", input: "Go.", previous_response_id: "resp_0" };
+  const chained = lines([{ request, response: { output: [items[2], custom] } }]);
+  const [{ messages, notes }] = await readTranscripts(saved("chained.jsonl", chained));
+  const toolCalls = [...MESSAGES[1].toolCalls, { id: "c2", name: "sh", arguments: { input: "pwd" } }];
+  assert.deepEqual(messages, [
+    { role: "system", content: "Be brief." },
+    { role: "user", content: "Go." },
+    { role: "assistant", content: "", toolCalls },
+  ]);
+  assert.match(notes[0], /up to resp_0 were kept by the server/);
+});
+
 test("what cannot be read is noted, or refused with its place", async () => {
   const odd = [
     { role: "developer", content: [{ type: "image_url" }, { type: "text", text: "Look." }] },

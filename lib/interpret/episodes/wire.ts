@@ -3,7 +3,7 @@ import { UsageError } from "../../formats/errors";
 import { isRecord } from "../../formats/values";
 import type { Message, Tool, ToolCall } from "../../model/types";
 
-type Note = (sentence: string) => void;
+export type Note = (sentence: string) => void;
 
 const ROLES: Record<string, Message["role"] | undefined> = {
   system: "system",
@@ -52,18 +52,21 @@ function argumentsOf(given: unknown, note: Note): ToolCall["arguments"] {
 
 function toCall(value: unknown, note: Note): ToolCall {
   const call = isRecord(value) ? value : {};
-  const { name, arguments: given, args } = isRecord(call.function) ? call.function : call;
+  const { name, arguments: given, args, input } = [call.function, call.custom].find(isRecord) ?? call;
   if (typeof name !== "string" || !name) throw new UsageError("it has a tool call without a name");
   return {
     ...(typeof call.id === "string" && { id: call.id }),
     name,
-    arguments: argumentsOf(given ?? args, note),
+    // A custom tool takes free text.
+    arguments: typeof input === "string" ? { input } : argumentsOf(given ?? args, note),
   };
 }
 
 /** Throws a `UsageError` whose message completes "Message 3: …". */
 export function toMessage(value: unknown, note: Note): Message {
-  if (!isRecord(value)) throw new UsageError("it is not an object with a role and content");
+  if (!isRecord(value) || value.role == null) {
+    throw new UsageError("it is not an object with a role and content");
+  }
   const name = String(value.role).toLowerCase();
   const role = Object.hasOwn(ROLES, name) ? ROLES[name] : undefined;
   if (!role) throw new UsageError(`its role is ${value.role}, not one of ${Object.keys(ROLES).join(", ")}`);
@@ -80,7 +83,7 @@ export function toMessage(value: unknown, note: Note): Message {
 
 export function toTools(given: unknown, note: Note): Tool[] {
   return [given ?? []].flat().flatMap((value) => {
-    const tool = isRecord(value) && isRecord(value.function) ? value.function : value;
+    const tool = isRecord(value) ? ([value.function, value.custom].find(isRecord) ?? value) : value;
     if (!isRecord(tool) || typeof tool.name !== "string") {
       note("A tool without a name was left out.");
       return [];
