@@ -54,3 +54,13 @@ test("outside a notebook, show prints the transcript with each turn's means", (t
   assert.ok(!text.includes("\u001b"));
   assert.throws(() => show(EPISODE, { readOut: "joy" }), /no read-out "joy". It has: entropy, attention/);
 });
+
+test("a turn keeps its lines and their indentation", () => {
+  const tokens = ["if (a) {", "\r\n  ", "b();", "\n}"];
+  const episode = { ...EPISODE, focus: undefined, turns: [{ message: 1, tokens, entropy: [1, 2, 3, 4] }] };
+  const page = readFileSync(writeEpisodes(episode, join(scratch, "lines.html")), "utf8");
+  const lines = [...page.matchAll(/<div dir="auto">(.*?)<\/div>/g)].map(([, line]) =>
+    line.replace(/<[^>]*>/g, ""),
+  );
+  assert.deepEqual(lines, ["if (a) {↵", "  b();↵", "}"]);
+});

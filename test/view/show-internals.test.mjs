@@ -2,8 +2,10 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { logitLens } from "../../dist/interpret/lens.js";
 import { probeFeatures, sweepProbes } from "../../dist/interpret/probes/index.js";
+import { heart } from "../../dist/studies/heart/index.js";
 import { show, toFrame } from "../../dist/view/index.js";
 import { inCell } from "../helpers/in-cell.mjs";
+import { scriptedModel } from "../helpers/scripted-model.mjs";
 import { loadFor, randomIds, tinyPath } from "../helpers/tiny-models.mjs";
 import { HOSTILE } from "../helpers/view-runs.mjs";
 
@@ -83,4 +85,25 @@ test("tokens and classes stay text", () => {
     assert.doesNotMatch(output["text/html"], /<img|<\/script|<!--/);
     assert.ok(output["text/html"].includes("&#60;img"));
   }
+});
+
+test("emotion probes are shown by their quality, not by their weights", () => {
+  const probes = {
+    source: { model: "m", hook: "blocks.1.hook_resid_post" },
+    readOuts: [{ name: "calm", direction: new Float32Array(64) }],
+    quality: [{ emotion: "calm", auc: 0.912, wordsAuc: 0.7, shuffledAuc: 0.5 }],
+    accuracy: { probes: 0.8, words: 0.6, chance: 0.5 },
+  };
+  assert.match(textOf(probes).join(), /^Emotion probes on [^]*calm +0\.91 +0\.70 +0\.50[^]*accuracy 0\.80/);
+});
+
+test("the result of heart names its oracle, and its replies stay text", async () => {
+  const model = scriptedModel((text) => `${HOSTILE}\nAnswer: ${text.includes(HOSTILE) ? 4 : 5}`);
+  const item = { kind: "number", question: "2 + 2?", answer: 4 };
+  const outputs = inCell(await heart(model, item, { verifier: "oracle", candidates: 1 }));
+  const [outcome, reply, attempts] = outputs.map((output) => output["text/plain"]);
+  assert.match(outcome, /oracle .* upper bound \(2 generations\)/);
+  assert.equal(reply, `${HOSTILE}\nAnswer: 4`);
+  assert.match(attempts, /0 +5 +rejected\s+1 +\S+ +4 +accepted/);
+  for (const output of outputs) assert.doesNotMatch(output["text/html"], /<img/);
 });

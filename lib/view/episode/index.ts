@@ -11,7 +11,8 @@ import { formatValue } from "../format";
 import { Html, tag } from "../html";
 import { card } from "../notebook/cards";
 import type { Output } from "../notebook/display";
-import { bandedTokens, type Lane, laneTable, reachOf } from "./tokens";
+import { reachOf } from "../notebook/tokens";
+import { bandedTokens, type Lane, laneTable } from "./tokens";
 
 const LONG_MESSAGE = 1500;
 

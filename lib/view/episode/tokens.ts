@@ -12,16 +12,14 @@ export interface Lane {
 
 const BAND_PIXELS = 3;
 
-export const reachOf = (values: readonly number[]): number =>
-  values.reduce((most, value) => Math.max(most, Math.abs(value) || 0), 0);
-
 const colourOf = ({ values, reach }: Lane, i: number) =>
   shade(values?.[i] ?? NaN, reach)?.split(":")[1] ?? "transparent";
 
 /** The first lane shades the text, and the others lie under it in order. Pointing at a token gives the numbers. */
 export function bandedTokens(tokens: readonly string[], [main, ...bands]: readonly Lane[]): Html {
   const height = bands.length * BAND_PIXELS;
-  const spans = tokens.map((token, i) => {
+  const lines: Html[][] = [[]];
+  tokens.forEach((token, i) => {
     const stops = bands.map(
       (lane, k) => `${colourOf(lane, i)} ${k * BAND_PIXELS}px ${(k + 1) * BAND_PIXELS}px`,
     );
@@ -31,18 +29,20 @@ export function bandedTokens(tokens: readonly string[], [main, ...bands]: readon
     const title = [main, ...bands].flatMap((lane) =>
       lane?.values ? `${lane.name}: ${formatValue(lane.values[i])}` : [],
     );
-    const text = tag(
-      "span",
-      { style: main && shade(main.values?.[i] ?? NaN, main.reach) },
-      token.replace(/\r?\n/g, "↵"),
-    );
-    return tag(
-      "span",
-      { style: `display:inline-block;white-space:pre;margin-bottom:4px${under}`, title: title.join("\n") },
-      text,
-    );
+    const style = `display:inline-block;white-space:pre;margin-bottom:4px${under}`;
+    const shading = main && shade(main.values?.[i] ?? NaN, main.reach);
+    // A token that holds a line break is drawn in pieces, so that lists and code keep their shape.
+    for (const piece of token.split(/(?<=\n)/)) {
+      const text = tag("span", { style: shading }, piece.replace(/\r?\n/, "↵"));
+      lines.at(-1)!.push(tag("span", { style, title: title.join("\n") }, text));
+      if (piece.endsWith("\n")) lines.push([]);
+    }
   });
-  return tag("div", {}, spans);
+  return tag(
+    "div",
+    {},
+    lines.map((line) => tag("div", { dir: "auto" }, line)),
+  );
 }
 
 /** A small table whose cells are shaded, with a row for each lane. */

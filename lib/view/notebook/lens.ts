@@ -13,6 +13,8 @@ interface Cell {
   probability?: number;
 }
 
+const PADDING = "padding:2px 8px;text-align:right";
+
 const candidate = ({ token, probability }: LensReading["top"][number]): Cell => ({
   text: `${visible(token)} ${formatNumber(100 * probability, 0)}%`,
   probability,
@@ -36,17 +38,19 @@ export function lensCard({ from, tokens, readings }: Lens): Output {
   const caption = `The next token after ${after}, as read after each block. Darker is likelier; · is a space.`;
 
   const rows = lines.map((cells) => Object.fromEntries(cells.map(({ text }, i) => [labels[i], text])));
-  const cell = ({ text, probability = 0 }: Cell) => tag("td", { style: shade(probability, 1) }, text);
-  const head = labels.map((label) => tag("th", { scope: "col" }, label));
+  const cell = ({ text, probability = 0 }: Cell) =>
+    tag("td", { style: `${PADDING};${shade(probability, 1) ?? ""}` }, text);
+  const head = labels.map((label) => tag("th", { scope: "col", style: PADDING }, label));
   const body = lines.map((cells) => tag("tr", {}, cells.map(cell)));
+  const table = tag(
+    "table",
+    { style: "white-space:nowrap;table-layout:auto;border-collapse:collapse" },
+    tag("thead", {}, tag("tr", {}, head)),
+    tag("tbody", {}, body),
+  );
   return card(
     [tableText(formatTable(tidy(rows), Infinity)), caption],
-    tag(
-      "table",
-      { style: "white-space:nowrap" },
-      tag("thead", {}, tag("tr", {}, head)),
-      tag("tbody", {}, body),
-    ),
+    tag("div", { style: "overflow-x:auto" }, table),
     tag("p", {}, caption),
   );
 }

@@ -1,8 +1,9 @@
 /** Probes and their scores as tables, and a sweep as a figure. */
 import type { Figure } from "../../experiment";
+import type { EmotionProbes } from "../../interpret/emotion-probes";
 import type { Probe, ProbeScore, ProbeSweep } from "../../interpret/probes";
 import { curveFigure } from "../figure";
-import { formatCount, formatValue } from "../format";
+import { formatCount, formatNumber, formatValue } from "../format";
 import type { Rows } from "../rows";
 
 const OTHER_MEASURES = { accuracy: "Accuracy", auc: "AUC", r2: "R²" } as const;
@@ -36,6 +37,23 @@ export function probeTable({ kind, classes, weights, penalty, source, heldOut, c
     `${kind === "ridge" ? "Ridge" : "Logistic"} probe on ${reads}`,
     `${classes.length ? `Classes: ${classes.join(", ")}. ` : ""}Penalty ${formatValue(penalty)}.`,
   );
+}
+
+export function emotionProbesTable({ source, quality, accuracy }: EmotionProbes): Rows {
+  const [own, words, chance] = [accuracy.probes, accuracy.words, accuracy.chance].map((x) =>
+    formatNumber(x, 2),
+  );
+  return {
+    title: `Emotion probes on ${source.hook} of ${source.model}`,
+    caption: `On topics that they have not seen. The highest probe names a story's emotion with accuracy ${own}, against ${words} for a bag of words and ${chance} by chance.`,
+    columns: [
+      { key: "emotion", label: "Probe" },
+      { key: "auc", label: "AUC", digits: 2 },
+      { key: "wordsAuc", label: "Bag of words", digits: 2 },
+      { key: "shuffledAuc", label: "Shuffled labels", digits: 2 },
+    ],
+    rows: quality.map((values) => ({ values })),
+  };
 }
 
 /** The held-out score against the block, with a curve for each kind of hook. */

@@ -24,7 +24,8 @@ export interface ShadedTokens {
 
 const PROSE = "white-space:pre-wrap;overflow-wrap:anywhere;line-height:1.7;text-align:left";
 
-const reachOf = (values: number[]) =>
+/** The largest size among the values, which gets the deepest shade. */
+export const reachOf = (values: readonly number[]): number =>
   values.reduce((most, value) => (Number.isFinite(value) ? Math.max(most, Math.abs(value)) : most), 0);
 
 export function shade(value: number, reach: number): string | undefined {
