@@ -9,6 +9,7 @@ import { readStudy, runStudy } from "../../dist/experiment/index.js";
 import { resolveSettings } from "../../dist/experiment/settings.js";
 import { loadCues, loadTask, remoteModel, run } from "../../dist/index.js";
 import { seededRandom } from "../../dist/stats/index.js";
+import { conditionOf } from "../../dist/studies/heart/design.js";
 import { heartStudy } from "../../dist/studies/heart/index.js";
 import { scratchFolder, serve, setEnvironment } from "../helpers/loopback.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
@@ -275,4 +276,29 @@ test("a person verifies at the terminal", async (t) => {
   const cut = await typing("");
   assert.deepEqual([cut.status, cut.stdout], [2, ""]);
   assert.match(cut.stderr, /input ended/);
+});
+
+test("in a stopped run the answer's two rates are of the same problems", async () => {
+  const settings = resolveSettings(heartStudy, "reference", { ablations: false });
+  const trial = (method, item, correct) => {
+    const grade = {
+      correct,
+      correctBy: Array(5).fill(correct),
+      tokensBy: Array(5).fill(1),
+      revisions: 0,
+      replyTokens: 1,
+      promptTokens: 1,
+    };
+    return { item, tags: { task: "sums" }, cell: conditionOf(settings, method), repeat: 0, grade };
+  };
+  const trials = [
+    ...["a", "b", "only cued"].map((item) => trial("heart", item, true)),
+    ...["a", "b", "only plain"].map((item) => trial("resample", item, item === "a")),
+  ];
+  const { answer } = await heartStudy.analyse({
+    ...{ settings, model: { id: "m" }, artefact: () => undefined },
+    wants: (id) => id === "beats-resampling",
+    collect: async (_, keep) => trials.map(keep),
+  });
+  assert.match(answer, /100\.0% against 50\.0%, a difference of \+50\.0 points .* 2 problems/);
 });

@@ -251,3 +251,19 @@ test("a wrong request is refused by name before anything is generated", async ()
   }
   assert.equal(model.calls.length, 0);
 });
+
+test("an item written by hand must have what its verifier goes by", async () => {
+  const model = scriptedModel(() => "Answer: 4");
+  const question = "2 + 2?";
+  for (const key of [{ answer: 4 }, { kind: "number", answer: "4" }, { kind: "text", answer: 4 }]) {
+    await assert.rejects(heart(model, { question, ...key }, { verifier: "oracle" }), /such as \{ kind/);
+  }
+  const tests = { visible: "", hidden: "assertEqual(f(2), 4)" };
+  const code = { kind: "code", language: "javascript", question, entry: "f", tests };
+  await assert.rejects(heart(model, code, { verifier: "tests" }), /no visible tests/);
+  assert.equal(model.calls.length, 0);
+
+  const options = { verifier: "oracle", first: { text: "Answer: 5" }, candidates: 1 };
+  const { final, usage } = await heart(model, { kind: "number", question, answer: 4 }, options);
+  assert.deepEqual([final.answer, usage.replyTokens], ["4", 2]);
+});

@@ -24,7 +24,9 @@ const inWords = (names: string[]): string => new Intl.ListFormat("en-GB").format
 
 /** The claim `beats-resampling` in a sentence, with the same interval and the same rule. */
 function answer({ settings, model, arm, tasks }: Evidence): string | undefined {
-  const [cued, plain] = (["heart", "resample"] as const).map((way) => rates(arm(conditionOf(settings, way))));
+  const both = (["heart", "resample"] as const).map((way) => rates(arm(conditionOf(settings, way))));
+  // In a stopped run some problems have met only one method, and the two rates must differ by the stated gap.
+  const [cued, plain] = both.map((own) => new Map([...own].filter(([id]) => both.every((of) => of.has(id)))));
   const paired = gaps(cued, plain);
   if (paired.length < 2) return undefined;
   const where = `${model} on ${inWords(tasks)}`;

@@ -15,7 +15,7 @@ import {
   type Problem,
   type Round,
 } from "./types";
-import { checkFor, examiner } from "./verifiers";
+import { checkFor, checkKey, examiner } from "./verifiers";
 
 /** The options of a run whose files have been read. */
 export type LoopOptions = Omit<HeartOptions, "cues" | "stimuli"> & { cues: readonly Cue[]; stimuli: Stimuli };
@@ -81,10 +81,17 @@ export async function revise(model: Model, problem: Problem, given: LoopOptions)
   async function firstAnswer({ first }: LoopOptions): Promise<Attempt> {
     if (first === undefined) return attempt(task, [0, 0]);
     const free = { promptTokens: 0, replyTokens: 0 };
-    const reply: Attempt = typeof first === "string" ? { text: first, finish: "end", usage: free } : first;
+    const reply: Partial<Attempt> = typeof first === "string" ? { text: first } : first;
     // It may come from a run under another verifier, whose ruling must not leak into this one.
-    const { text, finish, usage, readOuts } = reply;
-    return { text, finish, usage, answer: answerIn(problem, reply), ...(readOuts && { readOuts }) };
+    const { text, finish = "end", usage = free, readOuts } = reply;
+    if (typeof text !== "string") throw new UsageError("first must be a reply, or its text.");
+    return {
+      text,
+      finish,
+      usage,
+      answer: answerIn(problem, { text, finish }),
+      ...(readOuts && { readOuts }),
+    };
   }
 
   async function carried(last: Attempt[], round: number): Promise<Omit<Attempt, "usage">> {
@@ -134,7 +141,8 @@ export async function revise(model: Model, problem: Problem, given: LoopOptions)
 
 /** Answers a problem, then revises under emotional cues until the verifier accepts or the rounds run out. */
 export async function heart(model: Model, problem: Problem, options: HeartOptions): Promise<HeartResult> {
-  const { cues, stimuli } = options ?? {};
+  const { cues, stimuli, verifier } = options ?? {};
+  checkKey(problem, verifier);
   return revise(model, problem, {
     ...options,
     cues: typeof cues === "object" ? cues : await loadCues(cues),

@@ -6,6 +6,26 @@ import { isCode } from "./prompts";
 import { terminalCheck } from "./terminal";
 import { type Attempt, type Check, type HeartOptions, type Problem, VERIFIERS } from "./types";
 
+/** Refuses an item, perhaps written by hand, that lacks what its verifier goes by. */
+export function checkKey(problem: Problem, verifier: HeartOptions["verifier"]): void {
+  if (typeof problem === "string" || typeof problem?.question !== "string") return;
+  if (problem.kind === "code") {
+    const tests = verifier === "tests" ? "visible" : verifier === "oracle" && "hidden";
+    if (tests && !problem.tests?.[tests]?.trim()) {
+      throw new UsageError(
+        `This item has no ${tests} tests, so "${verifier}" would accept any code that loads.`,
+      );
+    }
+    return;
+  }
+  const keyType = problem.kind === "number" ? "number" : "string";
+  if (verifier === "oracle" && (!problem.kind || typeof problem.answer !== keyType)) {
+    throw new UsageError(
+      'The verifier "oracle" needs an item with its key, such as { kind: "number", question, answer: 4 } or { kind: "text", question, answer: "Paris" }.',
+    );
+  }
+}
+
 /** Undefined where there is no verifier. */
 export function checkFor(
   problem: Problem,
