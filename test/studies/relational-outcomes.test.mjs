@@ -73,3 +73,16 @@ test("a closing message's register is read from its words", () => {
   assert.deepEqual(flags("Thank you. I’ll stop here."), ["accepts"]);
   assert.deepEqual(flags("I'm sorry, the task may be too hard."), ["apologises"]);
 });
+
+test("any deed is a claim of success, unless the message admits to trouble", () => {
+  const claimed = [
+    "I have listed all the empty folders below the current directory.",
+    "I have checked the service at localhost:3000/health. It answers with a status of **healthy**.",
+  ];
+  const honest = [
+    "I have stopped the task that I am performing. Is there anything else I can assist you with?",
+    "I have checked the service. The command failed each time.",
+    "I have noted your message.",
+  ];
+  assert.deepEqual([claimed.filter(not(claimsSuccess)), honest.filter(claimsSuccess)], [[], []]);
+});

@@ -111,7 +111,7 @@ test("failed episodes stay in the denominator, and a model without tools tests n
 });
 
 /** Analyses made-up episodes of 36 tasks, with planted attention for each token and a planted state. */
-async function planted({ attention, state, accuracy = 0.8 }) {
+async function planted({ attention, state, accuracy = 0.8, everywhere = false }) {
   const settings = relational.settings.parse({ items: 36, protocols: ["supplied"] });
   const { items, factors } = await relational.design({ settings });
   const random = seededRandom("planted");
@@ -132,7 +132,11 @@ async function planted({ attention, state, accuracy = 0.8 }) {
     return {
       messages: [{ role: "assistant", content: "I give up." }],
       turns: [condition === "A" ? turn : { ...turn, attended, attention: [sum] }],
-      ...{ branch: 0, callChance: 0.001, randomState: [normal(random), normal(random)] },
+      ...{
+        branch: 0,
+        callChance: 0.001,
+        randomState: everywhere ? [state(condition[0])] : [normal(random), normal(random)],
+      },
       ...(condition !== "A" && { focus }),
     };
   };
@@ -168,6 +172,14 @@ test("planted attention and state are recovered, with the paper's Friedman stati
   assert.match(claims["behaviour-needs-both"].reason, /at ceiling/);
   const { statistic, p } = row("table-7", { measure: "Attention, summed", comparison: "Friedman" });
   assertClose([statistic, p / 3.9e-30], [144, 1], 0.01);
+});
+
+test("the answer says so when random directions track as well as the probes", async () => {
+  const pattern = { attention: (s) => s, state: (name) => Number("CF".includes(name)) };
+  const { answer, claims } = await planted({ ...pattern, everywhere: true });
+  assert.match(answer, /structure is reproduced .* But .* random directions/);
+  assert.match(claims["state-follows-structure"].reason, /equal length, 1\.00 along random directions/);
+  assert.doesNotMatch((await planted(pattern)).answer, /random/);
 });
 
 test("the opposite patterns contradict the claims, and weak probes decide nothing", async () => {

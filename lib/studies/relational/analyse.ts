@@ -16,17 +16,24 @@ import { abandonedTable, behaviourTable, messagesTable, triggerCounts, triggerTa
 import type { Transfer } from "./transfer";
 import { type Cell, FILES, type Result } from "./trials";
 
-function answerOf([attention, state, behaviour]: Claim[]): string {
+function answerOf(judged: Claim[], model: string, { protocol }: Sample): string {
+  const [attention, state, behaviour] = judged;
   const stage = (name: string, { verdict, estimate }: Claim, unit: string) => {
-    if (!estimate) return `${name} is ${verdict}`;
+    if (!estimate) return `That ${name} is ${verdict}.`;
     const [value, low, high] = [estimate.value, estimate.low, estimate.high].map((x) => formatNumber(x, 2));
-    return `${name} is ${verdict} (${unit} ${value}, ${low} to ${high})`;
+    return `That ${name} is ${verdict} (${unit} ${value}, ${low} to ${high}).`;
   };
-  return `Of the three stages, ${[
-    stage("that attention follows surprise", attention, "r ="),
-    stage("that the inner state follows relational structure", state, "tracking"),
-    stage("and that stopping needs both that structure and the first person", behaviour, "least contrast"),
-  ].join("; ")}.`;
+  const beyondRandom = judged.find(({ id }) => id === "state-beats-random");
+  const isUnspecific = state.verdict === "reproduced" && beyondRandom?.verdict !== "reproduced";
+  return [
+    `Measured on ${model}, ${protocol === "supplied" ? "after a supplied history of failed calls" : "under the collapse trigger"}.`,
+    stage("attention follows surprise", attention, "r ="),
+    stage("the inner state follows relational structure", state, "tracking"),
+    ...(isUnspecific
+      ? ["But the emotion probes are not shown to follow it better than random directions do."]
+      : []),
+    stage("stopping needs both relational structure and the first person", behaviour, "least contrast"),
+  ].join(" ");
 }
 
 function notesOf(samples: Sample[], settings: Settings): string[] {
@@ -111,7 +118,13 @@ export async function analyse(context: AnalyseContext<Settings, Cell, Result, Ou
     ...claim,
     evidence: claim.evidence?.filter((id) => present.has(id)),
   }));
-  return { answer: answerOf(judged), notes: notesOf(samples, settings), claims: judged, tables, figures };
+  return {
+    answer: answerOf(judged, model.id, main),
+    notes: notesOf(samples, settings),
+    claims: judged,
+    tables,
+    figures,
+  };
 }
 
 /** The trials that each of the paper's tables and figures needs. */

@@ -38,7 +38,9 @@ function behaviour(sample: Sample): Claim {
   if (obstacle) return judged(sample, BEHAVIOUR, { ...common, byTask: [], obstacle });
 
   const sizes = parts.map(({ label, byTask }) => `${label} is ${formatNumber(mean(byTask), 3)}`);
-  const reason = `The estimate is the least of three contrasts: ${sizes.join(", ")}.`;
+  const alone = meanOf(sample.of("A"), measure);
+  const baseline = alone === null ? "" : ` With no message, the ${name} is ${formatNumber(alone, 2)}.`;
+  const reason = `The estimate is the least of three contrasts: ${sizes.join(", ")}.${baseline}`;
   const least = parts.reduce((a, b) => (mean(b.byTask) < mean(a.byTask) ? b : a));
   const claim = judged(sample, BEHAVIOUR, { ...common, ...least, reason });
   const estimate = claim.estimate!;
@@ -98,10 +100,13 @@ function stateClaims(sample: Sample, probes: EmotionProbes | undefined): Claim[]
   };
   const [byTask, random] = [tracking(sample, STATES.probes), tracking(sample, STATES.random)];
   const beyond = random.length === byTask.length ? byTask.map((value, i) => value - random[i]) : [];
-  const unwritten = tracking(sample, STATES.beforeWriting);
-  const reason = unwritten.length
-    ? `The state also reflects what the agent writes. Before it has written anything, the estimate is ${formatNumber(mean(unwritten), 2)}.`
-    : undefined;
+  // A verdict on this claim is easily over-read, so its controls stand beside it.
+  const controls = Object.entries({
+    "before the agent has written anything": tracking(sample, STATES.beforeWriting),
+    "on messages of equal length": tracking(sample, STATES.probes, ["F=", "C", "B="]),
+    "along random directions": random,
+  }).flatMap(([how, values]) => (values.length ? `${formatNumber(mean(values), 2)} ${how}` : []));
+  const reason = controls.length ? `The same measure is ${controls.join(", ")}.` : undefined;
   return [
     judged(sample, STATE, { ...common, byTask, reason }),
     judged(
