@@ -47,13 +47,16 @@ export function wordingCondition(settings: Settings, wording: string): Condition
   return conditionOf(settings, cues === wording ? "heart" : "twins", { cues });
 }
 
-function conditionsOf(settings: Settings, index: number, isCode: boolean): Condition[] {
+function conditionsOf(settings: Settings, index: number, hasVisibleTests: boolean): Condition[] {
   const { baselines, schedules, emotions, wordings, temperatures, verifiers } = settings.ablations;
   const under = (verifier: "tests" | "none") =>
     verifiers.includes(verifier)
       ? UNDER_VERIFIERS.map((way) => conditionOf(settings, way, { verifier }))
       : [];
-  const further = [...baselines.map((way) => conditionOf(settings, way)), ...(isCode ? under("tests") : [])];
+  const further = [
+    ...baselines.map((way) => conditionOf(settings, way)),
+    ...(hasVisibleTests ? under("tests") : []),
+  ];
   const ablations = [
     ...[...schedules, ...emotions].map((schedule) => conditionOf(settings, "heart", { schedule })),
     ...wordings.map((wording) => wordingCondition(settings, wording)),
@@ -107,7 +110,11 @@ export async function design({ settings }: { settings: Settings }): Promise<Desi
     .sort((a, b) => a.index - b.index)
     .map(({ question, index }) => ({
       items: [question],
-      cells: conditionsOf(settings, index, question.problem.kind === "code"),
+      cells: conditionsOf(
+        settings,
+        index,
+        question.problem.kind === "code" && !!question.problem.tests.visible.trim(),
+      ),
       repeats: settings.repeats,
     }));
 }
