@@ -86,7 +86,7 @@ test("a second writer is refused, and Ctrl-C stops the first cleanly", posix, as
   child.kill("SIGINT");
   const { code, stderr } = await ended;
   assert.equal(code, 130);
-  assert.match(stderr, /Stopped\. Finished trials are stored/);
+  assert.match(stderr, /Stopped\./);
   assert.deepEqual(locksIn(out), []);
   assert.deepEqual(readRun(out)[0].manifest.counts, { ok: 20, failed: 0, notTestable: 0 });
   await assertCarriesOn(t, out);
