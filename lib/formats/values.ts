@@ -18,3 +18,8 @@ export function groupBy<T, K>(values: readonly T[], keyOf: (value: T) => K): Map
   }
   return groups;
 }
+
+/** The whole numbers from `from` up to but not including `to`. */
+export function range(from: number, to: number): number[] {
+  return Array.from({ length: to - from }, (_, i) => from + i);
+}

@@ -1,11 +1,11 @@
 /** Emotion probes on disk: a safetensors file with `directions`, and the rest as JSON in its metadata. */
-import { UsageError } from "../../formats/errors";
 import { readSafetensors, writeSafetensors } from "../../formats/safetensors";
+import { checkStamp, stamp } from "../../formats/stamp";
 import type { VectorReadOut } from "../../model/types";
 import { rowOf } from "../../model/vectors";
 import type { ProbeFeatures } from "../probes";
 
-const [FORMAT, VERSION] = ["affect-lab/emotion-probes", 1];
+const [KIND, VERSION] = ["emotion-probes", 1];
 
 /** A logistic regression of each emotion against the rest. */
 export interface EmotionProbes {
@@ -24,17 +24,12 @@ export function saveEmotionProbes({ readOuts, ...facts }: EmotionProbes, path: s
   const data = Float32Array.from(readOuts.flatMap(({ direction }) => Array.from(direction)));
   const directions = { shape: [readOuts.length, readOuts[0].direction.length], data };
   const all = JSON.stringify({ ...facts, biases: readOuts.map(({ bias }) => bias) });
-  writeSafetensors(path, { directions }, { format: FORMAT, version: String(VERSION), facts: all });
+  writeSafetensors(path, { directions }, { ...stamp(KIND, VERSION), facts: all });
 }
 
 export function loadEmotionProbes(path: string): EmotionProbes {
   const { tensors, metadata } = readSafetensors(path);
-  if (metadata.format !== FORMAT) throw new UsageError(`${path} does not hold emotion probes`);
-  if (!(Number(metadata.version) <= VERSION)) {
-    throw new Error(
-      `${path} has format version ${metadata.version}, but this affect-lab knows ${VERSION}. Update it.`,
-    );
-  }
+  checkStamp(path, metadata, KIND, VERSION);
   const { biases, ...facts } = JSON.parse(metadata.facts) as Omit<EmotionProbes, "readOuts"> & {
     biases: number[];
   };

@@ -3,12 +3,13 @@ import { existsSync } from "node:fs";
 import { z } from "zod";
 import { UsageError } from "../../formats/errors";
 import { readSafetensors, writeSafetensors } from "../../formats/safetensors";
+import { checkStamp, stamp } from "../../formats/stamp";
 import { rowOf } from "../../model/vectors";
 import { makeProbe } from "./probe";
 import { outputCount } from "./targets";
 import type { Probe } from "./types";
 
-const [FORMAT, VERSION] = ["affect-lab/probe", 1];
+const [KIND, VERSION] = ["probe", 1];
 
 const number = z.number();
 const scoreSchema = z.looseObject({
@@ -31,19 +32,14 @@ export function saveProbe(probe: Probe, path: string): void {
   const data = Float32Array.from(probe.weights.flatMap((vector) => Array.from(vector)));
   const weights = { shape: [probe.weights.length, probe.weights[0].length], data };
   const facts = JSON.stringify(factsSchema.parse(probe));
-  writeSafetensors(path, { weights }, { format: FORMAT, version: String(VERSION), facts });
+  writeSafetensors(path, { weights }, { ...stamp(KIND, VERSION), facts });
 }
 
 /** Reads what `saveProbe` wrote. */
 export function loadProbe(path: string): Probe {
   if (!existsSync(path)) throw new UsageError(`${path}: no such file`);
   const { tensors, metadata } = readSafetensors(path);
-  if (metadata.format !== FORMAT) throw new UsageError(`${path} does not hold an affect-lab probe`);
-  if (!(Number(metadata.version) <= VERSION)) {
-    throw new Error(
-      `${path} has format version ${metadata.version}, but this affect-lab knows ${VERSION}. Update it.`,
-    );
-  }
+  checkStamp(path, metadata, KIND, VERSION);
   const { data: facts, error } = factsSchema.safeParse(JSON.parse(metadata.facts));
   if (error) throw new Error(`${path}: ${error.issues[0].path.join(".")}: ${error.issues[0].message}`);
   const [outputs, width] = tensors.weights?.shape ?? [];

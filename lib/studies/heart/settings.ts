@@ -54,7 +54,7 @@ export const settingsSchema = z.object({
       { name: "code", difficulty: 2 },
     ]),
   /** For each task; a smaller set or file is used whole. */
-  items: count.default(156),
+  items: count.default(108),
   /** "pilot" holds the generated items on which our settings were chosen. */
   split: z.enum(["pilot", "main"]).optional(),
   repeats: count.default(1),

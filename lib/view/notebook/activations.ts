@@ -2,6 +2,7 @@
 import type { Figure } from "../../experiment";
 import { UsageError } from "../../formats/errors";
 import type { Tensor } from "../../formats/safetensors";
+import { range } from "../../formats/values";
 import type { Capture, VectorReadOut } from "../../model/types";
 import { mean, sum } from "../../stats/describe";
 import { dot } from "../../stats/linear-algebra";
@@ -14,8 +15,6 @@ export interface CaptureView {
   head?: number;
   rows: number;
 }
-
-const range = (from: number, to: number) => Array.from({ length: to - from }, (_, i) => from + i);
 
 /** The last `rows` tokens against each other. All the keys before them share one column. */
 function attentionFigure(

@@ -1,4 +1,5 @@
 /** Fills the inputs that graph/attention.ts declares. */
+import { range } from "../../../formats/values";
 import { type OrtTensor, tensor } from "../../onnx/runtime";
 import type { Architecture } from "../families/architecture";
 import { writeAngles } from "../families/rotary";
@@ -49,10 +50,10 @@ function positions(chunks: readonly Chunk[], tokens: number, model: Architecture
   return inputs;
 }
 
-const run = (from: number, length: number): number[] => Array.from({ length }, (_, i) => from + i);
 const queryTokens = ({ seats }: Tile) =>
-  seats.flatMap(({ chunk, first, count }) => run(chunk.offset + first, count));
-const newTokens = ({ seats }: Tile) => seats.flatMap(({ chunk }) => run(chunk.offset, chunk.count));
+  seats.flatMap(({ chunk, first, count }) => range(chunk.offset + first, chunk.offset + first + count));
+const newTokens = ({ seats }: Tile) =>
+  seats.flatMap(({ chunk }) => range(chunk.offset, chunk.offset + chunk.count));
 
 /** Padding repeats a tile's own first token, so that nothing reaches it from outside. */
 export function attentionInputs(

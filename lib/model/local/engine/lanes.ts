@@ -1,5 +1,6 @@
 /** Lays a step's chunks and their recurrent states out for graph/recurrence.ts. */
 import { sizeOf } from "../../../formats/safetensors";
+import { range } from "../../../formats/values";
 import { type OrtTensor, tensor } from "../../onnx/runtime";
 import { rowOf } from "../../vectors";
 import type { Architecture } from "../families/architecture";
@@ -48,21 +49,20 @@ function joined(rows: (Float32Array | undefined)[], width: number): Float32Array
 function indexInputs(chunks: readonly Chunk[], kernel: number): Record<string, OrtTensor> {
   const length = Math.max(...chunks.map((chunk) => chunk.count));
   const kept = kernel - 1;
-  const range = (count: number) => Array.from({ length: count }, (_, i) => i);
   /** The convolution's history is every lane's kept inputs, then the step's tokens. `i` < 0 is before the chunk. */
   const inHistory = (lane: number, i: number) =>
     i < 0 ? (lane + 1) * kept + i : chunks.length * kept + chunks[lane].offset + i;
   const byToken = (value: (lane: number, i: number) => number) =>
-    chunks.flatMap(({ count }, lane) => range(count).map((i) => value(lane, i)));
+    chunks.flatMap(({ count }, lane) => range(0, count).map((i) => value(lane, i)));
 
-  const windows = range(kernel).flatMap((tap) => byToken((lane, i) => inHistory(lane, i + tap - kept)));
+  const windows = range(0, kernel).flatMap((tap) => byToken((lane, i) => inHistory(lane, i + tap - kept)));
   const recent = chunks.flatMap(({ count }, lane) =>
-    range(kept).map((i) => inHistory(lane, count - kept + i)),
+    range(0, kept).map((i) => inHistory(lane, count - kept + i)),
   );
   const tokens = chunks.flatMap(({ offset, count }) =>
-    range(length).map((i) => offset + Math.min(i, count - 1)),
+    range(0, length).map((i) => offset + Math.min(i, count - 1)),
   );
-  const mask = chunks.flatMap(({ count }) => range(length).map((i) => Number(i < count)));
+  const mask = chunks.flatMap(({ count }) => range(0, length).map((i) => Number(i < count)));
   const places = byToken((lane, i) => lane * length + i);
   return {
     window_index: tensor(Int32Array.from(windows), [kernel, places.length]),

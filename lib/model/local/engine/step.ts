@@ -1,3 +1,4 @@
+import { range } from "../../../formats/values";
 import { tensor } from "../../onnx/runtime";
 import { addScaled } from "../../vectors";
 import type { Checkpoint } from "../checkpoint";
@@ -38,7 +39,7 @@ export async function runStep(
   { model, gpu, checkpoint, network, cache }: Machinery,
 ): Promise<void> {
   const ids = chunks.flatMap(({ sequence, from, count }) => sequence.ids.slice(from, from + count));
-  const positions = chunks.flatMap(({ from, count }) => Array.from({ length: count }, (_, i) => from + i));
+  const positions = chunks.flatMap(({ from, count }) => range(from, from + count));
   const stored = chunks.some(({ sequence, count }) => !sequence.isPassing || count < sequence.pending);
   const slots = slotsOf(chunks);
   const tiling = tile(chunks, model, gpu);
