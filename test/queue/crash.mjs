@@ -23,7 +23,8 @@ export async function crashEverything(t, settings) {
   const [out, gate] = [join(folder, "run"), join(folder, "gate")];
   const queue = ["--queue", server.url, ...MODEL];
   const coordinator = () => command(t, ["run", STUDY, "--out", out, "--queue-timeout", "3", ...queue]);
-  const worker = () => command(t, ["worker", "--study", STUDY, ...queue], { env: { GATE: gate } });
+  const worker = (...flags) =>
+    command(t, ["worker", "--study", STUDY, ...queue, ...flags], { env: { GATE: gate } });
   const open = (items) => writeFileSync(gate, String(items));
   const stored = (items) => until(() => storedIn(out, "gated") >= 3 * items);
 
@@ -32,7 +33,8 @@ export async function crashEverything(t, settings) {
   await stored(10);
   // The one worker holds the next items, so nothing more is stored unless they are taken from it.
   await doomed.kill();
-  const workers = [worker(), worker()];
+  // Room for every trial, or those that wait at the gate could fill both before the dead worker's come back.
+  const workers = [1, 2].map(() => worker("--batch-size", "256"));
   open(20);
   await stored(20);
   await first.says(/has gone silent/);
