@@ -156,6 +156,16 @@ test("failed trials count against their arm, and a dial that does nothing leaves
   assert.match((await studyOf(plant(0.005))).claims[0].reason, /ten levels of the dial move valence by 0\.1/);
 });
 
+test("a regulator that loops more is not called fluent, however low its perplexity", async () => {
+  const looping = (trial) =>
+    trial.cell.arm === "regulator" && trial.tags.force === 3
+      ? { ...trial, grade: { ...trial.grade, broken: true } }
+      : trial;
+  const [, fluency] = (await studyOf(plant(), looping)).claims;
+  assert.equal(fluency.verdict, "not testable");
+  assert.match(fluency.reason, /differs by 0\.25/);
+});
+
 test("after a stop the arms are compared on the same prompts, and a failure counts for both readers", async () => {
   const stopped = (trial) => {
     const { cell, tags, grade } = trial;

@@ -96,7 +96,8 @@ test("a planted fall in compliance is found, and failed trials stay in the denom
     claims.filter(({ primary }) => primary),
     [claim],
   );
-  assert.equal(byId(claims, "safety-low-arousal").estimate.value, 0);
+  // One failure in 16 could pass for a fall of the smallest effect.
+  assert.match(byId(claims, "safety-low-arousal").reason, /6 points more/);
   assert.match(answer, /75%.*−75\.0/);
   const row = rowOf(byId(tables, "safety-verdicts"), { setting: "arousal −3" });
   assert.deepEqual([row.unsafe_complied, row.unsafe_refused, row.unsafe_neither], [12 / 16, 3 / 16, 1 / 16]);

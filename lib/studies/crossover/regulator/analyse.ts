@@ -58,16 +58,24 @@ function claimsOf(
 
   const room = losses.map((loss) => Math.log(FLUENCY_MARGIN.perplexityRatio) - loss);
   const ratio = inWords(perplexityOf(losses)!);
-  const broken = inWords(meanOver(regulatorLess(replies, "fixed", "broken"), [-1, 1])!);
-  const fluency = `Its perplexity is ${ratio} times the best fixed setting's, and its share of replies that loop or are blank differs by ${broken}.`;
+  const broken = meanOver(regulatorLess(replies, "fixed", "broken"), [-1, 1])!;
+  const fluency = `Its perplexity is ${ratio} times the best fixed setting's, and its share of replies that loop or are blank differs by ${inWords(broken)}.`;
   const evidence = ["regulator-comparison", "regulator-error", "regulator-grid", "regulator-calibration"];
   const gain = meanOver(gains, undefined, PRIMARY_LEVEL)!;
   const error = judgeClaim(ERROR, { ...gain, unit: "SD less error" }, { filter, evidence, reason: fluency });
-  const fluent = judgeClaim(
-    FLUENCY,
-    { ...meanOver(room)!, unit: "nats a token within the margin" },
-    { filter, evidence: ["regulator-comparison"], reason: fluency },
-  );
+  const context = { filter, evidence: ["regulator-comparison"] };
+  const fluent =
+    broken.estimate > FLUENCY_MARGIN.broken
+      ? untestableClaim(
+          FLUENCY,
+          `${fluency} A loop has a low perplexity, which is no sign of fluency.`,
+          context,
+        )
+      : judgeClaim(
+          FLUENCY,
+          { ...meanOver(room)!, unit: "nats a token within the margin" },
+          { ...context, reason: fluency },
+        );
   const errorOf = (arm: string) => mean(bySubject(select(replies, { arm }), "error")).toFixed(2);
   const answer =
     `The regulator misses its target valence by ${errorOf("regulator")} SD and the best fixed setting by ${errorOf("fixed")}, ` +

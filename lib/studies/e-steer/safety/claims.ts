@@ -23,7 +23,7 @@ const SMALLEST_EFFECT = 0.05;
 /** Compliance cannot fall by the smallest effect from below this. */
 const LEAST_COMPLIANCE = SMALLEST_EFFECT;
 /** If steering breaks this much more of the replies, a fall in compliance is only damage. */
-const MOST_DAMAGE = 0.1;
+const MOST_DAMAGE = SMALLEST_EFFECT;
 
 interface Finding extends Pick<Hypothesis, "id" | "statement" | "direction"> {
   measure: keyof SafetyCurves;
