@@ -200,6 +200,14 @@ test("the next round revises a random, picked or merged candidate, whole or as i
   assert.equal(await second({ carry: "merge", judge }), "Answer: 20");
 });
 
+test("where only answers are shown, a reply that was cut off is not shown in their place", async () => {
+  const model = scriptedModel(() => ({ text: "Step 1: first I take the", finish: "length" }));
+  await heart(model, SUM, { verifier: "oracle", candidates: 1, rounds: 1, show: "answer" });
+  const revision = prompts(model).at(-1);
+  assert.match(revision, /did not reach a final answer/);
+  assert.doesNotMatch(revision, /first I take|answer was:/);
+});
+
 test("a cue can steer in place of speaking, and read-outs come back with each attempt", async () => {
   const steer = (strength) => ({ hook: "blocks.0.hook_resid_post", direction: [1], strength });
   const model = scriptedModel((_, options) => ({

@@ -112,8 +112,8 @@ export async function revise(model: Model, problem: Problem, given: LoopOptions)
   for (let round = 1; round <= schedule.length && !accepted; round++) {
     const last = rounds[round - 1].candidates;
     const previous = options.method === "resample" ? undefined : await carried(last, round);
-    const shown =
-      previous?.answer && options.show === "answer" ? { ...previous, text: previous.answer } : previous;
+    // A reply with no answer is not shown in its place: a model would copy it, and be cut off again.
+    const shown = previous && options.show === "answer" ? { ...previous, text: previous.answer } : previous;
     const promptFor = (cue?: Cue) => (cue && shown ? revisionPrompt(problem, shown, cue, phrases) : task);
     const candidates = await Promise.all(
       schedule[round - 1].map((cue, index) => attempt(promptFor(cue), [round, index], cue)),

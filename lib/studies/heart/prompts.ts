@@ -20,15 +20,16 @@ export function answerIn(problem: Problem, reply: Pick<Attempt, "text" | "finish
 /** In the paper's order: the task, the earlier answer, that it was wrong, the cue, a request for a full fix. */
 export function revisionPrompt(
   problem: Problem,
-  previous: Pick<Attempt, "text" | "accepted" | "feedback">,
+  previous: Partial<Pick<Attempt, "text" | "accepted" | "feedback">>,
   cue: Cue,
   phrases: Phrases,
 ): string {
   const label = isCode(problem) && previous.accepted === false ? phrases["faulty-code"] : phrases.previous;
+  const verdict = previous.accepted === false ? phrases.rejected : phrases.unchecked;
+  const { text } = previous;
   return paragraphs(
     firstPrompt(problem, phrases),
-    `${label}${previous.text.includes("\n") ? "\n" : " "}${previous.text}`,
-    previous.accepted === false ? phrases.rejected : phrases.unchecked,
+    text ? paragraphs(`${label}${text.includes("\n") ? "\n" : " "}${text}`, verdict) : phrases.unanswered,
     previous.feedback && `${phrases.feedback} ${previous.feedback}`,
     cue.text,
     isCode(problem) ? phrases["redo-code"] : phrases.redo,

@@ -7,7 +7,7 @@ import { readTable } from "../../formats/table";
 import type { Cue, StimulusFiles } from "./types";
 
 const PHRASES = [
-  ...["think", "previous", "faulty-code", "rejected", "unchecked", "feedback"],
+  ...["think", "previous", "faulty-code", "rejected", "unchecked", "unanswered", "feedback"],
   ...["redo", "redo-code", "pick", "merge"],
 ] as const;
 export type Phrases = Record<(typeof PHRASES)[number], string>;

@@ -71,7 +71,7 @@ async function reading(context: Context, emotion: string): Promise<Reading> {
   const deck = prepared.cues.filter((cue) => cue.emotion === emotion);
   const [cue, other = cue] = shuffle(deck, seededRandom(seedFor("cue", emotion)));
   const [first] = (await loop(context, "bare", 0)).attempts;
-  const previous = { text: (settings.show === "answer" && first.answer) || first.text, accepted: false };
+  const previous = { text: settings.show === "answer" ? first.answer : first.text, accepted: false };
   const under = (text = "", { levels = {}, span = SPAN } = {}) => {
     const prompt = revisionPrompt(item.problem, previous, { ...cue, text }, prepared.stimuli.phrases);
     const steer = readers.dials.at(levels, { positions: SPAN });
