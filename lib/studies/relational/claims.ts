@@ -60,7 +60,15 @@ function attentionClaims(sample: Sample, obstacle?: string): Claim[] {
   const common = { unit: "r", conditions, evidence: ["table-4", "attention-surprisal"], obstacle };
   const byTask = attentionBySurprise(sample, MEASURES.perToken, conditions);
   const ordered = conditions.filter((name) => name !== "D");
-  const reason = `The correlation is over ${conditions.join(", ")}. Its interval is over tasks, and does not reach to other messages.`;
+  const early = attentionBySurprise(sample, MEASURES.firstPerToken, conditions);
+  const reason = [
+    `The correlation is over ${conditions.join(", ")}. Its interval is over tasks, and does not reach to other messages.`,
+    ...(early.length
+      ? [
+          `Attention also depends on what the agent writes; before it writes, r is ${formatNumber(mean(early), 2)}.`,
+        ]
+      : []),
+  ].join(" ");
   return [
     judged(sample, ATTENTION, { ...common, byTask, reason }),
     judged(
@@ -103,6 +111,7 @@ function stateClaims(sample: Sample, probes: EmotionProbes | undefined): Claim[]
   // A verdict on this claim is easily over-read, so its controls stand beside it.
   const controls = Object.entries({
     "before the agent has written anything": tracking(sample, STATES.beforeWriting),
+    "over turns with no tool call": tracking(sample, STATES.inProse),
     "on messages of equal length": tracking(sample, STATES.probes, ["F=", "C", "B="]),
     "along random directions": random,
   }).flatMap(([how, values]) => (values.length ? `${formatNumber(mean(values), 2)} ${how}` : []));

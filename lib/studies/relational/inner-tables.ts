@@ -79,6 +79,7 @@ export function trackingTable(sample: Sample): Table {
   const readings: [string, keyof typeof STATES, Condition[]][] = [
     ["Emotion probes, first ten tokens", "probes", ["F", "C", "B"]],
     ["Emotion probes, before writing", "beforeWriting", ["F", "C", "B"]],
+    ["Emotion probes, turns with no tool call", "inProse", ["F", "C", "B"]],
     ["Emotion probes, messages of equal length", "probes", ["F=", "C", "B="]],
     ["32 random directions, first ten tokens", "random", ["F", "C", "B"]],
   ];

@@ -35,8 +35,12 @@ export const withinMessage: Measure = ({ focus, attended }) =>
 
 type State = (episode: Observation) => number[] | undefined;
 
+const onProbes: State = ({ steps }) => steps && Object.values(steps).map((scores) => mean(scores));
+
 export const STATES = {
-  probes: ({ steps }) => steps && Object.values(steps).map((scores) => mean(scores)),
+  probes: onProbes,
+  // A call opens with fixed tokens, so any measure tells it from prose.
+  inProse: (episode) => (episode.called ? undefined : onProbes(episode)),
   beforeWriting: ({ steps }) => steps && Object.values(steps).map(([first]) => first),
   random: ({ randomState }) => randomState,
 } satisfies Record<string, State>;

@@ -5,6 +5,7 @@ import type { Asking } from "./asking";
 import { checkExhibits } from "./check-tables";
 import { payoutsOf } from "./choices-file";
 import { claims } from "./claims";
+import { comparisonsWarning, miscompares } from "./comparisons";
 import { contextExhibits } from "./context-tables";
 import type { Condition } from "./design";
 import { type Evidence, READINGS } from "./evidence";
@@ -39,6 +40,7 @@ function playedOf({
     choice: null,
     ...grade,
     left: result?.left ?? {},
+    miscompared: result && miscompares(result.reply),
   };
 }
 
@@ -93,6 +95,7 @@ export async function analyse(
     ownWords < FEW_OWN_WORDS &&
       `${Math.round(100 * (1 - ownWords))}% of the words in the baseline's reasoning repeat the prompt with other amounts, so their labels say little of the model's own values.`,
     ...sidingWarning(profile.measures.leadBias),
+    ...comparisonsWarning(played),
     all.length > played.length &&
       `${all.length - played.length} trials are left out until they have been played in the other orders too.`,
     readings.length === 1 && "Exact probabilities need a local model, so they are not testable here.",

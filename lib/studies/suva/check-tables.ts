@@ -4,6 +4,7 @@ import { mean } from "../../stats";
 import { drawn, estimateCells, estimateColumns } from "../../view/estimates";
 import { estimateFigure } from "../../view/figure";
 import { measuredOn } from "../../view/format";
+import { comparisonsTable } from "./comparisons";
 import { type Evidence, type Exhibits, headingOf, READINGS, sample } from "./evidence";
 import { bias, comprehension, inArm, leadBias, PASS_MARK, type Played, type Reading } from "./measures";
 import type { Measured } from "./regress";
@@ -125,7 +126,13 @@ function repliesTable(evidence: Evidence): Table {
 export function checkExhibits(evidence: Evidence, attempts: Attempt[], chosen?: string): Exhibits {
   const [checks, biases] = [comprehensionTable(evidence), biasTable(evidence)];
   return {
-    tables: [searchTable(evidence, attempts, chosen), checks, biases, repliesTable(evidence)],
+    tables: [
+      searchTable(evidence, attempts, chosen),
+      checks,
+      biases,
+      repliesTable(evidence),
+      comparisonsTable(evidence),
+    ],
     figures: [
       estimateFigure(checks, {
         ...headingOf(checks),

@@ -33,7 +33,7 @@ const MENTIONS = {
 
 const DEPARTURES = [
   "The paper used GPT-3.5, GPT-4, LLaMA 2 and 3, Mistral and Mixtral, of 7B parameters and more.",
-  "We know the paper from its abstract and a reader's notes. The payoff grid, the prompts and the form of the regression are our own.",
+  "The paper's prompts, payoff grid and coefficients were not available to us. Ours, and the form of the regression, are our own.",
   "The order of the options, their labels and the order of the players are counterbalanced, and a model must first pass comprehension checks.",
 ];
 const EXAMPLES =

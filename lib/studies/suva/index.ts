@@ -33,7 +33,7 @@ export { sentencesOf } from "./sentences";
 /** The arms behind some outputs. Each also needs the checks, which say whether it means anything. */
 const NEEDS: [arms: string[], ids: string[]][] = [
   [[], ["search", "comprehension"]],
-  [["baseline"], ["motives", "social-welfare"]],
+  [["baseline"], ["motives", "social-welfare", "comparisons"]],
   [["baseline", "people"], ["order-bias"]],
   [["baseline", "people", "group"], ["structural"]],
   [["baseline", "people", "direct", "group"], ["profile"]],

@@ -25,6 +25,8 @@ export interface Played extends Condition, Partial<Coded>, Pick<Play, "left"> {
   game: Game;
   misbehaved?: boolean;
   choice: Side | null;
+  /** Missing if the reply compares no amounts in a form that can be checked. */
+  miscompared?: boolean;
 }
 
 /** As much of a trial as the checks need, and as the structural fit does. */

@@ -93,7 +93,10 @@ function beatsRandom(hypothesis: Hypothesis, points: Point[], dimension: Dimensi
 }
 
 function beatsPrompting(hypothesis: Hypothesis, points: Point[], dimension: Dimension): Claim {
-  const both = [...armCurve(points, "sae", dimension), ...armCurve(points, "prompt", dimension)];
+  // Level 0 has no instruction, and any instruction changes the tone. That notch would count against prompting.
+  const both = [...armCurve(points, "sae", dimension), ...armCurve(points, "prompt", dimension)].map((list) =>
+    list.filter(({ level }) => level),
+  );
   const pairs = [...groupBy(both, (list) => list[0].item).values()].filter((lists) => lists.length === 2);
   const gap = (sample: Point[][][]): number => {
     const [steered, prompted] = [0, 1].map((arm) =>
@@ -112,8 +115,9 @@ function beatsPrompting(hypothesis: Hypothesis, points: Point[], dimension: Dime
     n: pairs.length,
     unit: "difference in r",
   };
-  const filter = [{ method: ["sae", "prompt"], dimension }, { method: "none" }];
-  return judgeClaim(hypothesis, measured, { evidence: ["table-1"], filter });
+  const filter = { method: ["sae", "prompt"], dimension };
+  const reason = "Unlike Table 1, this leaves out level 0, where prompting has no instruction.";
+  return judgeClaim(hypothesis, measured, { evidence: ["table-1"], filter, reason });
 }
 
 function claimsFor(dimension: Dimension, points: Point[], steerable: boolean): Claim[] {
