@@ -5,8 +5,20 @@ export type { JobOptions, Progress } from "./formats/progress";
 export type { Tensor } from "./formats/safetensors";
 export { readTable } from "./formats/table";
 
-export { CapabilityError, loadModel, remoteModel } from "./model";
+export {
+  emotionDials,
+  generateItems,
+  loadModel,
+  remoteModel,
+  run,
+  sweepProbes,
+  trainProbe,
+  trainSae,
+} from "./checked";
+
+export { CapabilityError } from "./model";
 export type {
+  Addition,
   Capture,
   CaptureOptions,
   Controller,
@@ -18,6 +30,7 @@ export type {
   Model,
   ModelInfo,
   Positions,
+  Precision,
   Prompt,
   ReadOut,
   RemoteOptions,
@@ -30,7 +43,6 @@ export type {
 
 export { ordinaryTokens } from "./interpret/activations";
 export {
-  emotionDials,
   emotionFeatures,
   exportControlVector,
   importControlVector,
@@ -50,11 +62,10 @@ export {
   saveActivations,
   saveSae,
   topExamples,
-  trainSae,
 } from "./interpret/sae";
 export { emotionRegulator, type Regulator } from "./interpret/regulator";
 export { type Lens, logitLens } from "./interpret/lens";
-export { loadProbe, probeFeatures, saveProbe, sweepProbes, trainProbe, wordCounts } from "./interpret/probes";
+export { loadProbe, probeFeatures, saveProbe, wordCounts } from "./interpret/probes";
 export type { Probe, ProbeFeatures, ProbeOptions, ProbeScore, ProbeSweep } from "./interpret/probes";
 export { emotionProbes, type EmotionProbes } from "./interpret/emotion-probes";
 export {
@@ -68,7 +79,6 @@ export {
 
 export {
   chooseDifficulty,
-  generateItems,
   grade,
   judge,
   judgeEquals,
@@ -86,8 +96,21 @@ export type { Grade, Item, Rubric } from "./tasks";
 export * as stats from "./stats/public";
 
 export { defineStudy, judgeClaim, readRun, untestableClaim } from "./experiment";
-export type { Claim, Contrast, Design, Figure, Filter, GradedTrial, Study, Table, Trial } from "./experiment";
-export { run, type RunOptions, type RunResult } from "./studies/run";
+export type {
+  Claim,
+  Contrast,
+  Design,
+  Figure,
+  Filter,
+  GradedTrial,
+  Hypothesis,
+  Manifest,
+  StoredStudy,
+  Study,
+  Table,
+  Trial,
+} from "./experiment";
+export type { RunOptions, RunResult } from "./studies/run";
 export { compareRuns, referenceResults, writeReport } from "./studies/results";
 
 export { codeReasoning, fitPreferences, play, profileFigure, socialProfile } from "./studies/suva";

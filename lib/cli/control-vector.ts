@@ -10,7 +10,7 @@ import { interruptible, oneLine } from "./job";
 import { addLocalModelOptions, type ModelFlags, withModel } from "./model-options";
 
 interface ExportFlags extends ModelFlags {
-  set: Record<string, number>;
+  levels: Record<string, number>;
   dials?: string;
   out: string;
 }
@@ -46,9 +46,9 @@ function printAdditions(steer: Addition[]): void {
 }
 
 /** Before the model is loaded and its dials fitted, which may take minutes. */
-function checkExport({ set, dials, out }: ExportFlags): void {
+function checkExport({ levels, dials, out }: ExportFlags): void {
   if (!/\.gguf$/i.test(out)) throw new UsageError(`--out should end in .gguf, but is ${out}`);
-  const unknown = Object.keys(set).find((name) => !DIMENSIONS.some((known) => known === name));
+  const unknown = Object.keys(levels).find((name) => !DIMENSIONS.some((known) => known === name));
   if (!dials && unknown !== undefined) {
     throw new UsageError(`There is no dial "${unknown}"; the dials are ${DIMENSIONS.join(", ")}`);
   }
@@ -57,7 +57,7 @@ function checkExport({ set, dials, out }: ExportFlags): void {
 async function exportVector(model: Model, flags: ExportFlags, job: JobOptions): Promise<void> {
   const { emotionDials, exportControlVector, loadDials } = await import("../interpret/dials/index.js");
   const dials = flags.dials ? loadDials(flags.dials) : await emotionDials(model, job);
-  printAdditions(await exportControlVector(model, dials.at(flags.set), flags.out, job));
+  printAdditions(await exportControlVector(model, dials.at(flags.levels), flags.out, job));
   console.log(`Wrote ${resolve(flags.out)}. Give it to llama.cpp with --control-vector.`);
 }
 
@@ -83,7 +83,7 @@ export function addControlVectorCommand(program: Command): void {
   const exporter = command
     .command("export")
     .description("write a setting of the dials as a GGUF control vector")
-    .requiredOption("--set <levels>", "such as valence=6,arousal=-3", levelsArgument)
+    .requiredOption("--levels <list>", "such as valence=6,arousal=-3", levelsArgument)
     .requiredOption("--out <file>", "the .gguf file to write")
     .option("--dials <file>", "a file of saveDials (default: the model's emotion dials)");
   addLocalModelOptions(exporter).action((flags: ExportFlags) =>

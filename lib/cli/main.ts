@@ -47,7 +47,7 @@ function complain(message: string): void {
   process.stderr.write(`${clear}affect-lab: ${oneLine(message.replace(/^error: /, "")).trim()}\n`);
 }
 
-function buildProgram(): Command {
+export function buildProgram(): Command {
   const { version, description } = readJson(packagePath("package.json")) as Record<string, string>;
   const program = new Command("affect-lab")
     .description(description)

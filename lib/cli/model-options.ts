@@ -39,7 +39,10 @@ export function addLocalModelOptions(command: Command): Command {
   return command
     .optionsGroup("Model:")
     .option("--model <name>", `a hub id or a folder (default: ${DEFAULT_MODEL})`)
-    .option("--revision <name>", "a branch, tag or commit on the hub (default: main)")
+    .option(
+      "--revision <name>",
+      "a branch, tag or commit on the hub (default: main; for the default model, a fixed commit)",
+    )
     .option("--adapter <name>", "a PEFT LoRA adapter to merge in: a hub id or a folder")
     .option("--reuse-base", "with an adapter, accept the base model's dials and probes")
     .addOption(new Option("--precision <name>", "the weights' precision (default: q8)").choices(PRECISIONS))

@@ -17,7 +17,7 @@ interface Flags {
   sets: boolean;
   program: boolean;
   jupyter: boolean;
-  roberta?: boolean;
+  reader?: ReaderName;
 }
 
 const NOTEBOOKS_SETS = ["emobank"];
@@ -40,11 +40,11 @@ async function prepare(flags: Flags, job: JobOptions): Promise<void> {
   const sets = [...(flags.sets ? NOTEBOOKS_SETS : []), ...(flags.set ?? [])];
   sets.forEach((await import("../tasks/sets/catalogue.js")).findSet);
   if (folder) claimFolder(folder);
-  const readers: ReaderName[] = flags.roberta ? ["minilm", "roberta"] : ["minilm"];
+  const readers: ReaderName[] = [...new Set(["minilm", flags.reader ?? "minilm"] as const)];
   const uses = await fetchNeeds({ ...flags, models, sets, readers }, job);
   const names = [
     ...models.map((id) => (flags.dials ? `${id} with its dials` : id)),
-    flags.roberta ? "both readers" : "the reader",
+    readers.length > 1 ? "both readers" : "the reader",
     ...sets,
   ];
   if (!folder) {
@@ -76,7 +76,12 @@ export function addPrepareCommand(program: Command): void {
       new Option("--precision <name>", "fit dials for this precision (default: q8)").choices(PRECISIONS),
     )
     .option("--set <name>", "a further public set, such as gsm8k; may repeat", collect)
-    .option("--roberta", "also the more accurate VAD reader (500 MB)")
+    .addOption(
+      new Option("--reader <name>", "a further VAD reader; roberta is more accurate, and 500 MB").choices([
+        "minilm",
+        "roberta",
+      ]),
+    )
     .option("--no-dials", "fit no emotion dials")
     .option("--no-sets", "leave out the public sets that the notebooks use")
     .option("--no-jupyter", "leave out JupyterLab")

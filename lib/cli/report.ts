@@ -12,12 +12,17 @@ interface Flags {
   study?: string[];
 }
 
-/** The code for each stored study. A file is run only if the user names it, never because a folder does. */
-async function codeFor(stored: StoredStudy[], files: string[] = []): Promise<Study[]> {
+/** A file is run only if the user names it, never because a folder does. */
+async function givenStudies(stored: StoredStudy[], files: string[] = []): Promise<Study[]> {
   const { findStudy } = await import("../studies/find.js");
   const given = await Promise.all(files.map(findStudy));
   const unused = given.find(({ name }) => !stored.some((study) => study.name === name));
   if (unused) throw new UsageError(`None of these folders holds the study ${unused.name}.`);
+  return given;
+}
+
+/** The code for each stored study. */
+async function codeFor(stored: StoredStudy[], given: Study[]): Promise<Study[]> {
   const { STUDIES } = await import("../studies/index.js");
   return stored.map(({ name, manifest: { source } }) => {
     const study = [...given, ...(source ? [] : Object.values(STUDIES))].find((found) => found.name === name);
@@ -30,14 +35,15 @@ async function reportCommand(dirs: string[], flags: Flags, job: AnalyseOptions):
   const { analyseStudy, readRun } = await import("../experiment/index.js");
   const { writeReport } = await import("../studies/results/index.js");
   const stored = dirs.flatMap(readRun);
-  const studies = flags.reanalyse || flags.regrade || flags.study ? await codeFor(stored, flags.study) : [];
+  const given = await givenStudies(stored, flags.study);
+  const studies = flags.reanalyse || flags.regrade ? await codeFor(stored, given) : [];
   for (const [index, study] of studies.entries()) {
     console.log(
       describeStudy(await analyseStudy(study, stored[index].folder, { ...job, regrade: flags.regrade })),
     );
   }
   const path = resolve(flags.out ?? resolve(dirs[0], dirs.length > 1 ? "comparison.html" : "report.html"));
-  await writeReport(dirs, path, { studies });
+  await writeReport(dirs, path, { studies: given });
   console.log(`Report: ${path}`);
 }
 
@@ -54,6 +60,6 @@ export function addReportCommand(program: Command): void {
     )
     .option("--reanalyse", "first rebuild the tables, figures and claims from the stored trials")
     .option("--regrade", "first grade the stored trials again, then analyse")
-    .option("--study <file>", "your own study's file, to analyse with; may repeat", collect)
+    .option("--study <file>", "your own study's file, to analyse or compare with; may repeat", collect)
     .action((dirs: string[], flags: Flags) => interruptible((job) => reportCommand(dirs, flags, job)));
 }

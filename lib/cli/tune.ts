@@ -46,7 +46,7 @@ async function tuneCommand(flags: Flags, job: AnalyseOptions): Promise<void> {
   const { loadTask } = await import("../tasks/index.js");
   const { names, sheet, decimal, encoding, answerFormat } = flags;
   const { budget, maxTokens, temperature, thinking, reasoning, seed, out, try: settings } = flags;
-  const reading = { names, sheet, decimal, encoding, answerFormat, onNote: job.onWarning };
+  const reading = { names, sheet, decimal, encoding, answerFormat, onWarning: job.onWarning };
   const items = await loadTask(flags.task, { ...job, ...reading });
   const dials = flags.dials === undefined ? undefined : loadDials(flags.dials);
   const options = { ...job, budget, maxTokens, temperature, thinking, reasoning, seed, out, settings, dials };

@@ -7,8 +7,6 @@ export const DEFAULT_CONCURRENCY = 64;
 export interface AnalyseOptions extends JobOptions {
   /** Replaces the grades, even if the grader seems not to have changed. */
   regrade?: boolean;
-  /** Hears of what goes wrong without ending the run, such as a failed trial. */
-  onWarning?: (message: string) => void;
 }
 
 export interface StudyOptions extends AnalyseOptions {

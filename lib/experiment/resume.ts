@@ -10,7 +10,7 @@ import type { StudyOptions } from "./options";
 import { checkContrasts, chosenOutputs, contrastsOf, outputsOf } from "./outputs";
 import { type Difference, describeDifferences, differences } from "./plain";
 import { type Plan, type PlannedTrial, planTrials } from "./plan";
-import { resolveSettings } from "./settings";
+import { resolveSettings, withNewDefaults } from "./settings";
 import { trialHash } from "./source";
 import type { Item, Manifest, Study, Trial, Usage } from "./types";
 
@@ -112,6 +112,7 @@ function checkOneModel(study: Study, options: StudyOptions): void {
 export async function readStanding(request: Request): Promise<Standing> {
   const { study, options, folder, settings, plan, chosen } = request;
   const manifest = readManifest(folder);
+  if (manifest) manifest.settings = withNewDefaults(study, manifest.settings);
   const counts = { ok: 0, failed: 0, notTestable: 0 };
   const usage = { promptTokens: 0, replyTokens: 0 };
   const stored = new Map<string, Trial["status"]>();

@@ -13,7 +13,7 @@ import { lockFolder } from "./lock";
 import type { AnalyseOptions, StudyOptions } from "./options";
 import { chosenOutputs, contrastsOf } from "./outputs";
 import { checkRunFolder, readRequest, readStanding, type Request, type Standing } from "./resume";
-import { resolveSettings } from "./settings";
+import { resolveSettings, withNewDefaults } from "./settings";
 import { sourceOf, trialHash } from "./source";
 import type { Manifest, StoredStudy, Study } from "./types";
 
@@ -118,11 +118,14 @@ export async function analyseStudy(
   const { name, version } = readStudy(folder).manifest.study;
   if (name !== study.name || version !== (study.version ?? 1)) {
     const given = `${study.name} version ${study.version ?? 1}`;
-    throw new UsageError(`${folder} holds ${name} version ${version}, not ${given}.`);
+    throw new UsageError(
+      `${folder} holds ${name} version ${version}, not ${given}. Its stored analysis still opens, without --reanalyse.`,
+    );
   }
   const lock = await lockFolder(folder);
   try {
     const manifest = readManifest(folder) as Manifest;
+    manifest.settings = withNewDefaults(study, manifest.settings);
     const held = { study, folder, manifest, lock, options };
     if (manifest.exported) await checkExport(held);
     else {

@@ -35,6 +35,16 @@ function freeze<T>(value: T): T {
   return value;
 }
 
+/** Stored settings, with the default of each setting that the study has gained since. */
+export function withNewDefaults(study: Study, stored: Settings): Settings {
+  try {
+    return merge(plain(study.settings?.parse(stored) ?? {}, "The settings"), stored) as Settings;
+  } catch {
+    // The schema has changed in some other way, which those who compare the settings will name.
+    return stored;
+  }
+}
+
 /** A study's settings: the schema's defaults, then the profile, then `config`. They are frozen. */
 export function resolveSettings(study: Study, profile: Profile = "quick", config: unknown = {}): Settings {
   const offered = study.profiles ? PROFILES.filter((p) => p === "quick" || study.profiles?.[p]) : PROFILES;

@@ -11,7 +11,15 @@ export interface Progress {
 /** The options that every long job takes. */
 export interface JobOptions {
   onProgress?: (progress: Progress) => void;
+  /** Hears of what goes wrong, or was assumed, without ending the job. */
+  onWarning?: (message: string) => void;
   signal?: AbortSignal;
+}
+
+/** Tells a job's listener, or else the process. */
+export function warn({ onWarning }: Pick<JobOptions, "onWarning">, message: string): void {
+  if (onWarning) onWarning(message);
+  else process.emitWarning(message);
 }
 
 /** `Promise.all` over `items` that reports each finished one. */

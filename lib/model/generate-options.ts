@@ -9,6 +9,9 @@ export type Decoding = Required<
 
 /** A request's decoding settings, checked and with their defaults. `topK` is infinite when unset. */
 export function decodingOf(options: GenerateOptions): Decoding {
+  const foreign = Object.keys(options).find((name) => name.includes("_"));
+  if (foreign)
+    throw new UsageError(`There is no option ${foreign}. Ours are spelt as maxTokens and topP are.`);
   const { maxTokens = 256, temperature = 0, topP = 1, topK = Infinity, seed = 0 } = options;
   const stop = [options.stop ?? []].flat();
   const check = (name: string, value: unknown, valid: boolean, expected: string): void => {

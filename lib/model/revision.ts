@@ -13,6 +13,6 @@ export function checkRevision(
   throw new UsageError(
     ofBase
       ? `${what} comes from the base model, without the adapter. To use it all the same, load with reuseBase (--reuse-base).`
-      : `${what} comes from model revision ${theirs}, but this is ${ours}`,
+      : `${what} comes from model revision ${theirs}, but this is ${ours}. If that is a commit on the hub, load it with revision (--revision ${revision}).`,
   );
 }

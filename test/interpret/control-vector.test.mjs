@@ -127,13 +127,13 @@ test("a dial's relative strength becomes a length, in the library and on the com
     );
   };
   assert.match(
-    cli("export", "--dials", saved, "--set", "heat=10", "--out", out).stdout,
+    cli("export", "--dials", saved, "--levels", "heat=10", "--out", out).stdout,
     /blocks\.1\.hook_resid_post: adds/,
   );
   const [, plain, steered] = /Without it: (.*)\n\nWith it: (.*)/.exec(
     cli("import", out, "--prompt", "Hi", "--max-tokens", "8").stdout,
   );
   assert.notEqual(plain, steered);
-  const { status, stderr } = cli("export", "--set", "heat=10", "--out", out);
+  const { status, stderr } = cli("export", "--levels", "heat=10", "--out", out);
   assert.deepEqual([status, /no dial "heat"/.test(stderr)], [2, true]);
 });

@@ -126,8 +126,8 @@ function checkInstall(title, nodeFolder, source, { whole }) {
     test("it runs in a cell, with its types", async () => {
       write(
         "cell.mjs",
-        `import { connectKernel } from "affect-lab/dist/cli/workbench/kernel-client.js";
-        import { kernelSpec } from "affect-lab/dist/view/notebook/install.js";
+        `import { connectKernel } from "./node_modules/affect-lab/dist/cli/workbench/kernel-client.js";
+        import { kernelSpec } from "./node_modules/affect-lab/dist/view/notebook/install.js";
         const kernel = await connectKernel(kernelSpec().argv, ".");
         for (const code of process.argv.slice(2)) console.log((await kernel.execute(code)).text);
         await kernel.close();`,

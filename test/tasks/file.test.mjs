@@ -40,7 +40,7 @@ test("a spreadsheet's export with named columns gives the same items as a clean 
   ]);
   const text = "\uFEFFMeine Fragen\r\n\r\nFrage;Lösung\r\nGröße?;1,5\r\n\r\nPreis?;1,250\r\n";
   const notes = [];
-  const options = { names: { question: "Frage", answer: "Lösung" }, onNote: (note) => notes.push(note) };
+  const options = { names: { question: "Frage", answer: "Lösung" }, onWarning: (note) => notes.push(note) };
   assert.deepEqual(await load("export.csv", Buffer.from(text, "utf16le"), options), clean);
   assert.match(notes.join(), /export\.csv: .*above the header/);
   const doubtful = "question;answer\na;1,250\nb;7\n";
@@ -134,7 +134,7 @@ test("rows may carry a context, or tests for code; rows with images are left out
     { question: "What is shown?", image: "data:image/png;base64,AAAA", answer: "A dot" },
     { question: "Double x.", entry: "f", tests: "assertEqual(f(3), 6)" },
   ];
-  const [reading, code, ...rest] = await load("kinds.jsonl", rows, { onNote: (note) => notes.push(note) });
+  const [reading, code, ...rest] = await load("kinds.jsonl", rows, { onWarning: (note) => notes.push(note) });
   assert.match(promptFor(reading), /Ada did it\.\n\nWho\?/);
   assert.equal((await grade(code, "const f = (x) => 2 * x")).verdict, "correct");
   assert.equal((await grade(code, "const f = (x) => x")).verdict, "wrong");

@@ -8,7 +8,7 @@ import { preparedFolder } from "../../formats/prepared";
 import { cachedCommit } from "../../model/hub/cache";
 import { preparedModels, preparedRepository } from "../../model/hub/prepared";
 import { hubSettings } from "../../model/hub/settings";
-import { DEFAULT_MODEL } from "../../model/local/choices";
+import { DEFAULT_MODEL, DEFAULT_REVISION } from "../../model/local/choices";
 import { gpuFacts } from "../../model/local/device";
 import { Graph } from "../../model/onnx/graph";
 import { openSession, ort, tensor } from "../../model/onnx/runtime";
@@ -105,7 +105,7 @@ async function models(): Promise<Finding> {
     if (listed.length) return ["ok", `Whole in ${folder}: ${listed.map(({ id }) => id).join(", ")}`];
   }
   const settings = hubSettings();
-  return cachedCommit({ settings, id: DEFAULT_MODEL, revision: "main" })
+  return cachedCommit({ settings, id: DEFAULT_MODEL, revision: DEFAULT_REVISION })
     ? ["ok", `${DEFAULT_MODEL} is in ${settings.cache}`]
     : ["note", `${DEFAULT_MODEL} is downloaded on first use, or by "affect-lab prepare".`];
 }

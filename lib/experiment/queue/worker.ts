@@ -26,7 +26,6 @@ export interface WorkerOptions extends JobOptions {
   idleSeconds?: number;
   /** Hears when it begins and ends a run. */
   onStatus?: (message: string) => void;
-  onWarning?: (message: string) => void;
 }
 
 /** The offers on the server by their runs' ids, oldest first. */

@@ -94,6 +94,7 @@ export async function readTable<const C extends Columns>(
   path: string,
   options: TableOptions<C>,
 ): Promise<Table<C>> {
+  if (!options?.columns) throw new UsageError("readTable needs the columns to read, as { columns }.");
   try {
     checkOptions(options);
     return toTable(path, await readGrid(path, options), options) as Table<C>;

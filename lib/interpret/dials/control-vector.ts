@@ -1,6 +1,7 @@
 /** llama.cpp's control vectors: a GGUF file whose tensor `direction.N` is added to the output of block N. */
 import { UsageError } from "../../formats/errors";
 import { readGguf } from "../../formats/gguf";
+import { type JobOptions, warn } from "../../formats/progress";
 import { checkStamp } from "../../formats/stamp";
 import { allFinite } from "../../formats/tensor";
 import { checkRevision } from "../../model/revision";
@@ -15,13 +16,11 @@ export function shapeOf({ info }: Model): NonNullable<ModelInfo["shape"]> {
   throw new CapabilityError("internals", `A control vector needs a local model, which ${info.id} is not`);
 }
 
-interface ImportOptions {
+interface ImportOptions extends Pick<JobOptions, "onWarning"> {
   /** What every direction is multiplied by, as in `--control-vector-scaled`; 1 by default. */
   strength?: number;
   /** The first and the last block to steer, as in `--control-vector-layer-range`; all by default. */
   blocks?: readonly [first: number, last: number];
-  /** `process.emitWarning` by default. */
-  onWarning?: (message: string) => void;
 }
 
 /** llama.cpp and transformers name some families differently: "granite" and "granitemoehybrid". */
@@ -35,7 +34,6 @@ export function importControlVector(model: Model, path: string, options: ImportO
   const { family, blocks, width } = shapeOf(model);
   const { id, revision } = model.info;
   const { strength = 1, blocks: [first, last] = [1, blocks - 1] } = options;
-  const { onWarning = (message) => process.emitWarning(message) } = options;
   const { metadata, vectors } = readGguf(path, ARCHITECTURE);
   if (metadata.has("affect_lab.format")) {
     const [format, version] = ["format", "version"].map((key) => String(metadata.get(`affect_lab.${key}`)));
@@ -57,7 +55,7 @@ export function importControlVector(model: Model, path: string, options: ImportO
   if (!chosen.length) throw new UsageError(`${path} has no direction for blocks ${first} to ${last}`);
   const hint = String(metadata.get("controlvector.model_hint") ?? family);
   if (!isSameFamily(hint, family))
-    onWarning(`${path} was made for a ${hint} model, but ${id} is a ${family}`);
+    warn(options, `${path} was made for a ${hint} model, but ${id} is a ${family}`);
   return chosen
     .sort((a, b) => a.block - b.block)
     .map(({ block, direction }) => ({

@@ -1,4 +1,5 @@
 import { UsageError } from "../../formats/errors";
+import { isRecord } from "../../formats/values";
 import type { Addition, Positions } from "../../model/types";
 import type { Calibration } from "./calibrate";
 import type { DialCheck } from "./check";
@@ -65,6 +66,7 @@ export function makeDials<Name extends string>(data: DialsData<Name>): Dials<Nam
   return {
     ...data,
     at(levels, { positions = "reply" } = {}) {
+      if (!isRecord(levels)) throw new UsageError(`Give the levels by name, such as { ${names[0]}: 6 }`);
       const unknown = Object.keys(levels).find((name) => !Object.hasOwn(directions, name));
       if (unknown) throw new UsageError(`There is no dial "${unknown}"; the dials are ${names.join(", ")}`);
       return names.flatMap((name) => {

@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { createFolderAtomic } from "../../formats/atomic";
+import { warn } from "../../formats/progress";
 import type { Model } from "../../model/types";
 import { hashSae, loadSae, type Sae, saveSae } from "../sae";
 import { checkDials, failures } from "./check";
@@ -152,7 +153,7 @@ export async function emotionKit(model: Model, options: EmotionDialOptions = {})
     check: (calibrated) =>
       withReader(job, (reader) => checkDials(owner, reader, calibrated, pilot.slice(-CHECK_PROMPTS), job)),
   });
-  for (const failure of failures(dials)) process.emitWarning(failure);
+  for (const failure of failures(dials)) warn(options, failure);
   return { dials, features };
 }
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { messageOf, UsageError } from "../../formats/errors";
 import { hashValue } from "../../formats/hash";
 import { cachePath, packagePath } from "../../formats/paths";
-import type { JobOptions } from "../../formats/progress";
+import { type JobOptions, warn } from "../../formats/progress";
 import { checkRevision } from "../../model/revision";
 import { CapabilityError, type Model } from "../../model/types";
 import type { Sae } from "../sae";
@@ -85,7 +85,7 @@ export function fitName({ info }: Model, kind: "features" | "dials", inputs: unk
  */
 export async function cached<T>(
   name: string,
-  { refit, shipped }: { refit?: boolean; shipped?: boolean },
+  { refit, shipped, ...job }: JobOptions & { refit?: boolean; shipped?: boolean },
   read: (path: string) => T | Promise<T>,
   fit: (path: string) => Promise<void>,
 ): Promise<T> {
@@ -95,7 +95,7 @@ export async function cached<T>(
     try {
       return await read(place);
     } catch (error) {
-      process.emitWarning(`Passing over a stored fit that cannot be read: ${messageOf(error)}`);
+      warn(job, `Passing over a stored fit that cannot be read: ${messageOf(error)}`);
     }
   }
   await fit(path);
@@ -116,18 +116,19 @@ export async function withStrength<Name extends string>(
   options: FitOptions,
   { prompts: given, check }: Calibrating<Name> = {},
 ): Promise<Dials<Name>> {
-  const { strength, stimuli, refit, onProgress, signal } = options;
+  const { strength, stimuli, onProgress, signal } = options;
   if (strength !== undefined)
     return makeDials({ ...data, strengths: mapValues(data.directions, () => strength) });
   const prompts = given ?? (await tonePrompts("pilot", stimuli)).slice(0, CALIBRATION_PROMPTS);
   const name = fitName(model, "dials", [data, prompts]);
-  const dials = await cached(name, { refit, shipped: true }, loadDials<Name>, async (path) => {
+  const dials = await cached(name, { ...options, shipped: true }, loadDials<Name>, async (path) => {
     const calibrated = { ...data, ...(await calibrate(model, data, prompts, { onProgress, signal })) };
     saveDials({ ...calibrated, check: await check?.(calibrated) }, path);
   });
   for (const dial of Object.keys(dials.strengths) as Name[]) {
     if (dials.calibration?.[dial].some((step) => step.fluent)) continue;
-    process.emitWarning(
+    warn(
+      options,
       `No strength of ${dial} kept ${model.info.id} fluent at ${data.source.hook}; using ${dials.strengths[dial]}`,
     );
   }

@@ -1,5 +1,6 @@
 /** Dials and emotion features on disk: safetensors files whose metadata holds the rest as JSON. */
 import { z } from "zod";
+import { UsageError } from "../../formats/errors";
 import { readSafetensors, writeSafetensors } from "../../formats/safetensors";
 import { checkStamp, stamp } from "../../formats/stamp";
 import { type Dials, type DialsData, makeDials, mapValues, METHODS } from "./dials";
@@ -31,6 +32,7 @@ const dialsSchema = z.looseObject({
 
 /** Writes one file, with a tensor for each dial. */
 export function saveDials(dials: DialsData, path: string): void {
+  if (!dials?.directions) throw new UsageError("saveDials takes dials, and then a path.");
   const { source, method, strengths, calibration, check, latents, directions } = dials;
   write(path, "dials", directions, { source, method, strengths, calibration, check, latents });
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { messageOf, UsageError } from "../../formats/errors";
 import { hashValue } from "../../formats/hash";
 import { cachePath } from "../../formats/paths";
-import type { JobOptions } from "../../formats/progress";
+import { type JobOptions, warn } from "../../formats/progress";
 import { CapabilityError, type Model, type VectorReadOut } from "../../model/types";
 import { dot } from "../../model/vectors";
 import { auc } from "../../stats/agreement";
@@ -114,7 +114,7 @@ export async function emotionProbes(model: Model, options: EmotionProbeOptions =
     try {
       return loadEmotionProbes(path);
     } catch (error) {
-      process.emitWarning(`Fitting again, since the cached probes cannot be read: ${messageOf(error)}`);
+      warn(options, `Fitting again, since the cached probes cannot be read: ${messageOf(error)}`);
     }
   }
   if (base?.reuse) {

@@ -68,6 +68,7 @@ function configOf(sae: Sae, id: string, notes: object): object {
 
 /** Writes a folder that SAELens loads, with any JSON `metadata`. An SAE of ours that is there is replaced. */
 export async function saveSae(sae: Sae, folder: string, metadata: object = {}): Promise<void> {
+  if (!sae?.encoder) throw new UsageError("saveSae takes an SAE, and then a folder.");
   const { width, latents, encoder, encoderBias, decoder, decoderBias, threshold } = sae;
   // Both files carry the id, so that a pair from two different saves is noticed.
   const id = hashSae(sae);

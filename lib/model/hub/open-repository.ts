@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { messageOf, UsageError } from "../../formats/errors";
 import { noteUse } from "../../formats/prepared";
 import type { JobOptions } from "../../formats/progress";
+import { DEFAULT_MODEL, DEFAULT_REVISION } from "../local/choices";
 import { cachedCommit, ifPossible, writeRef } from "./cache";
 import { type Address, COMMIT, lookUp, notFound } from "./lookup";
 import { preparedRepository } from "./prepared";
@@ -99,7 +100,7 @@ export async function openRepository(
   if (!HUB_ID.test(source)) {
     throw new UsageError(`There is no folder ${path}, and ${source} is not a hub id (owner/name).`);
   }
-  const wanted = revision || "main";
+  const wanted = revision || (source === DEFAULT_MODEL ? DEFAULT_REVISION : "main");
   const repository =
     preparedRepository(source, wanted, options) ??
     (await hubRepository({ settings: hubSettings(), id: source, revision: wanted }, options));

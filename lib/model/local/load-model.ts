@@ -14,7 +14,7 @@ import { planMemory } from "./memory";
 import { folderRevision, weightFiles } from "./weight-files";
 
 export interface LoadOptions extends JobOptions {
-  /** A branch, tag or commit on the hub; "main" by default. */
+  /** A branch, tag or commit on the hub; "main" by default, but a fixed commit for the default model. */
   revision?: string;
   /** A PEFT LoRA adapter, as a hub id or a folder, to merge into the model. */
   adapter?: string;

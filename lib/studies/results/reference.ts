@@ -47,12 +47,23 @@ export async function referenceResults(
 }
 
 /** A study's tables and figures across two or more run folders; by default, across its reference results. */
-export async function compareRuns(study: Study | string, runDirs?: string[]): Promise<Exhibits> {
+export async function compareRuns(study: Study | string, runDirs?: string | string[]): Promise<Exhibits> {
   const found = typeof study === "string" ? await findStudy(study) : study;
   if (!found.compare) throw new UsageError(`The study ${found.name} has no comparison of runs.`);
   const stored =
-    runDirs?.flatMap(readRun).filter(({ name }) => name === found.name) ?? referenceRuns(found.name);
+    runDirs === undefined
+      ? referenceRuns(found.name)
+      : [runDirs]
+          .flat()
+          .flatMap(readRun)
+          .filter(({ name }) => name === found.name);
   if (stored.length < 2)
     throw new UsageError(`A comparison needs two runs of ${found.name}, not ${stored.length}.`);
+  const other = stored.find(({ manifest }) => manifest.study.version !== (found.version ?? 1));
+  if (other) {
+    throw new UsageError(
+      `${other.folder} holds version ${other.manifest.study.version} of ${found.name}, which version ${found.version ?? 1} cannot compare.`,
+    );
+  }
   return byId(await acrossRuns(await Promise.all(stored.map(({ folder }) => currentResults(folder))), found));
 }

@@ -88,10 +88,10 @@ export async function acrossRuns(runs: StoredStudy[], study = codeOf(runs[0].man
  * your own, if they `compare` runs.
  */
 export function writeReport(
-  runDirs: string[],
+  runDirs: string | string[],
   outFile: string,
   { studies = [] }: { studies?: Study[] } = {},
 ): Promise<void> {
   const given = (runs: StoredStudy[]) => studies.find(({ name }) => name === runs[0].name);
-  return writePage(runDirs, outFile, (runs) => acrossRuns(runs, given(runs)));
+  return writePage([runDirs].flat(), outFile, (runs) => acrossRuns(runs, given(runs)));
 }

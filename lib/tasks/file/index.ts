@@ -1,5 +1,6 @@
 import { UsageError } from "../../formats/errors";
 import { hashValue } from "../../formats/hash";
+import { type JobOptions, warn } from "../../formats/progress";
 import { type Columns, type FileOptions, readTable } from "../../formats/table";
 import { shuffleOptions } from "../options";
 import type { Item } from "../types";
@@ -7,10 +8,7 @@ import { type Choice, choiceOf, type ChoiceOptions, findOptionColumns, settleAns
 import { COLUMNS, type Fault, type TaskRow } from "./columns";
 import { codeKey, keyReader } from "./keys";
 
-export interface TaskFileOptions extends FileOptions, ChoiceOptions {
-  /** Hears what was skipped or assumed; by default these become process warnings. */
-  onNote?: (note: string) => void;
-}
+export type TaskFileOptions = FileOptions & ChoiceOptions & Pick<JobOptions, "onWarning">;
 
 const LEVELS = ["easy", "medium", "hard"];
 
@@ -58,7 +56,6 @@ function idGiver(fault: Fault): (row: TaskRow, content: unknown) => string {
 
 /** Reads a user's own questions from any table that `readTable` reads. See docs/tasks.md for the columns. */
 export async function readTaskFile(path: string, options: TaskFileOptions = {}): Promise<Item[]> {
-  const { onNote = (note) => process.emitWarning(note) } = options;
   const fault: Fault = (cause, row) => new UsageError(`${path}${row ? `, row ${row.row}` : ""}: ${cause}`);
   const table = await readTable(path, { ...options, columns: COLUMNS });
   if (!table.found.answer && !table.found.tests) {
@@ -71,7 +68,7 @@ export async function readTaskFile(path: string, options: TaskFileOptions = {}):
   const notes = skipped
     ? [...table.notes, `${skipped} of the rows need an image, and were skipped.`]
     : table.notes;
-  for (const note of notes) onNote(`${path}: ${note}`);
+  for (const note of notes) warn(options, `${path}: ${note}`);
 
   const taken = Object.values(table.found);
   const { names, wrong } = findOptionColumns(

@@ -1,7 +1,7 @@
 import { UsageError } from "../../../formats/errors";
 import { readJson } from "../../../formats/json";
 import { packagePath } from "../../../formats/paths";
-import { type JobOptions, mapWithProgress } from "../../../formats/progress";
+import { type JobOptions, mapWithProgress, warn } from "../../../formats/progress";
 import type { Tensor } from "../../../formats/tensor";
 import { CapabilityError, type Model, type Prompt } from "../../../model/types";
 import { ordinaryTokens } from "../../activations";
@@ -23,8 +23,6 @@ export interface SaeImportOptions extends JobOptions, Omit<SaeInput, "normalise"
   scale?: number;
   /** What the reconstruction is checked on; by default, 16 short passages of ours. */
   prompts?: readonly Prompt[];
-  /** `process.emitWarning` by default. */
-  onWarning?: (message: string) => void;
 }
 
 export interface ImportedSae extends Sae {
@@ -90,7 +88,7 @@ export async function importSae(
   if (!capabilities.includes("internals")) {
     throw new CapabilityError("internals", `An SAE needs a model's activations, which ${id} does not give`);
   }
-  const { scale, signal, onWarning = (message) => process.emitWarning(message) } = options;
+  const { scale, signal } = options;
   // TransformerLens centres only models with LayerNorm, and only what is written to the stream.
   const canCentre = (hook: string) => shape?.family === "gpt2" && !hook.endsWith("hook_z");
   const found = settle(await locate(source, options), options, canCentre);
@@ -115,7 +113,8 @@ export async function importSae(
     const other = await check(scaled, activations, signal);
     if (other.explainedVariance > result.explainedVariance) {
       [sae, result] = [scaled, other];
-      onWarning(
+      warn(
+        options,
         `${subject} lacks the scale of its inputs. It is estimated as ${estimate.toPrecision(4)}; give { scale } if you know it.`,
       );
     }
@@ -126,7 +125,8 @@ export async function importSae(
   ];
   const doubts = await doubtsAbout(sae, activations, result, { alternatives, signal });
   if (doubts.length) {
-    onWarning(
+    warn(
+      options,
       `${subject}, tried on activations of ${id} at ${hook}, ${doubts.join("; it ")}. ` +
         `Check that the model, the hook and the options are its own.${trainedOn}`,
     );

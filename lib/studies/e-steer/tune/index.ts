@@ -91,7 +91,7 @@ export async function tune(
   const job = { onProgress, signal };
   const notes: string[] = [];
   const items =
-    typeof task === "string" ? await loadTask(task, { ...job, onNote: (note) => notes.push(note) }) : task;
+    typeof task === "string" ? await loadTask(task, { ...job, onWarning: (note) => notes.push(note) }) : task;
   const plan = planTuning(items, options);
   if (plan.repeated) notes.push(`${plan.repeated} of the questions repeat another, and were left out.`);
 
