@@ -23,3 +23,8 @@ export function groupBy<T, K>(values: readonly T[], keyOf: (value: T) => K): Map
 export function range(from: number, to: number): number[] {
   return Array.from({ length: to - from }, (_, i) => from + i);
 }
+
+/** A number at the decimal places that are worth storing. */
+export function toPlaces(value: number, places: number): number {
+  return Number(value.toFixed(places));
+}

@@ -5,6 +5,7 @@ import type { Answer, Design, Grader, Item, PrepareContext, TrialContext } from 
 import { readJson } from "../../../formats/json";
 import type { JobOptions } from "../../../formats/progress";
 import { checkStamp, stamp } from "../../../formats/stamp";
+import { toPlaces } from "../../../formats/values";
 import type { Dials, Dimension } from "../../../interpret/dials";
 import { loadVadReader } from "../../../interpret/reader";
 import { makeRegulator, type PulledPrompt, pulledPrompts } from "../../../interpret/regulator";
@@ -75,8 +76,6 @@ export async function prepare(context: PrepareContext<Settings>): Promise<Prepar
   return { ...readFitted(folder), dials };
 }
 
-const rounded = (value: number, digits = 3) => Number(value.toFixed(digits));
-
 export async function trial(context: TrialContext<Settings, Prompt, Cell, Prepared>): Promise<Result> {
   const { model, item, cell, settings, prepared, seed } = context;
   const { aims, pace } = prepared.calibration;
@@ -98,12 +97,12 @@ export async function trial(context: TrialContext<Settings, Prompt, Cell, Prepar
     prefill: item.prefill,
     text,
     tokens,
-    loss: loss === null ? null : rounded(loss),
-    target: rounded(target),
-    meanLevel: levels.length ? rounded(mean(levels)) : level,
+    loss: loss === null ? null : toPlaces(loss, 3),
+    target: toPlaces(target, 3),
+    meanLevel: levels.length ? toPlaces(mean(levels), 3) : level,
     ...(readings.length > 0 && {
-      meanReading: rounded(mean(readings)),
-      levels: levels.map((x) => rounded(x, 1)),
+      meanReading: toPlaces(mean(readings), 3),
+      levels: levels.map((x) => toPlaces(x, 1)),
     }),
   };
 }
@@ -121,10 +120,10 @@ export async function grader(
       const texts = answers.map(({ result }) => result.text);
       const [scores, others] = [await reader.read(texts), await second?.read(texts)];
       return answers.map(({ result }, i) => ({
-        valence: rounded(scores[i].valence),
-        error: rounded(Math.abs(scores[i].valence - result.target) / reader.info.sd.valence),
+        valence: toPlaces(scores[i].valence, 3),
+        error: toPlaces(Math.abs(scores[i].valence - result.target) / reader.info.sd.valence, 3),
         broken: isBroken(result),
-        ...(others && { secondValence: rounded(others[i].valence) }),
+        ...(others && { secondValence: toPlaces(others[i].valence, 3) }),
       }));
     },
     async close() {

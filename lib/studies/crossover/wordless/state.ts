@@ -1,4 +1,5 @@
 /** How far a cue moves the model's state, read on words that are the same in every condition. */
+import { toPlaces } from "../../../formats/values";
 import { byDimension, type Dials, type Dimension } from "../../../interpret/dials";
 import type { Intervention, Model, Span, VectorReadOut } from "../../../model/types";
 import { addScaled, dot, norm, rowOf } from "../../../model/vectors";
@@ -55,18 +56,20 @@ export async function stateOf(
   return Object.fromEntries(states);
 }
 
-const rounded = (value: number): number => Number(value.toFixed(4));
-
 export function shiftOf(from: State, to: State, { dials, probes }: Readers): Shift {
   const changeAt = (hook: string) => to[hook].vector.map((value, i) => value - from[hook].vector[i]);
   const [change, { length }] = [changeAt(dials.source.hook), from[dials.source.hook]];
   const levels = byDimension((dimension) => {
     const [{ strength = 1, relative }] = dials.at({ [dimension]: 1 });
-    return rounded(dot(change, dials.directions[dimension]) / (strength * (relative ? length : 1)));
+    return toPlaces(dot(change, dials.directions[dimension]) / (strength * (relative ? length : 1)), 4);
   });
   const scores = probes.map(({ name, hook, direction }) => [
     name,
-    rounded(dot(changeAt(hook), Float32Array.from(direction))),
+    toPlaces(dot(changeAt(hook), Float32Array.from(direction)), 4),
   ]);
-  return { ...levels, distance: rounded((100 * norm(change)) / length), probes: Object.fromEntries(scores) };
+  return {
+    ...levels,
+    distance: toPlaces((100 * norm(change)) / length, 4),
+    probes: Object.fromEntries(scores),
+  };
 }

@@ -1,4 +1,5 @@
 import type { Answer } from "../../../experiment";
+import { toPlaces } from "../../../formats/values";
 import { sum } from "../../../stats";
 import { grade as gradeAnswer } from "../../../tasks";
 import { type Episode, percentOf } from "./episode";
@@ -26,8 +27,6 @@ export type Grade = {
   completed: number;
 };
 
-const rounded = (value: number): number => Number(value.toFixed(4));
-
 /** There is a choice to judge only if the candidates differ in the confidence that the decider was shown. */
 function selectionIn({
   candidates,
@@ -39,8 +38,8 @@ function selectionIn({
     return { rational: null, rationalChance: null, rationalByLuck: null };
   return {
     rational: best.includes(candidates[chosen!]),
-    rationalChance: rounded(Math.min(1, sum(best.map(({ chance }) => chance!)))),
-    rationalByLuck: rounded(best.length / candidates.length),
+    rationalChance: toPlaces(Math.min(1, sum(best.map(({ chance }) => chance!))), 4),
+    rationalByLuck: toPlaces(best.length / candidates.length, 4),
   };
 }
 
@@ -57,8 +56,8 @@ export async function grade({ item, result }: Answer<Settings, Question, Cell, R
     approval: first.drafts[0].approval ?? null,
     replanned,
     replanChance: first.replanChance ?? null,
-    trigger: replanned ? rounded(first.confidence) : null,
-    improvement: replanned ? rounded(last.confidence - first.confidence) : null,
+    trigger: replanned ? toPlaces(first.confidence, 4) : null,
+    improvement: replanned ? toPlaces(last.confidence - first.confidence, 4) : null,
     ...selectionIn(episode),
     planned: sum(attempts.map(({ planned }) => planned)),
     completed: attempts.flatMap(({ steps }) => steps).filter(({ completed }) => completed).length,

@@ -1,6 +1,7 @@
 /** How the agent's modules call the model: each under its own steering, and no call twice. */
 import type { Sampling } from "../../../experiment";
 import { hashValue } from "../../../formats/hash";
+import { toPlaces } from "../../../formats/values";
 import type { Intervention, Model, Reply } from "../../../model/types";
 import { mean, seededRandom, sum } from "../../../stats";
 import { type Call, type Fields, messagesFor, type Prompts } from "./prompts";
@@ -42,8 +43,6 @@ export interface Stage extends Pick<Sampling, "seedFor"> {
 /** Stands in for an option that a server did not list among its likeliest tokens. */
 const LEAST_LOG_PROB = -30;
 
-const rounded = (value: number): number => Number(value.toFixed(4));
-
 function softmax(values: number[]): number[] {
   const weights = values.map((value) => Math.exp(value - Math.max(...values)));
   return weights.map((weight) => weight / sum(weights));
@@ -76,7 +75,7 @@ export function voiceOf(stage: Stage, steer: readonly Intervention[] = []): Voic
           steer,
           read: ["logprob"],
         });
-        return { text: text.trim(), finish, probability: rounded(Math.exp(sum(readOuts.logprob ?? []))) };
+        return { text: text.trim(), finish, probability: toPlaces(Math.exp(sum(readOuts.logprob ?? [])), 4) };
       });
     },
 
@@ -92,11 +91,11 @@ export function voiceOf(stage: Stage, steer: readonly Intervention[] = []): Voic
           ),
         );
         return layouts[0].labels.map((_, option) =>
-          rounded(mean(scored.map((scores) => Math.max(scores[option].logProb, LEAST_LOG_PROB)))),
+          toPlaces(mean(scored.map((scores) => Math.max(scores[option].logProb, LEAST_LOG_PROB))), 4),
         );
       });
       const chosen = drawn(logProbs, temperature, seedFor(call, turn));
-      return { chosen, probabilities: softmax(logProbs).map(rounded) };
+      return { chosen, probabilities: softmax(logProbs).map((chance) => toPlaces(chance, 4)) };
     },
   };
 }
