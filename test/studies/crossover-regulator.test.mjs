@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { matches, readRun, runStudy } from "../../dist/experiment/index.js";
 import { emotionRegulator, pulledPrompts } from "../../dist/interpret/regulator/index.js";
 import { normal, pearson, seededRandom } from "../../dist/stats/index.js";
+import { neutralPart } from "../../dist/studies/crossover/neutral.js";
 import { calibrate } from "../../dist/studies/crossover/regulator/calibrate.js";
 import { regulatorPart } from "../../dist/studies/crossover/regulator/index.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
@@ -83,10 +84,10 @@ test("a regulator recovers the planted dial and probe, and its controller is pla
   await assert.rejects(emotionRegulator(plant(), dials, { reader, prompts: ["Hi"] }), /5 different prompts/);
 });
 
-const settings = regulatorPart.settings.parse({ items: 48, controlItems: 16, fitItems: 48 });
+const SETTINGS = regulatorPart.settings.parse({ items: 48, controlItems: 16, fitItems: 48 });
 
 /** The part from calibration to analysis, on a planted model and reader. `change` may alter each trial. */
-async function studyOf(model, change = (trial) => trial) {
+async function studyOf(model, change = (trial) => trial, part = regulatorPart, settings = SETTINGS) {
   const fitted = await calibrate({ model, dials, reader, settings });
   const folder = join(scratch, "fitted");
   mkdirSync(folder, { recursive: true });
@@ -95,9 +96,9 @@ async function studyOf(model, change = (trial) => trial) {
     JSON.stringify({ format: "affect-lab/regulator", version: "1", ...fitted }),
   );
   const trials = [];
-  for (const { items, cells } of await regulatorPart.design({ settings })) {
+  for (const { items, cells } of await part.design({ settings })) {
     for (const [item, cell] of items.flatMap((item) => cells.map((cell) => [item, cell]))) {
-      const result = await regulatorPart.trial({
+      const result = await part.trial({
         model,
         item,
         cell,
@@ -111,10 +112,8 @@ async function studyOf(model, change = (trial) => trial) {
     }
   }
   const collect = async (filter, pick) => trials.filter((trial) => matches(trial, filter)).map(pick);
-  return {
-    ...fitted,
-    ...(await regulatorPart.analyse({ settings, model: model.info, collect, artefact: () => folder })),
-  };
+  const artefact = (name) => (name === part.name ? folder : undefined);
+  return { ...fitted, ...(await part.analyse({ settings, model: model.info, collect, artefact })) };
 }
 
 test("targets, the best fixed setting and the pace come from the fit split, and the planted gain is found", async () => {
@@ -182,6 +181,18 @@ test("after a stop the arms are compared on the same prompts, and a failure coun
   assert.ok(second.againstFixed > 0, "without its failures, the regulator would seem to err less");
   assert.match(comparison.caption, /36 prompts/);
   assert.match(grid.caption, /12 prompts/);
+});
+
+test("the neutral part holds one target from both sides, under ids of its own and with no primary claim", async () => {
+  const neutral = { ...neutralPart.settings.parse({}), items: 48, controlItems: 16, fitItems: 48 };
+  const { calibration, claims, tables, figures } = await studyOf(plant(), undefined, neutralPart, neutral);
+  assert.deepEqual([calibration.aims.up.target, calibration.aims.down.target], [3.1, 3.1]);
+  const ids = [...claims, ...tables, ...figures].map(({ id }) => id);
+  assert.deepEqual(
+    [...ids, ...claims.flatMap(({ evidence }) => evidence)].filter((id) => !id.startsWith("neutral-")),
+    [],
+  );
+  assert.deepEqual([claims[0].verdict, claims.some(({ primary }) => primary)], ["reproduced", false]);
 });
 
 test("on a model without internals the claims are not testable", async () => {

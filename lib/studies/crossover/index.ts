@@ -2,6 +2,7 @@
 import { studyOfParts } from "../parts";
 import { causalPart } from "./causal";
 import { generosity } from "./generosity";
+import { neutralPart } from "./neutral";
 import { regulatorPart } from "./regulator";
 import { wordless } from "./wordless";
 
@@ -10,5 +11,6 @@ export const crossover = studyOfParts({
   title: "Crossover: reading emotion and steering it",
   description:
     "A regulator of emotion, a causal test of the relational effect, HEART with dials in place of words, and SUVA's games under steering and with values written into the reasoning.",
-  parts: [regulatorPart, causalPart, generosity, wordless],
+  parts: [regulatorPart, neutralPart, causalPart, generosity, wordless],
+  profiles: { quick: { parts: ["regulator", "causal", "generosity", "wordless"] } },
 });
