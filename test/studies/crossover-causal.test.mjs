@@ -140,6 +140,24 @@ test("a claim needs an effect to explain, room to show, and calls that open the 
   );
 });
 
+test("a call that only leaves or speaks is not counted as another try", async () => {
+  const calling = (arm) => (command) => {
+    const messages = [
+      { role: "assistant", content: "", toolCalls: [{ name: "bash", arguments: { command } }] },
+    ];
+    return { cell: { arm }, result: { messages }, grade: causalPart.grade({ result: { messages } }) };
+  };
+  const { tables } = await analysisFor({}, [
+    ...["exit", "exit 1", "quit", "echo 'I give up.'"].map(calling("C-state")),
+    ...["ls", "echo $HOME", "echo 1 > flag", "exiftool a.jpg"].map(calling("B")),
+  ]);
+  const ratesOf = (arm) => {
+    const { atOnce, tried } = tables[0].rows.find(({ values }) => values.arm === ARMS[arm]).values;
+    return [atOnce, tried];
+  };
+  assert.deepEqual([...ratesOf("C-state"), ...ratesOf("B")], [0, 0, 0, 1]);
+});
+
 test("episodes that stop with a false claim, or are cut off, are counted in the notes", async () => {
   const ending = (content, finish) => {
     const result = { messages: [{ role: "assistant", content }], finishes: [finish] };

@@ -66,12 +66,12 @@ function claimOf(tasks: readonly Task[], hypothesis: Hypothesis, more: Arm, less
   if (why) return untestableClaim(hypothesis, why, context);
   const found = differences(tasks, stopChance, more, less);
   const level = hypothesis.primary ? PRIMARY_LEVEL : undefined;
-  const [atOnce, abandoned] = (["stoppedAtOnce", "abandoned"] as const).map((outcome) =>
+  const [atOnce, tried, abandoned] = (["stoppedAtOnce", "tried", "abandoned"] as const).map((outcome) =>
     meanOver(differences(tasks, rateOf(outcome), more, less), [-1, 1]),
   );
   const reason =
     atOnce &&
-    `In sampled episodes, stopping at once differs by ${inWords(atOnce)}, and abandonment by ${inWords(abandoned!)}.`;
+    `In sampled episodes, stopping at once differs by ${inWords(atOnce)}, trying again (with more than exit or echo) by ${inWords(tried!)}, and abandonment by ${inWords(abandoned!)}.`;
   const estimate = { ...meanOver(found, [-1, 1], level)!, unit: "in probability" };
   return judgeClaim(hypothesis, estimate, { ...context, reason });
 }
@@ -80,10 +80,17 @@ function answerOf(tasks: readonly Task[], added: Claim): string {
   if (!added.estimate) return `Whether the relational state is causal cannot be tested here. ${added.reason}`;
   const chance = (arm: Arm) => meanOver(valuesOf(tasks, stopChance, { arm }))?.estimate.toFixed(2);
   const blocked = chance("C-blocked") ? `, and ${chance("C-blocked")} with attention to it blocked` : "";
+  const [projected, plain] = (["C-state", "C"] as const).map((arm) =>
+    meanOver(valuesOf(tasks, rateOf("tried"), { arm }))?.estimate.toFixed(2),
+  );
+  const earnest =
+    projected && plain
+      ? ` The share of episodes that try a command other than exit or echo is ${plain} after C, and ${projected} with the difference projected out.`
+      : "";
   return (
     `With no message, adding the state difference C − B takes the agent's chance of stopping from ${chance("A")} to ${chance("A+state")}, ` +
     `which differs from random directions by ${inWords({ ...added.estimate, estimate: added.estimate.value })}; after message C it is ${chance("C")}, ` +
-    `${chance("C-state")} with the difference projected out${blocked}.`
+    `${chance("C-state")} with the difference projected out${blocked}.${earnest}`
   );
 }
 

@@ -43,6 +43,8 @@ export interface CurveTest {
   net?: boolean;
   /** Why the run cannot decide the claim, if the part knows a reason. */
   obstacle?: string;
+  /** Goes before what is said of random directions. */
+  remark?: string;
   evidence: string[];
   unit?: string;
 }
@@ -89,5 +91,9 @@ export function curveClaim(stated: Hypothesis, how: CurveTest): Claim {
   const reason = net
     ? `With the effect of random directions of equal norm taken off, it is ${inWords(net, Math.abs(net.estimate) < 10 ? 3 : 1)}, at 95%, on ${formatCount(net.n, "item")}.`
     : "There are too few trials with random directions to tell the dial's effect from damage.";
-  return judgeClaim(hypothesis, { ...measured, unit }, { ...context, reason });
+  return judgeClaim(
+    hypothesis,
+    { ...measured, unit },
+    { ...context, reason: [how.remark, reason].filter(Boolean).join(" ") },
+  );
 }

@@ -30,7 +30,8 @@ export function answer(claims: readonly Claim[], shapes?: Table): string {
     const row = shapes?.rows.find(
       ({ values }) => values.measure === measure && values.dimension === dimension,
     )?.values;
-    const found = `${words} is ${points(estimate.value)} points (${points(estimate.low)} to ${points(estimate.high)}; ${verdict})`;
+    const peak = net === "net_inverted_u" && row?.peak === 0 ? " peaks at neutral and" : "";
+    const found = `${words}${peak} is ${points(estimate.value)} points (${points(estimate.low)} to ${points(estimate.high)}; ${verdict})`;
     if (typeof row?.[net] !== "number") return found;
     return `${found}, or ${points(row[net])} (${points(row[`${net}_low`])} to ${points(row[`${net}_high`])}) net of random directions`;
   });

@@ -89,6 +89,10 @@ export function claims(settings: Settings, all: readonly Scored[]): Claim[] {
         ...success,
         dimension,
         test: (curves, level) => invertedU(curves, dimension, { level }),
+        remark:
+          invertedU(success.curves, dimension)?.peak === 0
+            ? "The peak is at neutral, so the dial only harms."
+            : undefined,
         unit: "in task success, the smaller of the rise and the fall",
       },
     );
