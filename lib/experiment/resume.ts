@@ -31,6 +31,8 @@ export interface Standing {
   previous?: Manifest;
   counts: Manifest["counts"];
   usage: Usage;
+  /** Each as it stood before the first of its trials gave a result. */
+  contrasts: Manifest["contrasts"];
   /** Whether some pending trials are stored without a result, and must be dropped first. */
   retry: boolean;
   /** The number of trials asked for, stored or not. */
@@ -118,6 +120,7 @@ export async function readStanding(request: Request): Promise<Standing> {
   const stored = new Map<string, Trial["status"]>();
   const used = new Set<string>();
   let stray: Trial | undefined;
+  let unseen = contrastsOf(study, settings);
   for await (const trial of readLines<Trial>(join(folder, FILES.trials))) {
     if (!manifest) throw new UsageError(`${folder} has trials but no ${FILES.manifest}. Use another folder.`);
     if (stored.has(trial.id))
@@ -128,6 +131,8 @@ export async function readStanding(request: Request): Promise<Standing> {
     usage.promptTokens += trial.usage.promptTokens;
     usage.replyTokens += trial.usage.replyTokens;
     if (!plan.trials.has(trial.id)) stray ??= trial;
+    if (trial.status === "ok")
+      unseen = unseen.filter(({ treatment, control }) => !matches(trial, [treatment, control]));
   }
   for await (const { item } of readLines<{ id: string; item: string }>(join(folder, FILES.shared)))
     used.add(item);
@@ -168,5 +173,9 @@ export async function readStanding(request: Request): Promise<Standing> {
   const skipped = [...outputs].filter(([, filter]) => left.some((trial) => matches(trial, filter)));
   const [selected, pending] = [all.filter(isChosen).length, open.filter(isChosen)];
   const retry = pending.some(({ id }) => stored.has(id));
-  return { previous, counts, usage, retry, selected, pending, skipped: skipped.map(([id]) => id) };
+  const fixed = (previous?.contrasts ?? []).filter(
+    ({ id }) => counts.ok && !unseen.some((one) => one.id === id),
+  );
+  const contrasts = [...fixed, ...unseen];
+  return { previous, counts, usage, contrasts, retry, selected, pending, skipped: skipped.map(([id]) => id) };
 }

@@ -11,7 +11,7 @@ import { generate, type Writer } from "./generate";
 import { grade } from "./grade";
 import { lockFolder } from "./lock";
 import type { AnalyseOptions, StudyOptions } from "./options";
-import { chosenOutputs, contrastsOf } from "./outputs";
+import { chosenOutputs } from "./outputs";
 import { checkRunFolder, readRequest, readStanding, type Request, type Standing } from "./resume";
 import { resolveSettings, withNewDefaults } from "./settings";
 import { sourceOf, trialHash } from "./source";
@@ -30,7 +30,7 @@ function manifestFor({ study, options, settings, plan }: Request, standing: Stan
     profile: options.profile ?? "quick",
     settings,
     design: { cells: plan.cells, items: plan.items.size, trials: plan.trials.size, itemsHash },
-    contrasts: previous && counts.ok ? previous.contrasts : contrastsOf(study, settings),
+    contrasts: standing.contrasts,
     artefacts: previous?.artefacts ?? {},
     code: { trial: trialHash(study), file: sourceOf(study)?.hash, grade: previous?.code.grade },
     counts: { ...counts },

@@ -131,6 +131,19 @@ test("a contrast that changes after the trials says so", async (t) => {
   assert.match(flipped.claims[0].reason, /added or changed after trials had been run/);
 });
 
+test("a contrast that comes with its own new conditions is not called late", async (t) => {
+  const options = { model: scriptedModel(echo), out: scratch(t) };
+  await runStudy(toyStudy({ contrasts: [TENSE] }), options);
+  const design = () => ({ factors: { mood: ["calm", "tense", "glad", "gloomy"] }, items: itemsOf(4) });
+  const gloomy = (id, mood) => ({ ...TENSE, id, treatment: { mood: "gloomy" }, control: { mood } });
+  const contrasts = [TENSE, gloomy("new", "glad"), gloomy("half-seen", "calm")];
+  const { claims } = await runStudy(toyStudy({ design, contrasts }), options);
+  assert.deepEqual(
+    claims.map(({ reason }) => /added or changed/.test(reason)),
+    [false, false, true],
+  );
+});
+
 test("grades are replaced without generating when the grader or its settings change", async (t) => {
   const [model, out] = [scriptedModel(echo), scratch(t)];
   const grades = () => readLines(out, "toy", "grades.jsonl").map(({ grade }) => grade.value);
