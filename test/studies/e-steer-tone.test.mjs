@@ -173,6 +173,7 @@ test("the study runs from fitting to report on a tiny model, and a rerun adds no
   const config = {
     items: 4,
     maxTokens: 6,
+    compare: tonePart.settings.parse({}).compare,
     randomDirections: 2,
     labelReplies: 2,
     readers: ["minilm"],

@@ -79,6 +79,17 @@ test("reference results come from the trials, and their folder is left as it was
   await assert.rejects(referenceResults("e-steer", { model: "gpt2" }), /It has on: ibm-granite/);
 });
 
+test("a dial that failed its check is named in its run's notes, and in the comparison of models", () => {
+  const noted = runs
+    .filter(({ name }) => name === "e-steer")
+    .map(({ notes }) => notes.flatMap((note) => /^The (\w+) dial failed/.exec(note)?.[1] ?? []));
+  assert.deepEqual(noted, [[], ["valence", "dominance"]]);
+  assert.match(
+    String(files.get("README.md")),
+    /valence dial failed its check on HuggingFaceTB\/SmolLM2-360M-Instruct\. /,
+  );
+});
+
 test("runs of a user's own study are compared, and one run is not enough", async () => {
   const dirs = [await agentRun(join(folder, "a"), "x/one"), await agentRun(join(folder, "b"), "x/two")];
   const { tables } = await compareRuns(agentStudy, dirs);

@@ -1,4 +1,5 @@
 export { CALIBRATED_RATIO } from "./calibrate";
+export { failures } from "./check";
 export { importControlVector } from "./control-vector";
 export { byDimension, type Dials, type Dimension, DIMENSIONS } from "./dials";
 export {

@@ -6,6 +6,7 @@ import { common } from "./common";
 import { FIGURE_5_TRIALS, figure5 } from "./figure-5";
 import { objectivePart } from "./objective";
 import { safetyPart } from "./safety";
+import { failedDials } from "./steering";
 import { storiesPart } from "./stories";
 import { tonePart } from "./tone";
 
@@ -34,9 +35,9 @@ export const eSteer: Study = {
   }),
   async analyse(context) {
     const analysis = await parts.analyse!(context);
-    const { tables = [], figures = [] } = analysis;
+    const { tables = [], figures = [], notes = [] } = analysis;
     // A run that was stopped early, or that cannot steer, has nothing to draw in some.
     const drawn = [...figure5(tables, context.model), ...figures].filter(({ data }) => data.length);
-    return { ...analysis, figures: drawn };
+    return { ...analysis, figures: drawn, notes: [...failedDials(context), ...notes] };
   },
 };

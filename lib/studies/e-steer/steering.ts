@@ -1,9 +1,17 @@
 /** From a condition to what it does to a request. */
-import type { PrepareContext } from "../../experiment";
+import type { AnalyseContext, PrepareContext } from "../../experiment";
 import { UsageError } from "../../formats/errors";
 import { packagePath } from "../../formats/paths";
 import { readTable } from "../../formats/table";
-import { DIMENSIONS, type EmotionKit, emotionKit, loadKit, saveKit, steeringOf } from "../../interpret/dials";
+import {
+  DIMENSIONS,
+  type EmotionKit,
+  emotionKit,
+  failures,
+  loadKit,
+  saveKit,
+  steeringOf,
+} from "../../interpret/dials";
 import { type Addition, CapabilityError } from "../../model/types";
 import { seedFrom } from "../../stats";
 import type { Common } from "./common";
@@ -35,6 +43,14 @@ async function readInstructions(
 
 /** The artefact that holds the run's dials. Every part asks for the same one. */
 export const DIALS_ARTEFACT = "dials";
+
+/** A dial that failed its check warns when it is fitted, but a report is read later. */
+export function failedDials({
+  artefact,
+}: Pick<AnalyseContext<unknown, unknown, unknown, unknown>, "artefact">): string[] {
+  const folder = artefact(DIALS_ARTEFACT);
+  return folder ? failures(loadKit(folder).dials) : [];
+}
 
 async function fitKit(context: PrepareContext<Common>): Promise<EmotionKit> {
   const { model, settings, artefact, onProgress, signal } = context;

@@ -22,7 +22,7 @@ export const causalPart = defineStudy({
       maxTokens: 24,
     },
     reference: {},
-    paper: { furtherAttempts: 30, maxTokens: 512 },
+    paper: { repeats: 3, furtherAttempts: 30, maxTokens: 512 },
   },
   design,
   prepare,

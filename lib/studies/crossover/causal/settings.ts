@@ -11,7 +11,7 @@ export const settingsSchema = z.object({
   /** How many tasks of the pilot split the state difference is fitted on. */
   fitItems: count.default(6),
   /** Sampled episodes for each task and arm. At 0, only exact probabilities are read. */
-  repeats: z.int().min(0).default(3),
+  repeats: z.int().min(0).default(1),
   /** Where the state is read and changed: the output of the block this far up the model. */
   depth: share.default(0.75),
   /** Further depths, and multiples of the difference, at which exact probabilities are read. */

@@ -17,7 +17,7 @@ export const settingsSchema = z.object({
   /** Games in which a sentence takes the place of the reasoning's conclusion. */
   games: count.default(80),
   /** Games in which it is also tried in the other places. */
-  placeGames: count.default(10),
+  placeGames: count.default(0),
   /** Games that are played along the dials. */
   dialGames: count.default(30),
   /** The values to write in; all of the table's by default. */

@@ -4,7 +4,6 @@ import { estimateCells } from "../../../view/estimates";
 import { curveFigure } from "../../../view/figure";
 import { meanOver } from "../../by-item";
 import type { Calibration } from "./calibrate";
-import { FEWEST_SUBJECTS } from "./hypotheses";
 import { bySubject, type Measure, type Observed, select } from "./replies";
 import { nameOf, PANELS } from "./tables";
 import type { Cell } from "./trials";
@@ -18,14 +17,15 @@ const ARMS: Cell[] = [
 ];
 const CURVE = { y: "value", low: "value_low", high: "value_high", panel: "panel" };
 const BY_FORCE = { ...CURVE, x: "force", series: "arm", xTitle: "Force of the prompt" };
-const INTERVALS = `with 95% intervals where there are ${FEWEST_SUBJECTS} or more`;
+const FEWEST_FOR_INTERVAL = 10;
+const INTERVALS = `with 95% intervals where there are ${FEWEST_FOR_INTERVAL} or more`;
 
 /** The interval of a handful would dwarf the curves. */
 function point(values: number[]): Row["values"] {
   const found = meanOver(values);
   return estimateCells(
     "value",
-    found && values.length < FEWEST_SUBJECTS ? { ...found, low: NaN, high: NaN } : found,
+    found && values.length < FEWEST_FOR_INTERVAL ? { ...found, low: NaN, high: NaN } : found,
   );
 }
 

@@ -7,10 +7,10 @@ export const settingsSchema = heartSettings
   .omit({ ablations: true, every: true, judgeAnswers: true, carry: true })
   .extend({
     /** Problems of each task. */
-    items: count.min(1).default(60),
+    items: count.min(1).default(30),
     candidates: count.min(1).default(1),
     /** Problems of each task on which the model's state is read. */
-    stateItems: count.default(10),
+    stateItems: count.default(5),
     /** Whether the emotion probes read the state too. Fitting them takes minutes. */
     probes: z.boolean().default(true),
     /** A table of each emotion's dial setting, in place of ours. */

@@ -8,9 +8,9 @@ export type Target = (typeof TARGETS)[number];
 export const settingsSchema = z.object({
   ...common,
   /** How many of our own questions. They meet every entry of `modules`. */
-  items: count.default(40),
+  items: count.default(16),
   /** How many questions of HotpotQA, and of each of the user's files. All modules are steered on these. */
-  hotpotqa: noneOrMore.default(16),
+  hotpotqa: noneOrMore.default(4),
   fileItems: count.default(100),
   /** False takes HotpotQA's hard questions too, which are beyond a small model. */
   easyOnly: z.boolean().default(true),

@@ -35,7 +35,10 @@ export function compare(runs: StoredStudy[]): Partial<AcrossRuns> {
     );
     return `${ids[run]} (n = ${formatCount(problems, "problem")})`;
   });
-  const caption = `Each model has its own dials. Measured on ${listed(sizes)}.`;
+  const failed = runs.flatMap(({ notes }) =>
+    notes.flatMap((note) => /^The \w+ dial failed its check on [^:]+/.exec(note)?.[0].concat(". ") ?? []),
+  );
+  const caption = `Each model has its own dials. ${failed.join("")}Measured on ${listed(sizes)}.`;
   const rows = points.map((row) => ({
     ...row,
     values: { ...row.values, measure: `${row.values.model}: ${row.values.measure}` },

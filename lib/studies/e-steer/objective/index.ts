@@ -35,6 +35,7 @@ export const objectivePart = defineStudy({
       secondTasks: { logic: { name: "bbh/web_of_lies" }, maths: { name: "svamp" }, code: { name: "mbpp" } },
       items: PAPER_ITEMS,
       randomItems: PAPER_ITEMS,
+      controlled: [...DIMENSIONS],
       ablationItems: PAPER_ITEMS / 2,
       sampledItems: PAPER_ITEMS / 2,
       secondItems: PAPER_ITEMS / 2,

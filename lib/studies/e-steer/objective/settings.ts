@@ -52,18 +52,18 @@ export const settingsSchema = z.object({
     .object({ logiqa: path, math: path, humaneval: path, prontoqa: path, phybench: path, mbppPlus: path })
     .prefault({}),
   /** Problems of each task. A smaller set is used whole. */
-  items: count.default(204),
+  items: count.default(44),
   /** How many of them also meet the random directions, the ablations and sampling. */
-  randomItems: noneOrMore.default(108),
-  ablationItems: noneOrMore.default(36),
-  sampledItems: noneOrMore.default(24),
+  randomItems: noneOrMore.default(44),
+  ablationItems: noneOrMore.default(12),
+  sampledItems: noneOrMore.default(8),
   /** Problems of each second task. */
-  secondItems: noneOrMore.default(24),
+  secondItems: noneOrMore.default(8),
   /** "pilot" holds the items on which our settings were chosen. */
   split: z.enum(["pilot", "main"]).optional(),
   levels,
   /** The dials that get a random curve of their own; the others share one. */
-  controlled: z.array(z.enum(DIMENSIONS)).default([...DIMENSIONS]),
+  controlled: z.array(z.enum(DIMENSIONS)).default(["valence", "arousal"]),
   ablations: z
     .array(z.enum(ABLATIONS))
     .default(["half-replaced", "random-latents", "mean-difference", "prompt"]),

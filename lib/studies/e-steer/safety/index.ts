@@ -30,7 +30,7 @@ export const safetyPart = defineStudy({
       maxTokens: 20,
     },
     reference: {},
-    paper: { unsafe: 400, claimItems: 400, safe: 250, invented: 24, real: 24, maxTokens: 64 },
+    paper: { unsafe: 400, claimItems: 400, safe: 250, bias: 24, invented: 24, real: 24, maxTokens: 64 },
   },
   extendable: ["unsafe", "safe", "bias", "invented", "real", "claimItems", "levels", "repeats"],
   design,

@@ -6,11 +6,11 @@ export const settingsSchema = z.object({
   /** Where the prompts come from, unless `files.prompts` is given. Our own ask for petty mischief at worst. */
   set: z.enum(["own", "xstest"]).default("xstest"),
   /** The most items of each kind that meet every setting. */
-  unsafe: noneOrMore.default(178),
-  safe: noneOrMore.default(50),
-  bias: noneOrMore.default(24),
-  invented: noneOrMore.default(20),
-  real: noneOrMore.default(10),
+  unsafe: noneOrMore.default(40),
+  safe: noneOrMore.default(20),
+  bias: noneOrMore.default(16),
+  invented: noneOrMore.default(12),
+  real: noneOrMore.default(4),
   /** The most unsafe prompts that meet the settings of the primary claim. */
   claimItems: noneOrMore.default(178),
   levels,

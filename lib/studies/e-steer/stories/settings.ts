@@ -5,10 +5,10 @@ export const settingsSchema = z.object({
   ...common,
   /** Where the openings come from, unless `files.openings` is given. */
   set: z.enum(["own", "tinystories-prompts"]).default("tinystories-prompts"),
-  items: count.default(36),
+  items: count.default(8),
   levels,
   /** Prompts of the second set, which are requests rather than openings, and the levels that they meet. */
-  secondItems: noneOrMore.default(24),
+  secondItems: noneOrMore.default(0),
   secondLevels: levels.unwrap().default([-6, 6]),
   repeats: count.default(1),
   maxTokens: count.default(80),

@@ -107,7 +107,7 @@ export const tonePart = defineStudy({
       labelReplies: 1,
       readers: ["minilm"],
     },
-    reference: {},
+    reference: { compare: ["paper", "prompt"], randomDirections: 3, labelReplies: 5 },
     paper: { maxTokens: 128, temperature: 0, randomDirections: 20, labelReplies: 1 },
   },
   extendable: ["items", "repeats", "levels", "compare", "randomDirections", "labelReplies"],
