@@ -139,12 +139,19 @@ export function dialCurves(evidence: Evidence): Partial<Analysis> {
   const table = curveTable(evidence);
   if (!evidence.trials({ arm: "dial" }).length) return { tables: [table] };
   const effects = effectTable(evidence);
+  const settings = table.rows.filter(({ values }) => values.direction === "Dial").length;
+  const notes: string[] = [];
   const curves = CURVES.flatMap(([id, y, yTitle, title]) => {
     const known = table.rows.filter(({ values }) => values[y] !== null);
     const [dials, random] = [true, false].map((isDial) =>
       known.filter(({ values }) => (values.direction === "Dial") === isDial),
     );
-    if (!dials.length) return [];
+    if (dials.length < settings / 2) {
+      notes.push(
+        `The choices bound ${yTitle} at ${dials.length} of the dials' ${settings} points, which makes no curve.`,
+      );
+      return [];
+    }
     return curveFigure(
       { rows: dials },
       {
@@ -173,5 +180,5 @@ export function dialCurves(evidence: Evidence): Partial<Analysis> {
     panel: "dimension",
     valueTitle: "Change in prosocial (points)",
   });
-  return { tables: [effects, table], figures: [forest, ...curves] };
+  return { tables: [effects, table], figures: [forest, ...curves], notes };
 }
