@@ -41,7 +41,13 @@ test("llama.cpp --control-vector shifts the output as our engine does", { skip }
   const [plainUrl, steeredUrl] = [await llamaServer(t), await llamaServer(t, ["--control-vector", path])];
 
   const moved = (by) => ({ ...exported, hook: exported.hook.replace(/\d+/, (block) => Number(block) + by) });
-  const arms = { exported, dial, "a block early": moved(-1), "a block late": moved(1) };
+  const arms = {
+    exported,
+    dial,
+    "on the reply": { ...exported, positions: "reply" },
+    "a block early": moved(-1),
+    "a block late": moved(1),
+  };
   const shifts = { llama: [], ...Object.fromEntries(Object.keys(arms).map((name) => [name, []])) };
   for (const opening of Object.entries(OPENINGS)) {
     const { ids } = await model.capture(opening[0], { prefill: opening[1], hooks: [exported.hook] });
@@ -67,7 +73,14 @@ test("llama.cpp --control-vector shifts the output as our engine does", { skip }
       `${name}: r ${r(name).toFixed(4)}, slope ${slope(name).toFixed(3)}, gap ${gap(name).toFixed(3)}`,
     );
   }
-  assert.ok(rootMeanSquare(llama) > 0.5 && r("exported") > 0.99 && Math.abs(slope("exported") - 1) < 0.05);
-  assert.ok(gap("exported") < Math.min(gap("a block early"), gap("a block late")));
-  assert.ok(r("dial") > 0.9);
+  await t.test("the file does the same in both engines", () => {
+    assert.ok(rootMeanSquare(llama) > 0.5 && r("exported") > 0.99 && Math.abs(slope("exported") - 1) < 0.05);
+    assert.ok(gap("exported") < Math.min(gap("a block early"), gap("a block late")));
+  });
+  await t.test("on the reply alone, the file's vector does what the dial does", () => {
+    const agreement = sampleCorrelation(shifts["on the reply"], shifts.dial);
+    t.diagnostic(`on the reply against the dial: r ${agreement.toFixed(4)}`);
+    assert.ok(agreement > 0.99);
+  });
+  await t.test("on the prompt too, it stays close to the dial", () => assert.ok(r("dial") > 0.9));
 });
