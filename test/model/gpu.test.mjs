@@ -1,13 +1,8 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
 import { test } from "node:test";
 import { chooseGpu } from "../../dist/model/local/device.js";
-import { readArchitecture } from "../../dist/model/local/families/index.js";
-import {
-  assertCapturesLikePyTorch,
-  assertGeneratesLikePyTorch,
-  assertSteersLikePyTorch,
-} from "../helpers/parity.mjs";
+import { assertGpuLikePyTorch, large, skip, software, SOFTWARE_DRIVER } from "../helpers/gpu.mjs";
+import { assertSteersLikePyTorch } from "../helpers/parity.mjs";
 import {
   assertClose,
   copyTiny,
@@ -17,25 +12,8 @@ import {
   tinyPath,
 } from "../helpers/tiny-models.mjs";
 
-const SOFTWARE_DRIVER = "/usr/lib/chromium/vk_swiftshader_icd.json";
-const software = existsSync(SOFTWARE_DRIVER);
-if (software) process.env.VK_ICD_FILENAMES = SOFTWARE_DRIVER;
-
-const large = readArchitecture(
-  `${copyTiny("llama", { config: { hidden_size: 4096, intermediate_size: 8192 } })}/config.json`,
-);
-const skip = await chooseGpu("gpu", large).then(
-  () => false,
-  (error) => (process.env.CI ? assert.fail(error) : error.message),
-);
-
-for (const name of ["granitemoehybrid", "mistral", "gpt2", "gemma2", "gemma3", "qwen3_5"]) {
-  test(`${name} equals PyTorch on the GPU`, { skip }, async (t) => {
-    const model = await loadFor(t, tinyPath(name), { device: "gpu" });
-    assert.equal(model.info.device, "gpu");
-    await assertGeneratesLikePyTorch(model, name);
-    await assertCapturesLikePyTorch(model, name);
-  });
+for (const name of ["granitemoehybrid", "qwen3_5"]) {
+  test(`${name} equals PyTorch on the GPU`, { skip }, (t) => assertGpuLikePyTorch(t, name));
 }
 
 test("interventions equal PyTorch's on the GPU", { skip }, async (t) => {

@@ -1,0 +1,7 @@
+/** The families that gpu.test.mjs leaves out, since a software driver is slow to compile each one's shaders. */
+import { test } from "node:test";
+import { assertGpuLikePyTorch, skip } from "../helpers/gpu.mjs";
+
+for (const name of ["mistral", "gpt2", "gemma2", "gemma3"]) {
+  test(`${name} equals PyTorch on the GPU`, { skip }, (t) => assertGpuLikePyTorch(t, name));
+}
