@@ -11,7 +11,7 @@ const USAGE = `Usage: node scripts/notebooks.mjs [--write | --small] [--timeout 
 
 Executes the notebooks, by default all in notebooks/, and fails on an error in any cell.
   --write    store the outputs in each notebook that ran without error
-  --small    use the fewest texts and tokens, to check only that the cells run
+  --small    use the fewest texts and tokens, two notebooks at a time, to check only that the cells run
   --timeout  the longest that one cell may take (default 900)`;
 
 const here = dirname(fileURLToPath(import.meta.url));
@@ -133,13 +133,20 @@ try {
 }
 if (options.help) console.log(USAGE);
 if (options.small) process.env.AFFECT_LAB_NOTEBOOKS = "small";
-for (const file of options.help ? [] : options.files) {
-  const start = Date.now();
-  try {
-    await runNotebook(file, options);
-    console.log(`ok      ${file} (${Math.round((Date.now() - start) / 1000)} s)`);
-  } catch (error) {
-    console.error(`FAILED  ${file}: ${error.message}`);
-    process.exitCode = 1;
+const waiting = options.help ? [] : [...options.files];
+
+async function runWaiting() {
+  while (waiting.length) {
+    const [file, start] = [waiting.shift(), Date.now()];
+    try {
+      await runNotebook(file, options);
+      console.log(`ok      ${file} (${Math.round((Date.now() - start) / 1000)} s)`);
+    } catch (error) {
+      console.error(`FAILED  ${file}: ${error.message}`);
+      process.exitCode = 1;
+    }
   }
 }
+
+// A small run spends most of its time compiling cells, which takes one core.
+await Promise.all(options.small ? [runWaiting(), runWaiting()] : [runWaiting()]);
