@@ -101,7 +101,7 @@ export function stoppingFigure(tasks: readonly Task[], measured: string): Figure
       label: "arm",
       series: "measure",
       reference: null,
-      valueTitle: "Probability or share of episodes",
+      valueTitle: "Probability or share",
     },
   );
 }
