@@ -5,18 +5,7 @@ export type { JobOptions, Progress } from "./formats/progress";
 export type { Tensor } from "./formats/safetensors";
 export { readTable } from "./formats/table";
 
-export {
-  emotionDials,
-  generateItems,
-  loadModel,
-  remoteModel,
-  run,
-  sweepProbes,
-  trainProbe,
-  trainSae,
-} from "./checked";
-
-export { CapabilityError } from "./model";
+export { CapabilityError, loadModel, remoteModel } from "./model";
 export type {
   Addition,
   Capture,
@@ -43,6 +32,7 @@ export type {
 
 export { ordinaryTokens } from "./interpret/activations";
 export {
+  emotionDials,
   emotionFeatures,
   exportControlVector,
   importControlVector,
@@ -62,10 +52,11 @@ export {
   saveActivations,
   saveSae,
   topExamples,
+  trainSae,
 } from "./interpret/sae";
 export { emotionRegulator, type Regulator } from "./interpret/regulator";
 export { type Lens, logitLens } from "./interpret/lens";
-export { loadProbe, probeFeatures, saveProbe, wordCounts } from "./interpret/probes";
+export { loadProbe, probeFeatures, saveProbe, sweepProbes, trainProbe, wordCounts } from "./interpret/probes";
 export type { Probe, ProbeFeatures, ProbeOptions, ProbeScore, ProbeSweep } from "./interpret/probes";
 export { emotionProbes, type EmotionProbes } from "./interpret/emotion-probes";
 export {
@@ -79,6 +70,7 @@ export {
 
 export {
   chooseDifficulty,
+  generateItems,
   grade,
   judge,
   judgeEquals,
@@ -110,7 +102,7 @@ export type {
   Table,
   Trial,
 } from "./experiment";
-export type { RunOptions, RunResult } from "./studies/run";
+export { run, type RunOptions, type RunResult } from "./studies/run";
 export { compareRuns, referenceResults, writeReport } from "./studies/results";
 
 export { codeReasoning, fitPreferences, play, profileFigure, socialProfile } from "./studies/suva";
