@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { packagePath } from "../../dist/formats/paths.js";
-import { emotionDials, emotionKit, steeringOf } from "../../dist/interpret/dials/index.js";
+import { emotionDials, dialFit, steeringOf } from "../../dist/interpret/dials/index.js";
 import { DEFAULT_MODEL } from "../../dist/model/local/choices.js";
 import { TINY_STIMULI } from "../helpers/tiny-stimuli.mjs";
 
@@ -29,9 +29,9 @@ test("the default model's dials come with the package, and are not stale", async
     assert.ok(dials.check[name].works, name);
   }
   assert.deepEqual((await emotionDials(defaultModel({ precision: "f32" }))).directions, dials.directions);
-  const kit = await emotionKit(defaultModel());
+  const fitted = await dialFit(defaultModel());
   for (const method of ["paper", "mean-difference", "half-replaced", "random-latents"])
-    assert.equal(steeringOf(kit, method, { valence: 1, arousal: 1, dominance: 1 }, 3).length, 3);
+    assert.equal(steeringOf(fitted, method, { valence: 1, arousal: 1, dominance: 1 }, 3).length, 3);
   assert.equal(dials.at({ valence: 1, arousal: 1, dominance: 1 }).length, 3);
   assert.ok(!existsSync(process.env.AFFECT_LAB_CACHE), "nothing is written");
   for (const kind of ["features", "dials"]) {

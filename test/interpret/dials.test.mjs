@@ -6,7 +6,7 @@ import { readSafetensors, writeSafetensors } from "../../dist/formats/safetensor
 import { emotionDials, emotionFeatures, loadDials, saveDials, traitDials } from "../../dist/index.js";
 import { calibrate } from "../../dist/interpret/dials/calibrate.js";
 import { isLooping } from "../../dist/interpret/dials/fluency.js";
-import { emotionKit, loadKit, saveKit, steeringOf } from "../../dist/interpret/dials/index.js";
+import { dialFit, loadDialFit, saveDialFit, steeringOf } from "../../dist/interpret/dials/index.js";
 import { tonePrompts, writtenPairs } from "../../dist/interpret/dials/stimuli.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 import { assertClose, loadFor, randomVector, scratch, tinyPath } from "../helpers/tiny-models.mjs";
@@ -81,26 +81,47 @@ test("emotion dials are fitted once, follow the paper's equations and know their
   assert.ok((await fit({ strength: 1 })).tasks.includes("Training the SAE"));
 });
 
+test("a random control moves the state as far as its setting, and its seed names the direction", async (t) => {
+  const model = await loadFor(t, tinyPath("llama"));
+  // Two dials from the same pairs are parallel, so together they push further than two random ones would.
+  const dials = await traitDials(model, { heat: PAIRS, spice: PAIRS }, { strength: 0.3 });
+  const { hook } = dials.source;
+  const state = async (steer) =>
+    (await model.capture("Hi", { hooks: [hook], pool: "last", steer })).activations[hook].data;
+  const plain = await state();
+  const moved = async (steer) => Math.hypot(...(await state(steer)).map((x, i) => x - plain[i]));
+  for (const levels of [{ heat: -4 }, { heat: 6, spice: 9 }, { heat: 6, spice: -3 }]) {
+    const control = dials.random(levels, "item 1");
+    assert.ok(control.every(({ random }) => random));
+    assertClose([await moved(control)], [await moved(dials.at(levels))], 1e-4);
+    assert.deepEqual(control, dials.random(levels, "item 1"));
+    assert.notDeepEqual(control[0].direction, dials.random(levels, "item 2")[0].direction);
+  }
+  assert.deepEqual(dials.random({ heat: 0 }, 1), []);
+  assert.throws(() => dials.random({ heat: 1 }), /then a seed/);
+  assert.throws(() => dials.random({ heat: 1 }, 1, { position: "all" }), /Did you mean "positions"/);
+});
+
 test("the controls have the dial's norm, and the latents' keep its weights", async (t) => {
   const model = await loadFor(t, tinyPath("llama"));
   const options = { ...OPTIONS, hook: "blocks.0.hook_resid_post", strength: 0.2 };
-  const folder = join(scratch, "a kit");
+  const folder = join(scratch, "a fit");
   mkdirSync(folder);
-  saveKit(await emotionKit(model, options), folder);
-  const kit = loadKit(folder);
+  saveDialFit(await dialFit(model, options), folder);
+  const fitted = loadDialFit(folder);
   const { sae } = await emotionFeatures(model, options);
   const levels = { valence: -5, dominance: 0 };
-  const [own] = steeringOf(kit, "sae", levels);
-  assert.deepEqual([own], kit.dials.at(levels));
-  for (const method of ["paper", "mean-difference", "half-replaced", "random-latents", "random"]) {
-    const [control, ...more] = steeringOf(kit, method, levels, 1);
+  const [own] = steeringOf(fitted, "sae", levels);
+  assert.deepEqual([own], fitted.dials.at(levels));
+  for (const method of ["paper", "mean-difference", "half-replaced", "random-latents"]) {
+    const [control, ...more] = steeringOf(fitted, method, levels, 1);
     assert.deepEqual([{ ...control, direction: own.direction }, more], [own, []]);
     assert.notDeepEqual(control.direction, own.direction);
     assertClose([Math.hypot(...control.direction)], [1], 1e-5);
   }
 
-  const chosen = kit.dials.latents.valence;
-  for (const { kind, latents, direction } of kit.features.findings[0].controls) {
+  const chosen = fitted.dials.latents.valence;
+  for (const { kind, latents, direction } of fitted.features.findings[0].controls) {
     const kept = latents.filter((latent) => chosen.some((one) => one.latent === latent));
     assert.equal(kept.length, kind === "half-replaced" ? Math.floor(chosen.length / 2) : 0);
     const sum = Array.from({ length: 32 }, (_, i) =>
@@ -115,7 +136,7 @@ test("the controls have the dial's norm, and the latents' keep its weights", asy
       1e-5,
     );
   }
-  assert.equal(kit.features.findings[0].controls.length, 8);
+  assert.equal(fitted.features.findings[0].controls.length, 8);
 });
 
 test("a user's pairs give a dial, from a spreadsheet's file too, which survives saving", async (t) => {

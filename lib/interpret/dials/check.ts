@@ -1,10 +1,8 @@
 /** Whether fitted dials work: their swings against those of random directions of equal norm. */
 import type { JobOptions } from "../../formats/progress";
 import type { Model } from "../../model/types";
-import { unit } from "../../model/vectors";
-import { normal, seededRandom } from "../../stats/random";
 import type { VadReader } from "../reader";
-import { byDimension, type DialsData, type Dimension, DIMENSIONS } from "./dials";
+import { byDimension, type DialsData, type Dimension, DIMENSIONS, randomDirection } from "./dials";
 import type { TonePrompt } from "./stimuli";
 import { type Tried, tryOut } from "./swing";
 
@@ -17,12 +15,6 @@ export interface DialCheck extends Tried {
 
 const RANDOM_DIRECTIONS = 4;
 const LEAST_SWING = 0.25;
-
-/** A direction of length 1, drawn evenly from all. */
-export function randomDirection(width: number, dimension: Dimension, draw: number): Float32Array {
-  const random = seededRandom("random direction", dimension, draw);
-  return unit(Float32Array.from({ length: width }, () => normal(random)));
-}
 
 export async function checkDials(
   model: Model,

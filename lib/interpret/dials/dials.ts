@@ -1,6 +1,10 @@
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { parseOptions, suggestion } from "../../formats/options";
 import { isRecord } from "../../formats/values";
 import type { Addition, Positions } from "../../model/types";
+import { addScaled, norm, unit } from "../../model/vectors";
+import { normal, seededRandom } from "../../stats/random";
 import type { Calibration } from "./calibrate";
 import type { DialCheck } from "./check";
 import type { RankedLatent } from "./rank";
@@ -32,9 +36,31 @@ export interface DialsData<Name extends string = string> extends Directions<Name
   latents?: Record<Name, RankedLatent[]>;
 }
 
+const steerSchema = z.strictObject({
+  /** "reply" by default. */
+  positions: z.custom<Positions>().default("reply"),
+});
+
 export interface Dials<Name extends string = string> extends DialsData<Name> {
   /** The interventions for these levels, each from −10 to 10. They act on the reply unless told otherwise. */
-  at(levels: Partial<Record<Name, number>>, options?: { positions?: Positions }): Addition[];
+  at(levels: Partial<Record<Name, number>>, options?: z.input<typeof steerSchema>): Addition[];
+  /**
+   * The control for `at(levels)`: a push of the same norm in a random direction, which `seed` names. Give the
+   * item's id, and an arm is a mean over as many directions as items. A negative level reverses the direction.
+   */
+  random(
+    levels: Partial<Record<Name, number>>,
+    seed: number | string,
+    options?: z.input<typeof steerSchema>,
+  ): RandomAddition[];
+}
+
+type RandomAddition = Addition & { random: true };
+
+/** A direction of length 1, drawn evenly from all. */
+export function randomDirection(width: number, dial: string, seed: number | string): Float32Array {
+  const random = seededRandom("random direction", dial, seed);
+  return unit(Float32Array.from({ length: width }, () => normal(random)));
 }
 
 /** E-STEER's equations 6 and 7: h + α · (δ / δmax) · ‖h‖ · d, for a direction d of length 1. */
@@ -60,20 +86,55 @@ function checkLevel(name: string, level: number): void {
   }
 }
 
+function normOfSum(additions: readonly Addition[]): number {
+  const sum = new Float32Array(additions[0].direction.length);
+  for (const { direction, strength = 1 } of additions) addScaled(sum, Float32Array.from(direction), strength);
+  return norm(sum);
+}
+
 export function makeDials<Name extends string>(data: DialsData<Name>): Dials<Name> {
   const { source, directions, strengths } = data;
   const names = Object.keys(directions) as Name[];
+
+  /** The dials that are not at 0, each with its addition. */
+  function turned(
+    caller: string,
+    levels: Partial<Record<Name, number>>,
+    options: unknown,
+  ): [Name, Addition][] {
+    const { positions } = parseOptions(caller, steerSchema, options);
+    if (!isRecord(levels)) throw new UsageError(`Give the levels by name, such as { ${names[0]}: 6 }`);
+    const unknown = Object.keys(levels).find((name) => !Object.hasOwn(directions, name));
+    if (unknown) {
+      throw new UsageError(
+        `There is no dial "${unknown}"; the dials are ${names.join(", ")}.${suggestion(unknown, names)}`,
+      );
+    }
+    return names.flatMap((name) => {
+      const level = levels[name] ?? 0;
+      checkLevel(name, level);
+      return level ? [[name, { ...push(source, directions[name], strengths[name], level), positions }]] : [];
+    });
+  }
+
   return {
     ...data,
-    at(levels, { positions = "reply" } = {}) {
-      if (!isRecord(levels)) throw new UsageError(`Give the levels by name, such as { ${names[0]}: 6 }`);
-      const unknown = Object.keys(levels).find((name) => !Object.hasOwn(directions, name));
-      if (unknown) throw new UsageError(`There is no dial "${unknown}"; the dials are ${names.join(", ")}`);
-      return names.flatMap((name) => {
-        const level = levels[name] ?? 0;
-        checkLevel(name, level);
-        return level ? { ...push(source, directions[name], strengths[name], level), positions } : [];
+    at: (levels, options) => turned("dials.at", levels, options).map(([, addition]) => addition),
+    random(levels, seed, options) {
+      const own = turned("dials.random", levels, options);
+      if (typeof seed !== "string" && !Number.isFinite(seed))
+        throw new UsageError("dials.random takes levels, and then a seed, such as the item's id.");
+      const drawn = own.map(([name, addition]): RandomAddition => {
+        return {
+          ...addition,
+          direction: randomDirection(addition.direction.length, name, seed),
+          random: true,
+        };
       });
+      if (drawn.length < 2) return drawn;
+      // Dials are not at right angles to each other, so their sum has another norm than that of random ones.
+      const scale = normOfSum(own.map(([, addition]) => addition)) / normOfSum(drawn);
+      return drawn.map((addition) => ({ ...addition, strength: scale * addition.strength! }));
     },
   };
 }

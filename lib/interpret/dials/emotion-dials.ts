@@ -122,13 +122,13 @@ export async function calibrationPrompts({ info }: Model, stimuli?: StimulusFile
   return (await tonePrompts("pilot", stimuli)).slice(0, planFor(info.revision).prompts);
 }
 
-export interface EmotionKit {
+export interface DialFit {
   dials: Dials<Dimension>;
   features: EmotionFeatures;
 }
 
 /** The dials with the findings that they were made from, at no more cost than the dials alone. */
-export async function emotionKit(model: Model, options: EmotionDialOptions = {}): Promise<EmotionKit> {
+export async function dialFit(model: Model, options: EmotionDialOptions = {}): Promise<DialFit> {
   const { method = "sae", contrast = "written", stimuli, onProgress, signal } = options;
   checkChoice("method", method, METHODS);
   checkChoice("contrast", contrast, CONTRASTS);
@@ -165,5 +165,5 @@ export async function emotionDials(
   model: Model,
   options: EmotionDialOptions = {},
 ): Promise<Dials<Dimension>> {
-  return (await emotionKit(model, options)).dials;
+  return (await dialFit(model, options)).dials;
 }

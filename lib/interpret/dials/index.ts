@@ -6,8 +6,8 @@ export {
   type EmotionDialOptions,
   emotionDials,
   emotionFeatures,
-  type EmotionKit,
-  emotionKit,
+  type DialFit,
+  dialFit,
   type FeatureOptions,
 } from "./emotion-dials";
 export type { EmotionFeatures } from "./emotion-features";
@@ -21,7 +21,7 @@ export {
   isLooping,
   worstFluency,
 } from "./fluency";
-export { loadKit, saveKit, type SteeringMethod, steeringOf } from "./kit";
+export { loadDialFit, saveDialFit, type SteeringMethod, steeringOf } from "./dial-fit";
 export {
   type ContrastPair,
   emotionLabels,
@@ -32,3 +32,5 @@ export {
 export { loadDials, saveDials } from "./store";
 export { GOAL_SWINGS, SWING_LEVEL, tonesOf } from "./swing";
 export { type TraitDialOptions, traitDials } from "./trait-dials";
+export { type DialFit as EmotionKit, dialFit as emotionKit } from "./emotion-dials";
+export { loadDialFit as loadKit, saveDialFit as saveKit } from "./dial-fit";

@@ -2,9 +2,8 @@
 import { join } from "node:path";
 import { UsageError } from "../../formats/errors";
 import type { Addition } from "../../model/types";
-import { randomDirection } from "./check";
 import type { Dimension } from "./dials";
-import { directionOf, type EmotionKit, FEATURES_FILE, findingOf } from "./emotion-dials";
+import { directionOf, type DialFit, FEATURES_FILE, findingOf } from "./emotion-dials";
 import { loadDials, loadFeatures, saveDials, saveFeatures } from "./store";
 
 /** "sae" is the dials themselves, and "paper" the 50 latents that emotion labels in a prompt move most. */
@@ -13,23 +12,22 @@ export type SteeringMethod =
 
 const DIALS_FILE = "dials.safetensors";
 
-export function saveKit({ dials, features }: EmotionKit, folder: string): void {
+export function saveDialFit({ dials, features }: DialFit, folder: string): void {
   saveDials(dials, join(folder, DIALS_FILE));
   saveFeatures(features, join(folder, FEATURES_FILE));
 }
 
-export function loadKit(folder: string): EmotionKit {
+export function loadDialFit(folder: string): DialFit {
   return { dials: loadDials(join(folder, DIALS_FILE)), features: loadFeatures(join(folder, FEATURES_FILE)) };
 }
 
 function directionFor(
-  { dials, features }: EmotionKit,
-  method: SteeringMethod,
+  { dials, features }: DialFit,
+  method: Exclude<SteeringMethod, "random">,
   dimension: Dimension,
   draw: number,
 ): Float32Array {
   if (method === "sae") return dials.directions[dimension];
-  if (method === "random") return randomDirection(dials.directions[dimension].length, dimension, draw);
   if (method === "paper") return directionOf(features, "label-prompt", dimension, "sae");
   if (method === "mean-difference") return directionOf(features, "written", dimension, method);
   const controls = findingOf(features, "written", dimension).controls.filter(({ kind }) => kind === method);
@@ -42,15 +40,16 @@ function directionFor(
  * control. There are four of each kind for the latents, which further numbers go round.
  */
 export function steeringOf(
-  kit: EmotionKit,
+  fitted: DialFit,
   method: SteeringMethod,
   levels: Partial<Record<Dimension, number>>,
   draw = 0,
 ): Addition[] {
-  const { dials } = kit;
+  const { dials } = fitted;
+  if (method === "random") return dials.random(levels, draw);
   return (Object.keys(levels) as Dimension[]).flatMap((dimension) =>
     dials
       .at({ [dimension]: levels[dimension] })
-      .map((addition) => ({ ...addition, direction: directionFor(kit, method, dimension, draw) })),
+      .map((addition) => ({ ...addition, direction: directionFor(fitted, method, dimension, draw) })),
   );
 }
