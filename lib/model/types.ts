@@ -29,9 +29,9 @@ export type Prompt = string | readonly Message[] | { text: string } | { ids: rea
 /** How a conversation becomes tokens. */
 export interface PromptOptions {
   tools?: readonly Tool[];
-  /** Switches thinking on or off, where the chat template offers the choice (Qwen3). */
+  /** Lets a model that can think do so before it answers; false by default. */
   thinking?: boolean;
-  /** The first words of the reply, written for the model. They count as prompt and are not returned. */
+  /** The first words of the reply, written for the model. They are not returned. Needs the capability. */
   prefill?: string;
 }
 
@@ -53,6 +53,8 @@ interface Site {
   revision?: string;
   /** At `attn.hook_z`, the heads to act on; all by default. Vectors keep the hook's whole width. */
   heads?: readonly number[];
+  /** Marks a random direction that serves as a control. It has no effect on the result. */
+  random?: boolean;
 }
 
 /** Adds `strength × direction`; if `relative`, adds `strength × ‖h‖` along the direction instead. */
@@ -167,12 +169,20 @@ export interface RequestOptions extends PromptOptions {
 }
 
 export interface GenerateOptions extends RequestOptions {
-  /** 256 by default. */
+  /** The most tokens of the answer; 256 by default. */
   maxTokens?: number;
-  /** 0, the default, is greedy. */
+  /** With `thinking`, the most tokens of thinking, on top of `maxTokens`; 2,048 by default. */
+  thinkingTokens?: number;
+  /** 0 is greedy, as a model is unless its `generation_config.json` says otherwise. */
   temperature?: number;
   topP?: number;
   topK?: number;
+  /** Leaves out tokens whose probability is below this share of the likeliest one's. */
+  minP?: number;
+  /** Above 1, makes every token that the prompt or the reply already holds less likely. */
+  repetitionPenalty?: number;
+  /** False ignores the sampling in the model's `generation_config.json`: what is not set here is then off. */
+  generationConfig?: boolean;
   /** 0 by default. A draw depends only on the seed and the token's index in the reply. */
   seed?: number;
   /** The reply ends before the first of these. */
@@ -183,6 +193,11 @@ export interface GenerateOptions extends RequestOptions {
   /** Receives the reply piece by piece as it is written, thinking and tool calls included. */
   onText?: (piece: string) => void;
 }
+
+/** How a reply was really drawn. A cut or penalty that was off is left out. "server" is a server's own choice. */
+export type SamplingUsed = Partial<
+  Record<"temperature" | "topP" | "topK" | "minP" | "repetitionPenalty", number | "server">
+>;
 
 export interface Reply {
   /** The answer, without thinking or tool calls. Empty if the reply was cut off inside its thinking. */
@@ -206,6 +221,7 @@ export interface Reply {
   /** For each controller, by the name of what it reads. */
   control?: Record<string, ControlTrace>;
   usage: { promptTokens: number; replyTokens: number };
+  sampling?: SamplingUsed;
 }
 
 export interface Score {
@@ -238,7 +254,7 @@ export interface Capture {
 export type Precision = "f32" | "q8" | "q4";
 
 /** "internals" covers `steer`, `control`, `capture` and vector read-outs; "score" covers `score`. */
-export type Capability = "internals" | "score" | "entropy" | "logprob" | "tools";
+export type Capability = "internals" | "score" | "entropy" | "logprob" | "tools" | "prefill";
 
 export interface ModelInfo {
   /** The hub id, the folder's name or the server's name for the model. */
@@ -248,6 +264,11 @@ export interface ModelInfo {
   precision: Precision | "unknown";
   device: "cpu" | "gpu" | "remote";
   capabilities: readonly Capability[];
+  /**
+   * What else decides the replies, by name: `chatTemplate`, or `server`, `serverModel` and `body`. Trials whose
+   * models differ in any of these must not be mixed.
+   */
+  fingerprint?: Record<string, string>;
   /** Known for local models only. */
   shape?: {
     family: string;
@@ -266,6 +287,8 @@ export interface ModelInfo {
 /** A language model. Start many calls at once: the model batches them. */
 export interface Model {
   readonly info: ModelInfo;
+  /** Asks a server what it is and what it serves, which completes `info`. The first call does so too. */
+  connect?(signal?: AbortSignal): Promise<void>;
   generate(prompt: Prompt, options?: GenerateOptions): Promise<Reply>;
   /** The log-probability of each continuation after the prompt. A continuation counts as the reply. */
   score(prompt: Prompt, continuations: readonly string[], options?: RequestOptions): Promise<Score[]>;

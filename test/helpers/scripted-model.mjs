@@ -26,7 +26,7 @@ export function scriptedModel(reply = () => "ok", { score, capture, info, record
       revision: "r1",
       precision: "f32",
       device: "cpu",
-      capabilities: ["internals", "score", "entropy", "logprob", "tools"],
+      capabilities: ["internals", "score", "entropy", "logprob", "tools", "prefill"],
       ...info,
     },
     calls: [],

@@ -27,6 +27,7 @@ export function localModel(parts: Parts): LocalModel {
         "score",
         "entropy",
         "logprob",
+        "prefill",
         ...(codec.supportsTools ? ["tools" as const] : []),
       ],
       shape: { family, blocks: blocks.length, width, heads, vocabulary, context, ...hybrid },
