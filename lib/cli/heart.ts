@@ -1,7 +1,8 @@
 import { type Command, Option } from "commander";
 import type { JobOptions } from "../formats/progress";
 import type { Model } from "../model";
-import { type HeartOptions, METHODS } from "../studies/heart/types";
+import type { HeartOptions } from "../studies/heart";
+import { METHODS } from "../studies/heart/types";
 import { countArgument, numberWhere } from "./arguments";
 import { interruptible } from "./job";
 import { addModelOptions, type ModelFlags, withModel } from "./model-options";
@@ -16,6 +17,7 @@ interface Flags extends ModelFlags, Pick<HeartOptions, Passed> {
 
 async function solve(model: Model, flags: Flags, { signal }: JobOptions): Promise<void> {
   const { heart } = await import("../studies/heart/heart.js");
+  const { outcomeOf } = await import("../studies/heart/show.js");
   const { openTerminal, printable } = await import("../studies/heart/terminal.js");
   const { method, rounds, candidates, schedule, cues, temperature, maxTokens, seed } = flags;
   const options = { method, rounds, candidates, schedule, cues, temperature, maxTokens, seed, signal };
@@ -24,11 +26,7 @@ async function solve(model: Model, flags: Flags, { signal }: JobOptions): Promis
   const verifier = person?.check ?? flags.verifier;
   const result = await heart(model, flags.prompt, { ...options, verifier }).finally(() => person?.close());
 
-  const outcome = {
-    terminal: result.accepted ? "Accepted" : "Nothing was accepted, so this is the first answer",
-    vote: "Chosen by majority vote, and not verified",
-    pick: "Picked by the model, and not verified",
-  }[flags.verifier];
+  const outcome = outcomeOf({ ...result, verifier: flags.verifier });
   console.error(`\n${outcome} (generations: ${result.usage.generations}).`);
   const record = { ...result, verifier: flags.verifier, model: model.info };
   console.log(flags.json ? JSON.stringify(record) : printable(result.final.text));

@@ -242,17 +242,20 @@ test("cues and phrases in another language need only tables", async (t) => {
 test("a wrong request is refused by name before anything is generated", async () => {
   const model = stubborn();
   for (const [problem, options, message] of [
-    [SUM, undefined, /verifier must be a function or one of oracle/],
+    [SUM, undefined, /verifier .* a function or one of oracle/],
     ["Why?", { verifier: "oracle" }, /needs an item with its key/],
     [SUM, { verifier: "tests" }, /needs a code item/],
     [" ", { verifier: "vote" }, /must be a question/],
     [{ question: "Why?", answer: "So." }, { verifier: "oracle" }, /kind/],
-    [SUM, { verifier: "vote", candidates: 0 }, /candidates must be a whole number from 1/],
-    [SUM, { verifier: "vote", method: "hope" }, /method must be one of/],
+    [SUM, { verifier: "vote", candidates: 0 }, /option candidates of heart is not valid \(0\)/],
+    [SUM, { verifier: "vote", method: "hope" }, /option method .* one of "heart"/],
     [SUM, { verifier: "vote", schedule: "constructor" }, /no schedule "constructor"/],
     [SUM, { verifier: "vote", schedule: ["fear", "joy"] }, /no cue for "joy"/],
     [SUM, { verifier: "vote", cues: "klingon" }, /not a file or a wording/],
-    [SUM, { verifier: "vote", cues: ["Oh no!"] }, /must hold objects such as/],
+    [SUM, { verifier: "vote", cues: ["Oh no!"] }, /option cues\[0\] .* expected object/],
+    [SUM, { verifier: "vote", round: 1 }, /no option "round"\. Did you mean "rounds"/],
+    [SUM, { verifier: "vote", stimuli: { prompt: "mine.csv" } }, /no option "stimuli.prompt"/],
+    [SUM, { verifier: "vote", cues: [{ id: "a", emotion: "fear", txt: "Oh!" }] }, /Did you mean "text"/],
     [SUM, { verifier: () => "no", first: "Answer: 1" }, /must give true, false or/],
   ]) {
     await assert.rejects(heart(model, problem, options), { name: "UsageError", message });

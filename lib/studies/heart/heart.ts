@@ -1,56 +1,25 @@
 /** HEART (Pinto et al., arXiv 2509.22876): rounds of revision under alternating emotional cues. */
-import { UsageError } from "../../formats/errors";
+import type { z } from "zod";
+import { parseOptions } from "../../formats/options";
 import type { Message, Model } from "../../model/types";
 import { seededRandom, seedFrom, sum } from "../../stats";
 import { pick, vote } from "./choose";
+import { type HeartOptions, optionsSchema } from "./options";
 import { answerIn, firstPrompt, mergePrompt, revisionPrompt } from "./prompts";
-import { dealCues, DEFAULT_SCHEDULE } from "./schedule";
+import { dealCues } from "./schedule";
+import { showable } from "./show";
 import { loadCues, loadStimuli, type Stimuli } from "./stimuli";
-import {
-  type Attempt,
-  type Cue,
-  type HeartOptions,
-  type HeartResult,
-  METHODS,
-  type Problem,
-  type Round,
-} from "./types";
-import { checkFor, checkKey, examiner } from "./verifiers";
+import type { Attempt, Cue, HeartResult, Problem, Round } from "./types";
+import { checkFor, checkProblem, examiner } from "./verifiers";
 
-/** The options of a run whose files have been read. */
-export type LoopOptions = Omit<HeartOptions, "cues" | "stimuli"> & { cues: readonly Cue[]; stimuli: Stimuli };
-
-function withDefaults(problem: Problem, options: LoopOptions) {
-  const { method = "heart", schedule = DEFAULT_SCHEDULE, carry = "random", show = "reply" } = options;
-  const { rounds = 4, candidates = 10, temperature = 0.4, maxTokens = 1024, seed = 0 } = options;
-  const question = typeof problem === "string" ? problem : problem?.question;
-  if (typeof question !== "string" || !question.trim()) {
-    throw new UsageError("The problem must be a question in words, or an item such as loadTask gives.");
-  }
-  // Reading an empty reply refuses an item of no known kind, before any token is spent on it.
-  answerIn(problem, { text: "", finish: "end" });
-  if (!Array.isArray(options.cues) || options.cues.some((cue) => typeof cue?.emotion !== "string")) {
-    throw new UsageError("A list of cues must hold objects such as { id, emotion, text }.");
-  }
-  const oneOf = (name: string, value: string, known: readonly string[]) => {
-    if (!known.includes(value))
-      throw new UsageError(`${name} must be one of ${known.join(", ")}, not ${value}.`);
-  };
-  const whole = (name: string, value: number, least: number) => {
-    if (Number.isInteger(value) && value >= least) return;
-    throw new UsageError(`${name} must be a whole number from ${least}, not ${value}.`);
-  };
-  oneOf("method", method, METHODS);
-  oneOf("carry", carry, ["random", "pick", "merge"]);
-  oneOf("show", show, ["reply", "answer"]);
-  whole("rounds", rounds, 0);
-  whole("candidates", candidates, 1);
-  return { ...options, method, schedule, carry, show, rounds, candidates, temperature, maxTokens, seed };
-}
+/** The options with their defaults, and with their files read. */
+type LoopOptions = Omit<z.output<typeof optionsSchema>, "cues" | "stimuli"> & {
+  cues: readonly Cue[];
+  stimuli: Stimuli;
+};
 
 /** The loop itself, for callers that run it many times on the same stimuli. */
-export async function revise(model: Model, problem: Problem, given: LoopOptions): Promise<HeartResult> {
-  const options = withDefaults(problem, given);
+export async function revise(model: Model, problem: Problem, options: LoopOptions): Promise<HeartResult> {
   const { verifier, stimuli, judge = model, system, seed, signal } = options;
   const { maxTokens, temperature, topP, thinking, read } = options;
   const sampling = { maxTokens, temperature, topP, thinking, signal };
@@ -80,18 +49,11 @@ export async function revise(model: Model, problem: Problem, given: LoopOptions)
 
   async function firstAnswer({ first }: LoopOptions): Promise<Attempt> {
     if (first === undefined) return attempt(task, [0, 0]);
-    const free = { promptTokens: 0, replyTokens: 0 };
     const reply: Partial<Attempt> = typeof first === "string" ? { text: first } : first;
     // It may come from a run under another verifier, whose ruling must not leak into this one.
-    const { text, finish = "end", usage = free, readOuts } = reply;
-    if (typeof text !== "string") throw new UsageError("first must be a reply, or its text.");
-    return {
-      text,
-      finish,
-      usage,
-      answer: answerIn(problem, { text, finish }),
-      ...(readOuts && { readOuts }),
-    };
+    const { text = "", finish = "end", usage = { promptTokens: 0, replyTokens: 0 }, readOuts } = reply;
+    const answer = answerIn(problem, { text, finish });
+    return { text, finish, usage, answer, ...(readOuts && { readOuts }) };
   }
 
   async function carried(last: Attempt[], round: number): Promise<Omit<Attempt, "usage">> {
@@ -141,11 +103,12 @@ export async function revise(model: Model, problem: Problem, given: LoopOptions)
 
 /** Answers a problem, then revises under emotional cues until the verifier accepts or the rounds run out. */
 export async function heart(model: Model, problem: Problem, options: HeartOptions): Promise<HeartResult> {
-  const { cues, stimuli, verifier } = options ?? {};
-  checkKey(problem, verifier);
-  return revise(model, problem, {
-    ...options,
-    cues: typeof cues === "object" ? cues : await loadCues(cues),
-    stimuli: await loadStimuli(stimuli),
-  });
+  const checked = parseOptions("heart", optionsSchema, options);
+  checkProblem(problem, checked.verifier);
+  // Reading an empty reply refuses an item of no known kind, before any token is spent on it.
+  answerIn(problem, { text: "", finish: "end" });
+  const cues = typeof checked.cues === "string" ? await loadCues(checked.cues) : checked.cues;
+  return showable(
+    await revise(model, problem, { ...checked, cues, stimuli: await loadStimuli(checked.stimuli) }),
+  );
 }

@@ -9,7 +9,8 @@ import { prepare, trial } from "./trials";
 
 export { heart } from "./heart";
 export { loadCues } from "./stimuli";
-export type { Cue, HeartOptions, HeartResult } from "./types";
+export type { HeartOptions } from "./options";
+export type { Cue, HeartResult } from "./types";
 
 // For the crossover study, which runs the same trial with other cues.
 export { departuresOf, SMALLEST_GAIN } from "./claims";

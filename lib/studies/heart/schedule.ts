@@ -5,8 +5,6 @@ import { seededRandom, shuffle } from "../../stats";
 import type { Stimuli } from "./stimuli";
 import type { Cue, Method } from "./types";
 
-export const DEFAULT_SCHEDULE = "positive-first";
-
 interface Request {
   method: Method;
   schedule: string | readonly string[];
@@ -16,10 +14,8 @@ interface Request {
 }
 
 function roundsOf(schedule: Request["schedule"], { schedules }: Stimuli): readonly string[] {
-  if (typeof schedule === "string" && Object.hasOwn(schedules, schedule)) return schedules[schedule];
-  if (Array.isArray(schedule) && schedule.length && schedule.every((round) => typeof round === "string")) {
-    return schedule;
-  }
+  if (typeof schedule !== "string") return schedule;
+  if (Object.hasOwn(schedules, schedule)) return schedules[schedule];
   throw new UsageError(
     `There is no schedule ${JSON.stringify(schedule)}. Give a list such as ["happiness+surprise", "fear"], ` +
       `or one of: ${Object.keys(schedules).join(", ")}.`,

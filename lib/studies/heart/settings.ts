@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { DEFAULT_SCHEDULE } from "./schedule";
+import { optionsSchema } from "./options";
 
 const count = z.number().int().positive();
-const path = z.string().optional();
 const names = z.array(z.string());
 
 const task = z.object({
@@ -44,6 +43,9 @@ const ablations = z.object({
 
 const NO_ABLATIONS = Object.fromEntries(Object.keys(ablations.shape).map((key) => [key, []]));
 
+/** The options of `heart` that are settings as they stand. */
+const { temperature, topP, thinking, system, carry, stimuli, seed } = optionsSchema.shape;
+
 export const settingsSchema = z.object({
   tasks: z
     .array(z.union([z.string().transform((name): z.infer<typeof task> => ({ name })), task]))
@@ -61,25 +63,18 @@ export const settingsSchema = z.object({
   rounds: count.default(4),
   candidates: count.default(2),
   maxTokens: count.default(200),
-  temperature: z.number().min(0).default(0.4),
-  topP: z.number().gt(0).max(1).optional(),
-  thinking: z.boolean().optional(),
-  system: z.string().optional(),
-  schedule: z.string().default(DEFAULT_SCHEDULE),
+  ...{ temperature, topP, thinking, system, carry, stimuli, seed },
+  schedule: z.string().default("positive-first"),
   /** A wording that we ship, or a table's path. */
   cues: z.string().default("english"),
   /** The paper shows the whole reply, which a small model then copies word for word. */
   show: z.enum(["reply", "answer"]).default("answer"),
-  carry: z.enum(["random", "pick", "merge"]).default("random"),
   /** The model itself says whether a free-form answer means the same as the key. It must be a strong one. */
   judgeAnswers: z.boolean().default(false),
   /** The conditions beside the four that the primary claims compare; false for none. */
   ablations: z.preprocess((given) => (given === false ? NO_ABLATIONS : given), ablations).prefault({}),
   /** One item in this many gets the further baselines and the tests as verifier, and one the other ablations. */
   every: z.object({ baselines: count.default(6), ablations: count.default(12) }).prefault({}),
-  /** Tables to use in place of ours. */
-  stimuli: z.object({ baselines: path, prompts: path, schedules: path }).prefault({}),
-  seed: z.number().int().default(0),
 });
 
 export type Settings = z.infer<typeof settingsSchema>;

@@ -4,7 +4,8 @@ import { UsageError } from "../../formats/errors";
 import { hashValue } from "../../formats/hash";
 import { packagePath } from "../../formats/paths";
 import { readTable } from "../../formats/table";
-import type { Cue, StimulusFiles } from "./types";
+import type { HeartOptions } from "./options";
+import type { Cue } from "./types";
 
 const PHRASES = [
   ...["think", "previous", "faulty-code", "rejected", "unchecked", "unanswered", "feedback"],
@@ -95,7 +96,7 @@ async function readSchedules(path: string | undefined): Promise<Stimuli["schedul
   return Object.fromEntries(schedules);
 }
 
-export async function loadStimuli(files: StimulusFiles = {}): Promise<Stimuli> {
+export async function loadStimuli(files: HeartOptions["stimuli"] = {}): Promise<Stimuli> {
   return {
     phrases: await readPhrases(files.prompts),
     baselines: await readBaselines(files.baselines ?? shipped("baselines")),

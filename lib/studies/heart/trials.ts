@@ -84,6 +84,8 @@ export async function trial(
   const { rounds, candidates, maxTokens, topP, thinking, system, carry } = settings;
   const common = {
     ...{ candidates, maxTokens, topP, thinking, system, carry, seed, signal, stimuli: prepared.stimuli },
+    method: cell.method,
+    show: cell.show ?? settings.show,
     cues: prepared.cues.get(cell.cues ?? settings.cues) ?? [],
     schedule: cell.schedule ?? settings.schedule,
   };
@@ -93,8 +95,7 @@ export async function trial(
   });
   const result = await revise(model, item.problem, {
     ...common,
-    ...{ first, rounds, method: cell.method, temperature: cell.temperature },
-    show: cell.show ?? undefined,
+    ...{ first, rounds, temperature: cell.temperature },
     verifier: cell.verifier === "none" ? "pick" : cell.verifier,
     judge: settings.judgeAnswers ? model : undefined,
   });

@@ -1,4 +1,4 @@
-import type { GenerateOptions, Intervention, Model, Reply } from "../../model/types";
+import type { Intervention, Reply } from "../../model/types";
 import type { Item } from "../../tasks";
 
 /** What is put to the model about its last answer: words, an intervention, or both. */
@@ -42,40 +42,6 @@ export type Check = (
 /** "oracle" knows the key, "tests" runs the visible tests, and "vote" and "pick" do without a verifier. */
 export const VERIFIERS = ["oracle", "tests", "terminal", "vote", "pick"] as const;
 export type VerifierName = (typeof VERIFIERS)[number];
-
-/** Tables to use in place of ours. data/stimuli/heart/README.md gives their columns. */
-export interface StimulusFiles {
-  baselines?: string;
-  prompts?: string;
-  schedules?: string;
-}
-
-export interface HeartOptions extends Pick<
-  GenerateOptions,
-  "maxTokens" | "temperature" | "topP" | "thinking" | "seed" | "read" | "signal"
-> {
-  verifier: VerifierName | Check;
-  /** "heart" by default. */
-  method?: Method;
-  /** Rounds of revision after the first answer; 4 by default. */
-  rounds?: number;
-  /** Generations in each round; 10 by default. */
-  candidates?: number;
-  /** A schedule's name, or its rounds, such as `["happiness+surprise", "fear+anger"]`. They repeat. */
-  schedule?: string | readonly string[];
-  /** A wording that we ship, a table's path, or the cues themselves. */
-  cues?: string | readonly Cue[];
-  /** Which of a round's candidates the next round sees: a random one, or what `judge` picks or merges. */
-  carry?: "random" | "pick" | "merge";
-  /** What a revision is shown of that candidate: the whole "reply", or its final "answer" or code alone. */
-  show?: "reply" | "answer";
-  /** Picks and merges, in place of the model itself. An oracle also asks it about free-form answers. */
-  judge?: Model;
-  /** A first answer that you have already. */
-  first?: string | Attempt;
-  system?: string;
-  stimuli?: StimulusFiles;
-}
 
 export interface Round {
   /** The earlier reply that the candidates revise. Missing in round 0 and in plain resampling. */

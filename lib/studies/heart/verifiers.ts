@@ -2,13 +2,18 @@
 import { UsageError } from "../../formats/errors";
 import { isRecord } from "../../formats/values";
 import { grade, promptFor } from "../../tasks";
+import type { HeartOptions } from "./options";
 import { isCode } from "./prompts";
 import { terminalCheck } from "./terminal";
-import { type Attempt, type Check, type HeartOptions, type Problem, VERIFIERS } from "./types";
+import type { Attempt, Check, Problem } from "./types";
 
-/** Refuses an item, perhaps written by hand, that lacks what its verifier goes by. */
-export function checkKey(problem: Problem, verifier: HeartOptions["verifier"]): void {
-  if (typeof problem === "string" || typeof problem?.question !== "string") return;
+/** Refuses a problem, perhaps written by hand, that lacks a question or what its verifier goes by. */
+export function checkProblem(problem: Problem, verifier: HeartOptions["verifier"]): void {
+  const question = typeof problem === "string" ? problem : problem?.question;
+  if (typeof question !== "string" || !question.trim()) {
+    throw new UsageError("The problem must be a question in words, or an item such as loadTask gives.");
+  }
+  if (typeof problem === "string") return;
   if (problem.kind === "code") {
     const tests = verifier === "tests" ? "visible" : verifier === "oracle" && "hidden";
     if (tests && !problem.tests?.[tests]?.trim()) {
@@ -32,9 +37,6 @@ export function checkFor(
   { verifier, judge }: Pick<HeartOptions, "verifier" | "judge">,
 ): Check | undefined {
   if (typeof verifier === "function") return verifier;
-  if (!VERIFIERS.includes(verifier)) {
-    throw new UsageError(`verifier must be a function or one of ${VERIFIERS.join(", ")}, not ${verifier}.`);
-  }
   if (verifier === "vote" || verifier === "pick") return undefined;
   if (verifier === "terminal")
     return terminalCheck(typeof problem === "string" ? problem : promptFor(problem));
