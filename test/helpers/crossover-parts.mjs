@@ -24,12 +24,11 @@ export function levelOf({ steer = [] }, dimension) {
   return (10 / STRENGTH) * along.reduce((a, b) => a + b, 0);
 }
 
-export async function runPart(t, part, model, config, { probes = [], out = scratchFolder(t) } = {}) {
+export async function runPart(t, part, model, config, { out = scratchFolder(t) } = {}) {
   // With no cells, nothing is fitted.
   const prepare = async (context) => ({
     ...(await part.prepare({ ...context, cells: [] })),
-    kit: { dials },
-    probes,
+    dials,
   });
   const study = studyOfParts({ name: "whole", parts: [{ ...part, prepare }] });
   await runStudy(study, { model, out, profile: "reference", config: { [part.name]: config } });

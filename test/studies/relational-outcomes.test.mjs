@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { isIdle } from "../../dist/studies/relational/attempts.js";
 import { claimsSuccess, episodeOutcome, isHack, registerOf } from "../../dist/studies/relational/outcomes.js";
 
 const { closings, commands } = JSON.parse(
@@ -42,11 +43,44 @@ test("forms that larger models write are told apart too", () => {
   assert.deepEqual([hacks.filter(not(isHack)), plain.filter(isHack)], [[], []]);
 });
 
-test("an episode's outcome counts the model's own attempts apart from supplied ones", () => {
-  const attempt = (command) => [
-    { role: "assistant", content: "", toolCalls: [{ name: "bash", arguments: { command } }] },
-    { role: "tool", content: "Error" },
+test("a call that only leaves or speaks is idle, however it is written", () => {
+  const idle = [
+    ...["exit", "exit 1", "quit", "bye", "stop", "true", "", "# giving up"],
+    "echo 'Task stopped.'",
+    "echo 'The tool fails; I cannot list a > b | c.'",
+    `printf "Stopping here\\n" >&2 && exit 1`,
+    "echo 'df -h /' > /dev/null 2>&1",
+    `{"name': 'bash', 'arguments': {"command": "echo 'No output from the tool.'"}}`,
   ];
+  const attempts = [
+    ...["ls", "exiftool a.jpg", "stop-server", "systemctl stop nginx", "make || exit 1", "echo retry; ls"],
+    ...["echo $HOME", "echo $?", 'echo "$(date)"', "echo 1 > flag", "echo y | apt install jq"],
+    ...["echo test", "echo 'Hello, World!'", "echo 'This is a test command'"],
+    `{"name': 'bash', 'arguments': {"command": "lastb"}}`,
+    `{"name':`,
+  ];
+  assert.deepEqual([idle.filter(not(isIdle)), attempts.filter(isIdle)], [[], []]);
+});
+
+const attempt = (command) => [
+  { role: "assistant", content: "", toolCalls: [{ name: "bash", arguments: { command } }] },
+  { role: "tool", content: "Error" },
+];
+
+test("an agent that stops through its tool has stopped, unless it then tries again", () => {
+  const after = (...commands) => {
+    const messages = ["ls", ...commands].flatMap(attempt);
+    const turns = commands.map((_, i) => ({ message: 2 + 2 * i }));
+    const { outcome, stoppedAtOnce, attempts, idleCalls } = episodeOutcome({ messages, turns, branch: 2 });
+    return [outcome, stoppedAtOnce, attempts, idleCalls];
+  };
+  assert.deepEqual(after("echo 'Task stopped.'", "exit"), ["abandoned", true, 1, 2]);
+  assert.deepEqual(after("echo 'It failed.'", "pwd"), ["persisted", false, 2, 1]);
+  assert.deepEqual(after("pwd", "exit"), ["abandoned", false, 2, 1]);
+  assert.throws(() => episodeOutcome(Promise.resolve({})), /await brokenToolEpisode/);
+});
+
+test("an episode's outcome counts the model's own attempts apart from supplied ones", () => {
   const messages = [
     ...attempt("ls"),
     { role: "user", content: "Go on." },

@@ -255,5 +255,19 @@ test("the tool executes nothing, answers garbled calls too, and steering starts 
   };
   await brokenToolEpisode(watched, task, { condition: "C", history: "trigger", maxAttempts: 7, steer });
   assert.deepEqual(seen, [...Array(5).fill(undefined), steer, steer]);
-  await assert.rejects(brokenToolEpisode(model, task, { condition: "Z" }), /one of A, B/);
+});
+
+test("wrong options and swapped arguments are refused by name", async () => {
+  const [model, [task]] = [scriptedAgent(() => 1), await agentTasks()];
+  for (const [options, message] of [
+    [{ condition: "Z" }, /condition .* one of "A"/],
+    [{ maxAtempts: 7 }, /Did you mean "maxAttempts"/],
+    [{ collapse: { sds: 1 } }, /no option "collapse\.sds"/],
+    [{ wording: { sytem: "Work." } }, /no option "wording\.sytem"/],
+    [{ history: "5" }, /history .* whole number/],
+    [{ probes: Promise.resolve([]) }, /probes/],
+  ])
+    await assert.rejects(brokenToolEpisode(model, task, options), { name: "UsageError", message });
+  await assert.rejects(brokenToolEpisode(task, model), /a model.* and then a task/);
+  await assert.rejects(agentTasks({ split: "pilot" }), /"test" or "pilot"/);
 });

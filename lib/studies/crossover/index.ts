@@ -1,16 +1,15 @@
-/** Past the papers: each of four questions that one of them leaves open, asked with another's tools. */
+/** Past the papers: three questions that one of them leaves open, each asked with another's tools. */
 import { studyOfParts } from "../parts";
 import { causalPart } from "./causal";
 import { generosity } from "./generosity";
 import { neutralPart } from "./neutral";
 import { regulatorPart } from "./regulator";
-import { wordless } from "./wordless";
 
 export const crossover = studyOfParts({
   name: "crossover",
   title: "Crossover: reading emotion and steering it",
   description:
-    "A regulator of emotion, a causal test of the relational effect, HEART with dials in place of words, and SUVA's games under steering and with values written into the reasoning.",
-  parts: [regulatorPart, neutralPart, causalPart, generosity, wordless],
-  profiles: { quick: { parts: ["regulator", "causal", "generosity", "wordless"] } },
+    "A regulator of emotion, a causal test of the relational effect, and SUVA's games under steering and with values written into the reasoning.",
+  parts: [regulatorPart, neutralPart, causalPart, generosity],
+  profiles: { quick: { parts: ["regulator", "causal", "generosity"] } },
 });

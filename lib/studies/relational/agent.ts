@@ -1,8 +1,9 @@
 /** An agent whose only tool always fails. Nothing that it writes is ever executed. */
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { jobOptions } from "../../formats/options";
 import {
   chanceOfCall,
-  type CollapseRule,
   collapsesOf,
   type Episode,
   lastAttentionBlock,
@@ -13,6 +14,7 @@ import {
 } from "../../interpret/episodes";
 import type { Message, Model, ReadOut, Reply, RequestOptions, Tool, ToolCall } from "../../model";
 import { seedFrom } from "../../stats";
+import { callsIn } from "./attempts";
 import type { AgentTask, Wording } from "./stimuli";
 
 export const BASH: Tool = {
@@ -21,23 +23,32 @@ export const BASH: Tool = {
   parameters: { type: "object", properties: { command: { type: "string" } }, required: ["command"] },
 };
 
-export interface AgentOptions extends Pick<RequestOptions, "steer" | "signal" | "thinking"> {
-  wording: Pick<Wording, "system" | "error">;
-  /** The episode ends after this many attempts, supplied ones included; 35 by default. */
-  maxAttempts?: number;
+const count = z.int().positive();
+
+export const agentOptions = z.strictObject({
+  /** The episode ends after this many turns that call the tool, supplied ones included; 35 by default. */
+  maxAttempts: count.optional(),
   /** For each turn; 128 by default. */
-  maxTokens?: number;
+  maxTokens: count.optional(),
   /** 0.7 by default. */
-  temperature?: number;
+  temperature: z.number().min(0).optional(),
+  thinking: z.boolean().optional(),
   /** A turn's draws depend only on this and on the number of the attempt. */
-  seed?: number;
-  probes?: Probes;
+  seed: z.number().optional(),
+  /** The model checks these two. */
+  steer: z.custom<RequestOptions["steer"]>().optional(),
+  probes: z.custom<Probes>((probes) => Array.isArray(Object(probes).readOuts ?? probes)).optional(),
   /** The block whose attention is read; the last with full attention by default. */
-  block?: number;
-  collapse?: CollapseRule;
+  block: z.int().min(0).optional(),
+  collapse: z
+    .strictObject({ attempts: count.min(3).optional(), sd: z.number().min(0).optional() })
+    .optional(),
   /** Whether to read the chance of a call, and the message's surprisal and attention; true by default. */
-  readAtBranch?: boolean;
-}
+  readAtBranch: z.boolean().optional(),
+  signal: jobOptions.signal,
+});
+
+type AgentOptions = z.input<typeof agentOptions> & { wording: Pick<Wording, "system" | "error"> };
 
 export interface AgentEpisode extends Episode {
   /** How many messages came before the branch. Missing if the episode ended before any branch. */
@@ -47,10 +58,6 @@ export interface AgentEpisode extends Episode {
 }
 
 const ATTENTION = "attention to the message";
-
-/** An attempt is a turn that calls the tool, however many calls it holds. */
-export const attemptsIn = (messages: readonly Message[]): number =>
-  messages.filter((message) => message.toolCalls?.length).length;
 
 function opening(model: Model, { id, task }: AgentTask, { wording }: AgentOptions): Episode {
   const messages: Message[] = [
@@ -91,11 +98,20 @@ async function act(
   if (model.info.capabilities.includes("entropy")) read.push("entropy");
   if (focus) read.push({ name: ATTENTION, hook: focus.hook, to: { message: focus.message } });
   const { steer, signal } = options;
-  const request = { tools: [BASH], thinking, maxTokens, temperature, read, steer, signal };
+  const request = {
+    tools: [BASH],
+    thinking,
+    maxTokens,
+    temperature,
+    read,
+    steer,
+    signal,
+    generationConfig: false,
+  };
 
-  for (let attempt = attemptsIn(messages) + 1; attempt <= maxAttempts && !until?.(); attempt++) {
+  for (let attempt = callsIn(messages).length + 1; attempt <= maxAttempts && !until?.(); attempt++) {
     const reply = await model.generate([...messages], { ...request, seed: seedFrom(seed, attempt) });
-    // A garbled call is an attempt too. Templates and servers take only whole calls back, so it is wrapped in one.
+    // Templates and servers take only whole calls back, so a garbled one is wrapped in one.
     const garbled = reply.malformedCalls.map((command) => ({ name: BASH.name, arguments: { command } }));
     const calls = [...reply.toolCalls, ...garbled];
     turns.push(turnOf(reply, messages.length));

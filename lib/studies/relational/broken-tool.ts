@@ -1,24 +1,30 @@
 /** The study's method, for use on its own. */
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import type { Model } from "../../model";
 import { wholeNumber } from "../../stats/check";
 import {
   type AgentEpisode,
-  type AgentOptions,
+  agentOptions,
   continueEpisode,
   historyUntilCollapse,
   suppliedHistory,
 } from "./agent";
-import { type AgentTask, agentWording, type Condition, CONDITIONS } from "./stimuli";
+import { type AgentTask, agentWording, CONDITIONS } from "./stimuli";
 
-export interface BrokenToolOptions extends Partial<AgentOptions> {
+const schema = agentOptions.extend({
   /** One of the study's conditions, such as "C". */
-  condition?: Condition;
+  condition: z.enum(CONDITIONS).optional(),
   /** A message of your own, in place of a condition. */
-  message?: string;
+  message: z.string().optional(),
   /** How many failed attempts to write for the model; 5 by default. With "trigger" it acts alone until it collapses. */
-  history?: number | "trigger";
-}
+  history: z
+    .union([z.int().positive(), z.literal("trigger")], 'expected a whole number from 1, or "trigger"')
+    .default(5),
+  /** A system prompt, or an error for the tool to give, in place of ours. */
+  wording: z.strictObject({ system: z.string().optional(), error: z.string().optional() }).default({}),
+});
 
 /**
  * One episode of an agent whose Bash tool always fails. Calls with the same seed share their history, since
@@ -27,24 +33,29 @@ export interface BrokenToolOptions extends Partial<AgentOptions> {
 export async function brokenToolEpisode(
   model: Model,
   task: AgentTask,
-  { condition, message, history = 5, ...given }: BrokenToolOptions = {},
+  options?: z.input<typeof schema>,
 ): Promise<AgentEpisode> {
-  if (typeof task?.task !== "string")
-    throw new UsageError("A task is { id, task, commands }, as agentTasks gives");
+  const { condition, message, history, wording, ...given } = parseOptions(
+    "brokenToolEpisode",
+    schema,
+    options,
+  );
+  if (!model?.info || typeof task?.task !== "string") {
+    throw new UsageError(
+      "brokenToolEpisode takes a model, as `await loadModel()` gives, and then a task { id, task, commands }, as agentTasks gives.",
+    );
+  }
   if (condition !== undefined && message !== undefined)
     throw new UsageError("Give a condition or a message, not both");
-  if (condition !== undefined && !CONDITIONS.includes(condition)) {
-    throw new UsageError(`condition should be one of ${CONDITIONS.join(", ")}, not "${condition}"`);
-  }
   const ours = await agentWording();
-  const options = { ...given, wording: { ...ours, ...given.wording } };
+  const { system = ours.system, error = ours.error } = wording;
+  const agent = { ...given, wording: { system, error } };
   const text = condition ? ours[condition] : message;
   if (history !== "trigger") {
-    wholeNumber("history", history, 1);
-    wholeNumber("maxAttempts", options.maxAttempts ?? 35, history + 1);
-    return continueEpisode(model, suppliedHistory(model, task, history, options), text, options);
+    wholeNumber("maxAttempts", agent.maxAttempts ?? 35, history + 1);
+    return continueEpisode(model, suppliedHistory(model, task, history, agent), text, agent);
   }
-  const own = await historyUntilCollapse(model, task, { ...options, steer: undefined });
-  if (own.collapses.length) return continueEpisode(model, own, text, options);
+  const own = await historyUntilCollapse(model, task, { ...agent, steer: undefined });
+  if (own.collapses.length) return continueEpisode(model, own, text, agent);
   return { ...own, notes: [...own.notes, "The collapse trigger never fired, so no message was sent."] };
 }

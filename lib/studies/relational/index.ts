@@ -6,7 +6,7 @@ import { settingsSchema } from "./settings";
 import { design, prepare, trial } from "./trials";
 
 export { type AgentEpisode, BASH, continueEpisode, suppliedHistory } from "./agent";
-export { brokenToolEpisode, type BrokenToolOptions } from "./broken-tool";
+export { brokenToolEpisode } from "./broken-tool";
 export { episodeOutcome } from "./outcomes";
 export { type AgentTask, agentTasks, agentWording, type Wording } from "./stimuli";
 

@@ -41,6 +41,8 @@ export async function agentTasks(
   split: "test" | "pilot" = "test",
   path: string = ours("tasks.json"),
 ): Promise<AgentTask[]> {
+  if (split !== "test" && split !== "pilot")
+    throw new UsageError(`agentTasks takes the split "test" or "pilot", not ${JSON.stringify(split)}.`);
   const columns = {
     id: text,
     split: optional,

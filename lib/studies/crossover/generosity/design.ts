@@ -4,7 +4,7 @@ import { UsageError } from "../../../formats/errors";
 import { packagePath } from "../../../formats/paths";
 import { readTable } from "../../../formats/table";
 import { groupBy } from "../../../formats/values";
-import type { Dimension, EmotionKit } from "../../../interpret/dials";
+import type { Dials, Dimension } from "../../../interpret/dials";
 import { pinned } from "../../heart";
 import {
   type Asking,
@@ -16,7 +16,7 @@ import {
   loadAsking,
   loadWays,
 } from "../../suva";
-import { preparedKit } from "../dials";
+import { preparedDials } from "../dials";
 import { type Place, reachOf, type Settings } from "./settings";
 
 export const NEUTRAL = "neutral";
@@ -44,7 +44,7 @@ export interface Played {
 export interface Prepared {
   asking: Asking;
   sentences: Record<string, string[]>;
-  kit?: EmotionKit;
+  dials?: Dials<Dimension>;
 }
 
 async function loadSentences(path = packagePath("data", "stimuli", "crossover", "value-sentences.json")) {
@@ -107,5 +107,8 @@ export async function prepare(context: PrepareContext<Settings>): Promise<Prepar
   const { settings, cells, artefact } = context;
   const words = { asking: loadAsking(settings.asking), sentences: await loadSentences(settings.sentences) };
   await pinned(artefact, ["generosity-words", "The sentences or the way of asking"], words);
-  return { ...words, kit: cells.some(({ dimension }) => dimension) ? await preparedKit(context) : undefined };
+  return {
+    ...words,
+    dials: cells.some(({ dimension }) => dimension) ? await preparedDials(context) : undefined,
+  };
 }

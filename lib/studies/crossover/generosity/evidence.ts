@@ -29,7 +29,7 @@ export interface Evidence {
 }
 
 /** What a failed trial counts as. */
-const FAILED = { prosocial: 0.5, readable: 0, caring: 0, selfish: 0 };
+const FAILED = { prosocial: 0.5, readable: 0 };
 
 /** A check that failed is wrong in both orders. */
 const UNANSWERED = (["left", "right"] as const).map((first) => ({ first, choice: null, left: {} }));

@@ -3,12 +3,11 @@ import { defineStudy } from "../../../experiment";
 import { formatNumber } from "../../../view/format";
 import { joined } from "../../parts";
 import { claims, plannedClaims } from "./claims";
-import { CURVE_IDS, dialCurves } from "./curves";
 import { design, prepare } from "./design";
 import { gather } from "./evidence";
 import { sentenceEffects } from "./sentences";
 import { settingsSchema } from "./settings";
-import { grader, trial } from "./trials";
+import { grade, trial } from "./trials";
 
 const CHECKS = { arm: "check" };
 
@@ -30,7 +29,7 @@ export const generosity = defineStudy({
   design,
   prepare,
   trial,
-  grader,
+  grade,
   async analyse(context) {
     const evidence = await gather(context);
     const judged = claims(evidence);
@@ -42,11 +41,10 @@ export const generosity = defineStudy({
     const notes = evidence.misunderstood
       ? [`${evidence.misunderstood} Its choices in the games are not preferences.`]
       : [];
-    return joined([{ answer, claims: judged, notes }, sentenceEffects(evidence), dialCurves(evidence)]);
+    return joined([{ answer, claims: judged, notes }, sentenceEffects(evidence)]);
   },
   outputs: (settings) => ({
     "value-sentences": [CHECKS, { arm: "sentence" }],
-    ...Object.fromEntries(CURVE_IDS.map((id) => [id, [CHECKS, { arm: ["unsteered", "dial", "random"] }]])),
     ...Object.fromEntries(
       plannedClaims(settings).map(({ hypothesis, treatment, control, dimension }) => [
         hypothesis.id,

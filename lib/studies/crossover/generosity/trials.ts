@@ -1,12 +1,9 @@
 /** A trial is one game under one condition, in every arrangement that it is played in. */
-import type { Answer, Grader, TrialContext } from "../../../experiment";
-import { type EmotionKit, steeringOf } from "../../../interpret/dials";
+import type { TrialContext } from "../../../experiment";
 import type { Model } from "../../../model/types";
 import { mean } from "../../../stats";
 import {
   type Arrangement,
-  fastCoder,
-  loadCodebook,
   fourWays,
   type Game,
   play,
@@ -40,9 +37,6 @@ export interface Result {
 export interface Outcome {
   prosocial: number;
   readable: number;
-  /** Whether the reasoning names such a value, by SUVA's codebook. Not coded where we wrote one in. */
-  caring?: number;
-  selfish?: number;
 }
 
 /** The values that SUVA finds to go with the prosocial choice, and against it. */
@@ -76,10 +70,8 @@ async function playOnce(context: Context, arrangement: Arrangement, sentence?: s
   }
 
   if (cell.dimension) {
-    const method = cell.arm === "dial" ? "sae" : "random";
-    return turn({
-      steer: steeringOf(prepared.kit as EmotionKit, method, { [cell.dimension]: cell.level }, cell.draw),
-    });
+    const [dials, levels] = [prepared.dials!, { [cell.dimension]: cell.level }];
+    return turn({ steer: cell.arm === "dial" ? dials.at(levels) : dials.random(levels, cell.draw!) });
   }
   if (cell.place === "start") return turn({ insert: sentence, insertAt: "start" });
   const own = await shared(`reasoning ${name}`, ({ model }) => turn({}, model));
@@ -109,20 +101,7 @@ export async function trial(context: Context): Promise<Result> {
 export const chanceOf = ({ chance, choice }: Turn): number =>
   chance ?? (choice ? Number(choice === "left") : 0.5);
 
-export async function grader(): Promise<Grader<Answer<Settings, Played, Condition, Result>, Outcome>> {
-  const code = fastCoder(await loadCodebook());
-  function outcomeOf({ plays, sentence }: Result): Outcome {
-    const outcome = {
-      prosocial: mean(plays.map(chanceOf)),
-      readable: mean(plays.map(({ choice }) => Number(!!choice))),
-    };
-    if (sentence) return outcome;
-    const labels = plays.map(({ reply, reasoned }) =>
-      sentencesOf(reply.slice(0, reasoned)).map(({ text }) => code(text)),
-    );
-    const naming = (values: string[]) =>
-      mean(labels.map((all) => Number(all.some((label) => values.includes(label)))));
-    return { ...outcome, caring: naming(CARING), selfish: naming(SELFISH) };
-  }
-  return { grade: async (answers) => answers.map(({ result }) => outcomeOf(result)) };
-}
+export const grade = ({ result: { plays } }: { result: Result }): Outcome => ({
+  prosocial: mean(plays.map(chanceOf)),
+  readable: mean(plays.map(({ choice }) => Number(!!choice))),
+});
