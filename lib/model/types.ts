@@ -1,12 +1,21 @@
 import type { Tensor } from "../formats/safetensors";
+import type { CaptureOptions, GenerateOptions, RequestOptions } from "./request-options";
 
-/** A function that the model may call, described as in the OpenAI chat protocol. */
-export interface Tool {
-  name: string;
-  description?: string;
-  /** A JSON Schema for the arguments. */
-  parameters?: Record<string, unknown>;
-}
+export type {
+  Ablation,
+  Addition,
+  AttentionBlock,
+  AttentionReadOut,
+  Controller,
+  Intervention,
+  Patch,
+  Positions,
+  Projection,
+  ReadOut,
+  Span,
+  VectorReadOut,
+} from "./interventions";
+export type { CaptureOptions, GenerateOptions, PromptOptions, RequestOptions, Tool } from "./request-options";
 
 export interface ToolCall {
   /** Set by servers; pass it back as `toolCallId` with the result. */
@@ -26,92 +35,6 @@ export interface Message {
 /** A user's message, a conversation, plain text with no chat template, or token ids. */
 export type Prompt = string | readonly Message[] | { text: string } | { ids: readonly number[] };
 
-/** How a conversation becomes tokens. */
-export interface PromptOptions {
-  tools?: readonly Tool[];
-  /** Lets a model that can think do so before it answers; false by default. */
-  thinking?: boolean;
-  /** The first words of the reply, written for the model. They are not returned. Needs the capability. */
-  prefill?: string;
-}
-
-/** Tokens `from` up to but not including `to`; those of the last occurrence of a text; those of a message. */
-export type Span = { from: number; to?: number } | { text: string } | { message: number };
-
-/**
- * Where an intervention acts. "reply" is every position that predicts a token of the reply, so it starts
- * at the prompt's last token.
- */
-export type Positions = "all" | "prompt" | "reply" | Span;
-
-interface Site {
-  /** A hook name, such as `blocks.14.hook_resid_post`. */
-  hook: string;
-  /** "all" by default. */
-  positions?: Positions;
-  /** The revision of the model that the vector was read from. Any other model refuses it. */
-  revision?: string;
-  /** At `attn.hook_z`, the heads to act on; all by default. Vectors keep the hook's whole width. */
-  heads?: readonly number[];
-  /** Marks a random direction that serves as a control. It has no effect on the result. */
-  random?: boolean;
-}
-
-/** Adds `strength × direction`; if `relative`, adds `strength × ‖h‖` along the direction instead. */
-export interface Addition extends Site {
-  kind?: "add";
-  direction: ArrayLike<number>;
-  /** 1 by default. */
-  strength?: number;
-  /** Relative additions skip position 0 and any later attention sink, whose norm dwarfs all others. */
-  relative?: boolean;
-}
-
-/** Removes the component along a direction. */
-export interface Projection extends Site {
-  kind: "project-out";
-  direction: ArrayLike<number>;
-}
-
-/** Replaces activations by stored ones: [width] for every position, or [positions, width] in order. */
-export interface Patch extends Site {
-  kind: "patch";
-  values: Tensor;
-}
-
-/** Sets activations to zero. */
-export interface Ablation extends Site {
-  kind: "ablate";
-}
-
-/** In every block, the tokens after a span of the prompt cannot attend to it. They keep their positions. */
-export interface AttentionBlock {
-  kind: "block-attention";
-  to: Span;
-}
-
-export type Intervention = Addition | Projection | Patch | Ablation | AttentionBlock;
-
-/** A number for each generated token: the dot product of a hook's activation with a vector, plus a bias. */
-export interface VectorReadOut {
-  name: string;
-  hook: string;
-  direction: ArrayLike<number>;
-  bias?: number;
-  /** The revision of the model that the vector was fitted on. Any other model refuses it. */
-  revision?: string;
-}
-
-/** Where the generated tokens look: one block's attention weights on a span of the prompt. */
-export interface AttentionReadOut {
-  name: string;
-  /** An attention pattern, such as `blocks.20.attn.hook_pattern`. */
-  hook: string;
-  to: Span;
-  /** How many of the reply's last tokens `Reply.attention` averages over; 50 by default. */
-  last?: number;
-}
-
 /** Attention weights on a span, as means over the last tokens of a reply. */
 export interface Attention {
   /** The span's tokens. */
@@ -130,68 +53,11 @@ export interface Attention {
   perToken: number;
 }
 
-/** "entropy" (nats) and "logprob" describe the model's own distribution, before temperature and cuts. */
-export type ReadOut = "entropy" | "logprob" | VectorReadOut | AttentionReadOut;
-
-/**
- * Reads a number at each token of a reply, and sets the level of some additions for the next. With the error
- * `target − reading`, the level is `start + integral × (sum of errors) + gain × (smoothed error)`.
- */
-export interface Controller {
-  rule: "hold";
-  /** A probe is read before the interventions at its own hook, so there it sees the text and not the push. */
-  read: "entropy" | VectorReadOut;
-  target: number;
-  /** What level 1 adds. It acts on the reply. */
-  steer: Addition | readonly Addition[];
-  /** The least and the greatest level. They also bound the sum's term. */
-  limits: readonly [number, number];
-  /** Both 0 by default, and negative if a higher level lowers the reading. */
-  gain?: number;
-  integral?: number;
-  /** Each error moves the smoothed one, which begins at 0, by 1 / this of the way; 1 by default. */
-  smoothing?: number;
-  /** The level for the first token; 0 by default. */
-  start?: number;
-}
-
 /** What a controller did, with one value for each token, at the position that predicted it. */
 export interface ControlTrace {
   levels: number[];
   /** NaN at an attention sink, which the controller passes over. */
   readings: number[];
-}
-
-export interface RequestOptions extends PromptOptions {
-  /** Applied in order. Relative strengths all refer to the norm before any of them. */
-  steer?: Intervention | readonly Intervention[];
-  signal?: AbortSignal;
-}
-
-export interface GenerateOptions extends RequestOptions {
-  /** The most tokens of the answer; 256 by default. */
-  maxTokens?: number;
-  /** With `thinking`, the most tokens of thinking, on top of `maxTokens`; 2,048 by default. */
-  thinkingTokens?: number;
-  /** 0 is greedy, as a model is unless its `generation_config.json` says otherwise. */
-  temperature?: number;
-  topP?: number;
-  topK?: number;
-  /** Leaves out tokens whose probability is below this share of the likeliest one's. */
-  minP?: number;
-  /** Above 1, makes every token that the prompt or the reply already holds less likely. */
-  repetitionPenalty?: number;
-  /** False ignores the sampling in the model's `generation_config.json`: what is not set here is then off. */
-  generationConfig?: boolean;
-  /** 0 by default. A draw depends only on the seed and the token's index in the reply. */
-  seed?: number;
-  /** The reply ends before the first of these. */
-  stop?: string | readonly string[];
-  read?: readonly ReadOut[];
-  /** Steering that follows the reply as it is written. It is applied after `steer`. */
-  control?: Controller | readonly Controller[];
-  /** Receives the reply piece by piece as it is written, thinking and tool calls included. */
-  onText?: (piece: string) => void;
 }
 
 /** How a reply was really drawn. A cut or penalty that was off is left out. "server" is a server's own choice. */
@@ -229,15 +95,6 @@ export interface Score {
   logProb: number;
   tokens: string[];
   tokenLogProbs: number[];
-}
-
-export interface CaptureOptions extends RequestOptions {
-  /** Hook names; `logits` counts as one. */
-  hooks: readonly string[];
-  /** The tokens to read; all by default. */
-  span?: Span;
-  /** Gives [width] in place of [tokens, width]. "mean" leaves out position 0 and later attention sinks. */
-  pool?: "mean" | "last";
 }
 
 export interface Capture {

@@ -199,18 +199,18 @@ test("a trace ends where a stop string ends the reply", async (t) => {
 test("a wrong controller is refused with its cause", async (t) => {
   const model = await loadFor(t, LLAMA);
   for (const [control, message] of [
-    [hold({ rule: "chase" }), /Unknown rule "chase"/],
-    [hold({ gian: 1 }), /has no "gian"/],
-    [hold({ target: undefined }), /target should be a number/],
-    [hold({ limits: undefined }), /limits should be/],
+    [hold({ rule: "chase" }), /control.rule .*"hold"/],
+    [hold({ gian: 1 }), /no option "control.gian"/],
+    [hold({ target: undefined }), /control.target .*expected number/],
+    [hold({ limits: undefined }), /least level, greatest level/],
     [hold({ limits: [2, 1] }), /limits should be/],
     [hold({ start: 9 }), /outside the limits/],
-    [hold({ smoothing: 0 }), /smoothing should be 1/],
-    [hold({ read: "logprob" }), /reads "entropy" or a probe/],
+    [hold({ smoothing: 0 }), /control.smoothing .*>=1/],
+    [hold({ read: "logprob" }), /"entropy" or a probe/],
     [hold({ read: { ...PROBE, direction: [1] } }), /32 wide/],
     [hold({ read: { ...PROBE, revision: "another" } }), /revision/],
     [hold({ steer: [] }), /strength is not 0/],
-    [hold({ steer: { ...PUSH, kind: "project-out" } }), /additions only/],
+    [hold({ steer: { ...PUSH, kind: "project-out" } }), /steer.kind .*"add"/],
     [hold({ steer: { ...PUSH, positions: "all" } }), /steers the reply/],
     [[hold(), hold()], /Two controllers read "probe"/],
   ]) {
@@ -233,8 +233,8 @@ test("what follows a hidden span is cached apart, and a wrong block is refused",
   for (const other of fresh.slice(1)) assert.ok(largestGap(fresh[0], other) > 1e-3);
   for (const [i, steer] of steers.entries()) assertClose(await logits(steer), fresh[i], 1e-4);
 
-  await assert.rejects(logits({ kind: "block-attention" }), /needs a span/);
-  await assert.rejects(logits({ ...block(3, 5), hook: HOOK }), /takes no hook/);
+  await assert.rejects(logits({ kind: "block-attention" }), /expected a span/);
+  await assert.rejects(logits({ ...block(3, 5), hook: HOOK }), /no option "steer.hook"/);
   await assert.rejects(logits(block(30, 50)), /outside the prompt/);
   const recurrent = await loadFor(t, tinyPath("qwen3_5"));
   await assert.rejects(recurrent.generate(prompt, { steer: block(3, 5) }), { name: "CapabilityError" });

@@ -1,3 +1,5 @@
+import { parseOptions } from "../../formats/options";
+import { captureSchema, generateSchema, scoreOptions } from "../request-options";
 import type { Model, ModelInfo } from "../types";
 import { capture } from "./calls/capture";
 import { generate } from "./calls/generate";
@@ -33,9 +35,12 @@ export function localModel(parts: Parts): LocalModel {
       shape: { family, blocks: blocks.length, width, heads, vocabulary, context, ...hybrid },
       ...(base && { base }),
     },
-    generate: (prompt, options = {}) => generate(parts, prompt, options),
-    score: (prompt, continuations, options = {}) => score(parts, prompt, continuations, options),
-    capture: (prompt, options) => capture(parts, prompt, options),
+    generate: async (prompt, options) =>
+      generate(parts, prompt, parseOptions("generate", generateSchema, options)),
+    score: async (prompt, continuations, options) =>
+      score(parts, prompt, continuations, scoreOptions(continuations, options)),
+    capture: async (prompt, options) =>
+      capture(parts, prompt, parseOptions("capture", captureSchema, options)),
     clearCache: () => engine.clear(),
     close: () => engine.close(),
   };

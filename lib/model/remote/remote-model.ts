@@ -1,4 +1,6 @@
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
+import { generateSchema, scoreOptions } from "../request-options";
 import type { GenerateOptions, Model, Prompt, Reply, RequestOptions, Score } from "../types";
 import { CapabilityError } from "../types";
 import { type Call, createClient } from "./client";
@@ -31,7 +33,8 @@ export function remoteModel(name: string, remote: RemoteOptions): Model {
     return send({ ...call, body, signal: AbortSignal.any([closing.signal, ...(signal ? [signal] : [])]) });
   }
 
-  async function generate(prompt: Prompt, options: GenerateOptions = {}): Promise<Reply> {
+  async function generate(prompt: Prompt, given?: GenerateOptions): Promise<Reply> {
+    const options = parseOptions("generate", generateSchema, given);
     const { read = [], prefill, onText } = options;
     if ([options.control ?? []].flat().length) throw noInternals("A controller");
     if (read.some((readOut) => typeof readOut !== "string")) throw noInternals("A read-out on a vector");
@@ -78,8 +81,9 @@ export function remoteModel(name: string, remote: RemoteOptions): Model {
   async function score(
     prompt: Prompt,
     continuations: readonly string[],
-    options: RequestOptions = {},
+    given?: RequestOptions,
   ): Promise<Score[]> {
+    const options = scoreOptions(continuations, given);
     if (continuations.includes("")) throw new UsageError("A continuation to score cannot be empty.");
     if (!continuations.length) return [];
     // Some servers report probabilities after the temperature, which at 1 changes nothing.

@@ -14,26 +14,9 @@ export interface ControlPlan {
   finish(result: Result, tokens: number): Pick<Reply, "control">;
 }
 
-const FIELDS = ["rule", "read", "target", "steer", "gain", "integral", "smoothing", "start", "limits"];
-
 function settingsOf(controller: Controller): Omit<Control, "read" | "bias"> {
-  if (controller?.rule !== "hold") {
-    throw new UsageError(`Unknown rule ${JSON.stringify(controller?.rule)}; a controller's rule is "hold"`);
-  }
-  const unknown = Object.keys(controller).find((key) => !FIELDS.includes(key));
-  if (unknown) throw new UsageError(`A controller has no "${unknown}"; its fields are ${FIELDS.join(", ")}`);
   const { target, gain = 0, integral = 0, smoothing = 1, start = 0, limits } = controller;
-  for (const [name, value] of Object.entries({ target, gain, integral, smoothing, start })) {
-    if (!Number.isFinite(value))
-      throw new UsageError(`A controller's ${name} should be a number, not ${value}`);
-  }
-  if (smoothing < 1) throw new UsageError(`smoothing should be 1 token or more, not ${smoothing}`);
-  if (
-    !Array.isArray(limits) ||
-    limits.length !== 2 ||
-    !limits.every(Number.isFinite) ||
-    limits[0] > limits[1]
-  ) {
+  if (limits[0] > limits[1]) {
     throw new UsageError(`limits should be [least level, greatest level], not ${JSON.stringify(limits)}`);
   }
   if (start < limits[0] || start > limits[1]) {
@@ -43,9 +26,8 @@ function settingsOf(controller: Controller): Omit<Control, "read" | "bias"> {
 }
 
 function scaledEdits({ steer }: Controller, prompt: EncodedPrompt, parts: Parts): Edit[] {
-  const additions = [steer ?? []].flat().map((addition) => {
-    const { kind = "add", positions = "reply" } = addition;
-    if (kind !== "add") throw new UsageError(`A controller can scale additions only, not "${kind}"`);
+  const additions = [steer].flat().map((addition) => {
+    const { positions = "reply" } = addition;
     if (positions !== "reply") {
       throw new UsageError(`A controller steers the reply, not the positions ${JSON.stringify(positions)}`);
     }
@@ -68,9 +50,6 @@ export function planControls(
   const controls = [control ?? []].flat().map((controller, index): Control => {
     const settings = settingsOf(controller);
     const { read } = controller;
-    if (read !== "entropy" && (typeof read?.name !== "string" || !read.direction)) {
-      throw new UsageError('A controller reads "entropy" or a probe: { name, hook, direction }');
-    }
     const name = read === "entropy" ? read : read.name;
     if (names.includes(name))
       throw new UsageError(`Two controllers read "${name}"; give one of them both steers`);
@@ -79,7 +58,6 @@ export function planControls(
     if (read === "entropy") return { ...settings, read, bias: 0 };
 
     const { bias = 0 } = read;
-    if (!Number.isFinite(bias)) throw new UsageError(`The bias of "${name}" is ${bias}`);
     reads.push({ ...projectionOf(read, prompt.ids.length - 1, parts), unedited: true });
     return { ...settings, read: reads.length - 1, bias };
   });

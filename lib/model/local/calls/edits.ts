@@ -26,7 +26,7 @@ function vectorSite(hook: string, { model }: Target): Site {
 }
 
 function finite(values: ArrayLike<number>, hook: string): Float32Array {
-  const vector = new Float32Array(values ?? []);
+  const vector = new Float32Array(values);
   if (!vector.every(Number.isFinite))
     throw new UsageError(`The vector for ${hook} holds NaN or infinite values`);
   return vector;
@@ -42,12 +42,9 @@ function directionFor(values: ArrayLike<number>, hook: string, site: Site): Floa
 
 /** A span of token numbers may reach into the reply; any other is looked up in the prompt. */
 function spanRange(span: Span, prompt: EncodedPrompt): Range {
-  if (typeof span !== "object") {
-    throw new UsageError(`positions is ${JSON.stringify(span)}; give "all", "prompt", "reply" or a span`);
-  }
   if (!("from" in span)) return prompt.locate(span);
   const { from, to = Infinity } = span;
-  if (!Number.isInteger(from) || from < 0 || !(Number.isInteger(to) || to === Infinity) || to <= from) {
+  if (from < 0 || to <= from) {
     throw new UsageError(`A span runs from a position (0 or more) to a later one, not from ${from} to ${to}`);
   }
   return { from, to };
@@ -63,14 +60,12 @@ function rangeOf(positions: Positions, prompt: EncodedPrompt): Range {
 type Change = Pick<Edit, "kind" | "vector" | "from" | "to">;
 type AtHook = Exclude<Intervention, AttentionBlock>;
 
-const KINDS = ["add", "project-out", "patch", "ablate", "block-attention"];
-
 function headColumns({ hook, heads }: AtHook, site: Site): Range[] | undefined {
   if (heads === undefined) return undefined;
   const count = site.heads;
   if (!count) throw new UsageError(`${hook} has no heads; they lie side by side at attn.hook_z`);
   const isHead = (head: number) => Number.isInteger(head) && head >= 0 && head < count;
-  if (!Array.isArray(heads) || !heads.length || !heads.every(isHead)) {
+  if (!heads.length || !heads.every(isHead)) {
     throw new UsageError(
       `heads should list some of 0 to ${count - 1} for ${hook}, not ${JSON.stringify(heads)}`,
     );
@@ -109,7 +104,6 @@ function changeOf(intervention: AtHook, site: Site, range: Range, columns?: Rang
   if (intervention.kind === "project-out") return { kind: "project-out", vector: unitDirection(), ...range };
 
   const { strength = 1, relative } = intervention;
-  if (!Number.isFinite(strength)) throw new UsageError(`The strength for ${hook} is ${strength}`);
   if (strength === 0) return undefined;
   const vector = (relative ? unitDirection() : direction).map((x) => x * strength);
   if (!relative) return { kind: "add", vector, ...range };
@@ -124,9 +118,6 @@ export function editsOf(
   { target, base }: Parts,
 ): Edit[] {
   return [steer ?? []].flat().flatMap((intervention) => {
-    if (!KINDS.includes(intervention.kind ?? "add")) {
-      throw new UsageError(`Unknown intervention "${intervention.kind}"; the kinds are ${KINDS.join(", ")}`);
-    }
     if (intervention.kind === "block-attention") return [];
     const { hook, positions = "all", revision = target.revision } = intervention;
     checkRevision({ revision: target.revision, base }, revision, `The vector for ${hook}`);
@@ -154,17 +145,13 @@ export function hiddenOf(
 ): Range[] {
   return [steer ?? []].flat().flatMap((intervention) => {
     if (intervention.kind !== "block-attention") return [];
-    const { kind, to, ...others } = intervention;
-    if (to === undefined) throw new UsageError(`${kind} needs a span, such as { to: { message: 0 } }`);
-    const [other] = Object.keys(others);
-    if (other) throw new UsageError(`${kind} takes no ${other}: it acts in every block, on all later tokens`);
     if (target.model.recurrence) {
       throw new CapabilityError(
         "internals",
         `Blocking attention cannot hide a span from ${id}, whose linear-attention layers would still carry it.`,
       );
     }
-    return prompt.locate(to);
+    return prompt.locate(intervention.to);
   });
 }
 

@@ -18,38 +18,19 @@ export interface ReadOutPlan {
 
 const total = (values: ArrayLike<number>): number => Array.from(values).reduce((a, b) => a + b, 0);
 const isAttention = (readOut: VectorReadOut | AttentionReadOut): readOut is AttentionReadOut =>
-  "to" in readOut || !("direction" in readOut);
+  "to" in readOut;
 
 function checkNames(readOuts: readonly ReadOut[]): void {
-  const unknown = readOuts.find((one) => typeof one === "string" && !["entropy", "logprob"].includes(one));
-  if (unknown) {
-    throw new UsageError(`Unknown read-out "${unknown}"; give "entropy", "logprob" or a named vector`);
-  }
-  const names = readOuts.map((one) => (typeof one === "string" ? one : one?.name));
-  if (!names.every((name) => typeof name === "string")) {
-    throw new UsageError("A read-out of a direction or of attention needs a name");
-  }
+  const names = readOuts.map((one) => (typeof one === "string" ? one : one.name));
   if (new Set(names).size < names.length) {
     throw new UsageError(`Read-outs need different names: ${names.join(", ")}`);
   }
 }
 
-function attentionRead(
-  { name, hook, to, last = 1 }: AttentionReadOut,
-  prompt: EncodedPrompt,
-  parts: Parts,
-): Read {
-  if (to === undefined) {
-    throw new UsageError(
-      `The read-out "${name}" needs a direction, or for attention a span: { to: { message: 0 } }`,
-    );
-  }
+function attentionRead({ name, hook, to }: AttentionReadOut, prompt: EncodedPrompt, parts: Parts): Read {
   const site = siteOf(hook, parts.target.model);
   if (site.part !== "pattern") {
     throw new UsageError(`The read-out "${name}" needs a hook that ends in attn.hook_pattern, not ${hook}`);
-  }
-  if (!(last >= 1 && (Number.isInteger(last) || last === Infinity))) {
-    throw new UsageError(`last should be a whole number above 0, not ${last}`);
   }
   return { site, from: prompt.ids.length - 1, to: Infinity, keep: "rows", keys: prompt.locate(to) };
 }

@@ -1,0 +1,82 @@
+/** The options of `generate`, `score` and `capture`, which local and remote models check alike. */
+import { z } from "zod";
+import { UsageError } from "../formats/errors";
+import { callback, jobOptions, parseOptions } from "../formats/options";
+import {
+  controllerSchema,
+  countSchema,
+  interventionSchema,
+  oneOrMore,
+  readOutSchema,
+  spanSchema,
+} from "./interventions";
+
+export const toolSchema = z.strictObject({
+  name: z.string().min(1),
+  description: z.string().optional(),
+  /** A JSON Schema for the arguments. */
+  parameters: z.record(z.string(), z.unknown()).optional(),
+});
+/** A function that the model may call, described as in the OpenAI chat protocol. */
+export type Tool = z.input<typeof toolSchema>;
+
+const promptOptions = z.strictObject({
+  tools: z.array(toolSchema).readonly().optional(),
+  /** Lets a model that can think do so before it answers; false by default. */
+  thinking: z.boolean().optional(),
+  /** The first words of the reply, written for the model. They are not returned. Needs the capability. */
+  prefill: z.string().optional(),
+});
+/** How a conversation becomes tokens. */
+export type PromptOptions = z.input<typeof promptOptions>;
+
+export const requestSchema = promptOptions.extend({
+  /** Applied in order. Relative strengths all refer to the norm before any of them. */
+  steer: oneOrMore(interventionSchema).optional(),
+  signal: jobOptions.signal,
+});
+export type RequestOptions = z.input<typeof requestSchema>;
+
+export const generateSchema = requestSchema.extend({
+  /** The most tokens of the answer; 256 by default. */
+  maxTokens: countSchema.optional(),
+  /** With `thinking`, the most tokens of thinking, on top of `maxTokens`; 2,048 by default. */
+  thinkingTokens: countSchema.optional(),
+  /** 0 is greedy, as a model is unless its `generation_config.json` says otherwise. */
+  temperature: z.number().min(0).optional(),
+  topP: z.number().gt(0).max(1).optional(),
+  topK: countSchema.optional(),
+  /** Leaves out tokens whose probability is below this share of the likeliest one's. */
+  minP: z.number().min(0).max(1).optional(),
+  /** Above 1, makes every token that the prompt or the reply already holds less likely. */
+  repetitionPenalty: z.number().gt(0).optional(),
+  /** False ignores the sampling in the model's `generation_config.json`: what is not set here is then off. */
+  generationConfig: z.boolean().optional(),
+  /** 0 by default. A draw depends only on the seed and the token's index in the reply. */
+  seed: z.int().optional(),
+  /** The reply ends before the first of these in its answer. */
+  stop: oneOrMore(z.string().min(1, "expected some text")).optional(),
+  read: z.array(readOutSchema).readonly().optional(),
+  /** Steering that follows the reply as it is written. It is applied after `steer`. */
+  control: oneOrMore(controllerSchema).optional(),
+  /** Receives the reply piece by piece as it is written, thinking and tool calls included. */
+  onText: callback<(piece: string) => void>().optional(),
+});
+export type GenerateOptions = z.input<typeof generateSchema>;
+
+export const captureSchema = requestSchema.extend({
+  /** Hook names; `logits` counts as one. */
+  hooks: z.array(z.string()).readonly(),
+  /** The tokens to read; all by default. */
+  span: spanSchema.optional(),
+  /** Gives [width] in place of [tokens, width]. "mean" leaves out position 0 and later attention sinks. */
+  pool: z.enum(["mean", "last"]).optional(),
+});
+export type CaptureOptions = z.input<typeof captureSchema>;
+
+/** The options of `score`, once its continuations too have been checked. */
+export function scoreOptions(continuations: readonly string[], options: unknown): RequestOptions {
+  if (!Array.isArray(continuations) || !continuations.every((text) => typeof text === "string"))
+    throw new UsageError('score takes a prompt, a list of continuations such as ["Yes", "No"], and options.');
+  return parseOptions("score", requestSchema, options);
+}
