@@ -67,7 +67,7 @@ async function importVector(model: Model, path: string, flags: ImportFlags, job:
   const steer = importControlVector(model, path, { ...job, strength, blocks });
   printAdditions(steer);
   if (prompt === undefined) return;
-  const options = { maxTokens, signal: job.signal };
+  const options = { maxTokens, generationConfig: false, signal: job.signal };
   const [plain, steered] = await Promise.all([
     model.generate(prompt, options),
     model.generate(prompt, { ...options, steer }),

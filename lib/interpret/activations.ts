@@ -1,11 +1,7 @@
 import { UsageError } from "../formats/errors";
 import type { Tensor } from "../formats/safetensors";
 import type { Capture } from "../model/types";
-import { norm } from "../model/vectors";
-import { median } from "../stats/describe";
-
-/** Sinks are a hundred times the median length or more, and other tokens stay within a few times it. */
-const SINK_RATIO = 10;
+import { norm, rowOf, sinkLengthAmong } from "../model/vectors";
 
 export interface OrdinaryTokens {
   /** [tokens, width] */
@@ -35,8 +31,8 @@ function widthOf(captures: readonly Capture[], hook: string): number {
 }
 
 /**
- * Stacks the activations of unpooled captures, without the tokens that would swamp a mean or an SAE:
- * position 0, special tokens, and attention sinks further on (over 10 times the median length).
+ * Stacks the activations of unpooled captures, without the tokens that would swamp a mean or an SAE: position 0,
+ * later attention sinks, and special tokens. A capture that marks no `sinks` is judged beside the others.
  */
 export function ordinaryTokens(captures: readonly Capture[], hook: string): OrdinaryTokens {
   const width = widthOf(captures, hook);
@@ -45,7 +41,7 @@ export function ordinaryTokens(captures: readonly Capture[], hook: string): Ordi
   for (const [capture, { from, special, activations }] of captures.entries()) {
     const { shape, data } = activations[hook];
     for (let token = 0; token < shape[0]; token++) {
-      const row = data.subarray(token * width, (token + 1) * width);
+      const row = rowOf(data, token, width);
       const length = norm(row);
       if (from + token === 0) excluded.sink++;
       else if (special[token]) excluded.special++;
@@ -54,8 +50,10 @@ export function ordinaryTokens(captures: readonly Capture[], hook: string): Ordi
     }
   }
 
-  const limit = candidates.length ? SINK_RATIO * median(candidates.map(({ length }) => length)) : 0;
-  const kept = candidates.filter(({ length }) => length <= limit);
+  const limit = sinkLengthAmong(candidates.map(({ length }) => length));
+  const kept = candidates.filter(
+    ({ capture, token, length }) => !(captures[capture].sinks?.[hook]?.[token] ?? length > limit),
+  );
   excluded.sink += candidates.length - kept.length;
   const data = new Float32Array(kept.length * width);
   kept.forEach(({ row }, index) => data.set(row, index * width));

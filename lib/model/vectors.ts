@@ -27,17 +27,19 @@ export function rowOf(data: Float32Array, index: number, width: number): Float32
   return data.subarray(index * width, (index + 1) * width);
 }
 
-/** A sink's largest value is over a thousand times its median one; an ordinary token's, under a hundred. */
-const SINK = { peak: 100, overMedian: 300 };
+/** Ordinary tokens stay within a few times the median length, and attention sinks reach hundreds of times it. */
+const SINK_RATIO = 10;
 
-/** Whether an activation is an attention sink, which may occur in mid-sequence too (Sun et al. 2024). */
-export function isSink(a: Float32Array): boolean {
-  let peak = 0;
-  for (let i = 0; i < a.length; i++) if (Math.abs(a[i]) > peak) peak = Math.abs(a[i]);
-  if (peak < SINK.peak || peak === Infinity) return false;
-  let small = 0;
-  for (let i = 0; i < a.length; i++) if (Math.abs(a[i]) * SINK.overMedian < peak) small++;
-  return 2 * small > a.length;
+/** The length over which a state is an attention sink, given the lengths of mostly ordinary ones. */
+export function sinkLengthAmong(lengths: readonly number[]): number {
+  return SINK_RATIO * Float64Array.from(lengths).sort()[(lengths.length - 1) >> 1] || Infinity;
+}
+
+/** Whether a state is an attention sink, which may stand anywhere in a text (Sun et al. 2024). */
+export function isSink(state: Float32Array, sinkLength = Infinity): boolean {
+  if (sinkLength === Infinity) return false;
+  const length = norm(state);
+  return length > sinkLength && length < Infinity;
 }
 
 /** Scales a vector to length 1, in place. One of length 0 stays as it is. */

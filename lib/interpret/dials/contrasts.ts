@@ -52,7 +52,7 @@ export function replyContrast(
   const { prefill = "" } = task;
   const answer = async (prompt: Message[]): Promise<Message[]> => {
     const sampling = { temperature: 0.7, seed: seedFrom(seed, prompt[0].content), maxTokens: REPLY_TOKENS };
-    const { raw } = await model.generate(prompt, { ...sampling, prefill, thinking: false, signal });
+    const { raw } = await model.generate(prompt, { ...sampling, generationConfig: false, prefill, signal });
     return [...prompt, assistant((prefill + raw).trim() || "…")];
   };
   return awaitSides(bothSides(labelContrast(task, labels), answer));

@@ -28,7 +28,7 @@ export async function fluentReply(
   judgedOn: Prompt | null = prompt,
 ): Promise<FluentReply> {
   const { prefill, signal } = options;
-  const { raw: text, usage } = await model.generate(prompt, { thinking: false, ...options });
+  const { raw: text, usage } = await model.generate(prompt, { generationConfig: false, ...options });
   const reply = { text, tokens: usage.replyTokens, loss: null, looping: isLooping(text) };
   if (!judgedOn || !text.trim() || !model.info.capabilities.includes("internals")) return reply;
   const [{ logProb, tokenLogProbs }] = await model.score(judgedOn, [text], {

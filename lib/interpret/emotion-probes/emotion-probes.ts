@@ -13,7 +13,7 @@ import { type EmotionProbes, loadEmotionProbes, saveEmotionProbes } from "./stor
 import { emotionsIn, emotionStories, type Story } from "./stories";
 
 /** Part of every cached fit's name. Raise it whenever the same inputs would now give other probes. */
-const FIT_VERSION = 1;
+const FIT_VERSION = 2;
 const FOLDS = 5;
 
 export interface EmotionProbeOptions extends JobOptions {

@@ -1,6 +1,6 @@
 import { UsageError } from "../../formats/errors";
 import { type JobOptions, mapWithProgress } from "../../formats/progress";
-import type { CaptureOptions, Model, Prompt } from "../../model/types";
+import type { Capture, CaptureOptions, Model, Prompt } from "../../model/types";
 import { rowOf } from "../../model/vectors";
 import { notFinite } from "../../stats/check";
 import { blockOutputs } from "../blocks";
@@ -19,13 +19,22 @@ export async function probeFeatures(
 ): Promise<ProbeFeatures[]> {
   const pattern = hooks.find((hook) => hook.endsWith("hook_pattern"));
   if (pattern) throw new UsageError(`${pattern} is as wide as the prompt is long, so no probe can read it.`);
-  const captures = await mapWithProgress(
-    prompts,
-    (prompt) => model.capture(prompt, { ...options, hooks, pool }),
-    { task: "Reading activations", unit: "texts", onProgress },
-  );
+  async function read(prompt: Prompt): Promise<Capture["activations"]> {
+    const { from, sinks, activations } = await model.capture(prompt, { ...options, hooks, pool });
+    const sunk = hooks.filter((hook) => sinks?.[hook]?.[0]);
+    if (!sunk.length) return activations;
+    // A last token that is a sink is read as the mean of that one token, which is never a sink.
+    const span = { from, to: from + 1 };
+    const again = await model.capture(prompt, { ...options, hooks: sunk, span, pool: "mean" });
+    return { ...activations, ...again.activations };
+  }
+  const captures = await mapWithProgress(prompts, read, {
+    task: "Reading activations",
+    unit: "texts",
+    onProgress,
+  });
   return hooks.map((hook) => ({
-    rows: captures.map(({ activations }) => activations[hook].data),
+    rows: captures.map((activations) => activations[hook].data),
     source: { model: model.info.id, revision: model.info.revision, hook },
     ...(model.info.base?.reuse && { baseRevision: model.info.base.revision }),
   }));

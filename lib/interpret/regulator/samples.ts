@@ -2,7 +2,7 @@
 import { type JobOptions, mapWithProgress } from "../../formats/progress";
 import { range } from "../../formats/values";
 import type { Capture, GenerateOptions, Model } from "../../model/types";
-import { addScaled, isSink, rowOf } from "../../model/vectors";
+import { addScaled, rowOf } from "../../model/vectors";
 import { seedFrom } from "../../stats";
 import type { Dials, Dimension } from "../dials";
 import type { VadReader } from "../reader";
@@ -45,17 +45,16 @@ export function probeHook({ info }: Model, { source }: Dials<Dimension>, hook?: 
 }
 
 /** Thirds teach the probe what to read early in a reply, and give it more examples for the same tokens. */
-function stretchesOf({ tokens, activations }: Capture, hook: string, opening: string) {
+function stretchesOf({ tokens, sinks, activations }: Capture, hook: string, opening: string) {
   const { data, shape } = activations[hook];
   const edge = (part: number) => Math.round((tokens.length * part) / PARTS);
   const thirds = tokens.length < 2 * PARTS ? [] : range(0, PARTS).map((part) => [edge(part), edge(part + 1)]);
   return [[0, tokens.length], ...thirds].map(([from, to]) => {
-    const rows = range(from, to).map((token) => rowOf(data, token, shape[1]));
-    const ordinary = rows.filter((row) => !isSink(row));
-    const kept = ordinary.length ? ordinary : rows;
+    const kept = range(from, to).filter((token) => !sinks?.[hook][token]);
     const state = new Float32Array(shape[1]);
-    for (const row of kept) addScaled(state, row, 1 / kept.length);
-    return { text: (from ? "" : opening) + tokens.slice(from, to).join(""), state };
+    for (const token of kept) addScaled(state, rowOf(data, token, shape[1]), 1 / kept.length);
+    const text = (from ? "" : opening) + tokens.slice(from, to).join("");
+    return { text, state: kept.length ? state : undefined };
   });
 }
 
@@ -81,7 +80,12 @@ export async function writeSamples<R extends Request & { level: number }>(
     requests,
     async ({ prompt, prefill = "", neutral = { prefill }, level }, index) => {
       const steer = dials.at({ [dimension]: level });
-      const decoding = { maxTokens, temperature, seed: seedFrom("regulator", seed, index) };
+      const decoding = {
+        maxTokens,
+        temperature,
+        seed: seedFrom("regulator", seed, index),
+        generationConfig: false,
+      };
       const { raw } = await model.generate(prompt, { ...common, ...decoding, prefill, steer });
       const opening = neutral.prefill ?? "";
       if (!raw.trim()) return [{ text: opening, state: undefined }];

@@ -1,11 +1,13 @@
 import { UsageError } from "../../../formats/errors";
 import type { Tensor } from "../../../formats/safetensors";
 import type { Capture, CaptureOptions, Prompt } from "../../types";
+import { isSink, rowOf } from "../../vectors";
 import { notFinite } from "../engine/head";
-import type { Head, Read } from "../engine/protocol";
+import type { Head, Job, Range, Read } from "../engine/protocol";
 import { siteOf } from "../hooks";
 import { editsOf, hiddenOf } from "./edits";
 import { checkFit, type Parts } from "./parts";
+import { measureSinks, runJob } from "./sinks";
 
 /** Reorders [tokens, heads, keys] to [heads, tokens, keys]. */
 function byHead(rows: Float32Array, heads: number, keys: number): Tensor {
@@ -20,8 +22,19 @@ function byHead(rows: Float32Array, heads: number, keys: number): Tensor {
   return { shape: [heads, tokens, keys], data };
 }
 
+/** The same job behind one more token, which becomes the sink in the place of the job's first. */
+function behind(token: number, { ids, edits, hidden }: Job, reads: Read[]): Job {
+  const later = <T extends Range>(range: T): T => ({ ...range, from: range.from + 1, to: range.to + 1 });
+  return {
+    ids: [token, ...ids],
+    edits: edits.map(later),
+    hidden: hidden?.map(later),
+    reads: reads.map(later),
+  };
+}
+
 export async function capture(parts: Parts, prompt: Prompt, options: CaptureOptions): Promise<Capture> {
-  const { target, codec, engine } = parts;
+  const { target, codec } = parts;
   const { pool, signal } = options;
   const hooks = [...new Set(options.hooks)];
   if (!hooks.length) throw new UsageError("Name at least one hook to capture");
@@ -37,15 +50,47 @@ export async function capture(parts: Parts, prompt: Prompt, options: CaptureOpti
 
   const inner = hooks.filter((hook) => hook !== "logits");
   const reads = inner.map((hook): Read => {
-    return { site: siteOf(hook, target.model), from, to: ids.length, keep: pool ? "mean" : "rows" };
+    const site = siteOf(hook, target.model);
+    const first = pool === "mean" && site.part !== "pattern" ? Math.max(span.from, 1) : from;
+    return { site, from: first, to: ids.length, keep: pool === "mean" ? "mean" : "rows" };
   });
   const head: Head | undefined = hooks.includes("logits")
     ? { kind: "logits", from, mean: !!pool }
     : undefined;
   const edits = editsOf(options.steer, encoded, encoded.ids.length, parts);
   const hidden = hiddenOf(options.steer, encoded, parts);
-  const result = await engine.run({ ids, edits, hidden, reads, head }, { signal });
+  const states = reads.filter(({ site }) => site.part !== "pattern");
+  await measureSinks(
+    parts,
+    states.map(({ site }) => site),
+  );
+  const job = { ids, edits, hidden, reads, head };
+  const result = await runJob(parts, job, { signal });
 
+  // A short text may hold nothing but sinks, and then has no mean as it stands.
+  const empty = reads.filter((_, index) => !result.reads[index].length);
+  if (empty.length) {
+    const whole = empty.map((read) => ({ ...read, from: span.from }));
+    const again = behind(codec.endIds[0] ?? 0, job, whole);
+    checkFit(again.ids, parts);
+    (await runJob(parts, again, { signal })).reads.forEach((mean, i) => {
+      const index = reads.indexOf(empty[i]);
+      if (!mean.length) {
+        throw new UsageError(
+          `There is no mean at ${inner[index]}: each token of ${JSON.stringify(codec.pieces(ids).slice(span.from).join("").slice(0, 40))} ` +
+            "is an attention sink, or was steered to over 10 times the typical length.",
+        );
+      }
+      result.reads[index] = mean;
+    });
+  }
+
+  const sinksOf = (read: Read): [hook: string, sinks: boolean[]] => {
+    const [index, { width, sinkLength }] = [reads.indexOf(read), read.site];
+    const sinkAt = (_: number, token: number) =>
+      from + token === 0 || isSink(rowOf(result.reads[index], token, width), sinkLength);
+    return [inner[index], ids.slice(from).map(sinkAt)];
+  };
   const tensorOf = (hook: string): Tensor => {
     const index = inner.indexOf(hook);
     const data = index < 0 ? result.logits! : result.reads[index];
@@ -64,6 +109,7 @@ export async function capture(parts: Parts, prompt: Prompt, options: CaptureOpti
     ids: ids.slice(from),
     tokens: codec.pieces(ids).slice(from),
     special: ids.slice(from).map((id) => codec.isSpecial(id)),
+    ...(pool !== "mean" && { sinks: Object.fromEntries(states.map(sinksOf)) }),
     activations: Object.fromEntries(hooks.map((hook) => [hook, tensorOf(hook)])),
   };
 }

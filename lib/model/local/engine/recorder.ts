@@ -1,4 +1,4 @@
-import { dot, isSink } from "../../vectors";
+import { dot } from "../../vectors";
 import type { Read } from "./protocol";
 
 /** Keeps what a read asks for, row by row, so that pooled and projected activations are never stored. */
@@ -9,11 +9,11 @@ export class Recorder {
 
   constructor(
     private readonly keep: Read["keep"],
-    private readonly spiky = false,
+    _spiky?: boolean,
   ) {}
 
   add(row: Float32Array): void {
-    if (this.keep === "mean" && (this.spiky || !isSink(row))) {
+    if (this.keep === "mean") {
       this.count++;
       const sum = (this.sum ??= new Float64Array(row.length));
       for (let i = 0; i < row.length; i++) sum[i] += row[i];
@@ -32,10 +32,9 @@ export class Recorder {
     this.rows.push(Float32Array.of(NaN));
   }
 
+  /** Empty if no row was added. */
   values(): Float32Array {
     if (this.sum) return Float32Array.from(this.sum, (total) => total / this.count);
-    // A mean over nothing but sinks is the first of them.
-    if (this.keep === "mean") return this.rows[0] ?? new Float32Array(0);
     const width = this.rows[0]?.length ?? 0;
     const all = new Float32Array(this.rows.length * width);
     this.rows.forEach((row, index) => all.set(row, index * width));

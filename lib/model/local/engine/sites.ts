@@ -28,7 +28,7 @@ function patch(row: Float32Array, position: number, { vector, from, columns }: E
 }
 
 function applyEdits(row: Float32Array, position: number, edits: readonly Edit[], sequence: Sequence): void {
-  const length = !edits[0].site.spiky && isSink(row) ? 0 : norm(row);
+  const length = edits.some(({ site }) => isSink(row, site.sinkLength)) ? 0 : norm(row);
   for (const edit of edits) {
     const { kind, vector } = edit;
     if (kind === "add") addScaled(row, vector, sequence.levelOf(edit, position));
@@ -47,8 +47,9 @@ export function visit(site: Site, activations: Float32Array, chunks: readonly Ch
       if (position < sequence.seen) return;
       sequence.job.reads.forEach((read, index) => {
         if (!isHere(read) || !covers(read, position) || Boolean(read.unedited) !== unedited) return;
-        if (unedited && !read.site.spiky && isSink(row)) sequence.recorders[index].skip();
-        else sequence.recorders[index].add(row);
+        const sparesSinks = unedited || read.keep === "mean";
+        if (!sparesSinks || !isSink(row, read.site.sinkLength)) sequence.recorders[index].add(row);
+        else if (unedited) sequence.recorders[index].skip();
       });
     };
     for (let position = from; position < from + count; position++) {
