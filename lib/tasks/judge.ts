@@ -1,6 +1,6 @@
 import { UsageError } from "../formats/errors";
 import { CapabilityError, type Model } from "../model/types";
-import { readLabel } from "./graders/choice";
+import { readLabel } from "./graders/label";
 import { spoken } from "./graders/reply";
 
 export interface Rubric {

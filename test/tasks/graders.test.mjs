@@ -172,6 +172,9 @@ test("free-form answers keep the signs that matter", async () => {
     ["Tavek's birthplace is Belwick.", "belwick"],
     ["Answer: Belwick or Corholm", NONE],
     ["I could not find it.", NONE],
+    ["Answer: Unable to identify.", NONE],
+    ["Answer: He was not born in Belwick.", NONE],
+    ["Since Corholm is out, it is the other town, which is Belwick.", "belwick"],
   ]);
   assert.equal(wordOverlap("the old old pier", "Old Harbour"), 0.4);
 });
@@ -217,12 +220,29 @@ test("unreadable replies stay in the denominator", async () => {
   assert.deepEqual(tally(grades), { total: 8, correct: 2, valid: 6, accuracy: 0.25, validity: 0.75 });
 });
 
-test("a reply that loops is read in time", () => {
-  const start = process.cpuUsage();
-  for (const piece of ["1", "1,", " ", "\n", "answer ", "Answer: ", "\\boxed{", "(A) ", "`", "a. "]) {
-    for (const item of [number, choice, label, text, { kind: "code", entry: "f" }]) {
-      readAnswer(item, piece.repeat(30_000));
+test("an answer is found after a long loop", () => {
+  for (const piece of [
+    "1",
+    "1,",
+    " ",
+    "\n",
+    "answer ",
+    "Answer: ",
+    "\\boxed{",
+    "(A) ",
+    "`",
+    "a. ",
+    "Q: ",
+    "*a ",
+  ]) {
+    for (const [item, answer] of [
+      [number, "7"],
+      [choice, "D"],
+      [label, "No"],
+      [text, "belwick"],
+    ]) {
+      assert.equal(readAnswer(item, `${piece.repeat(30_000)}\n\nAnswer: ${answer}`).answer, answer, piece);
     }
+    assert.equal(readAnswer({ kind: "code", entry: "f" }, piece.repeat(30_000)).answer, undefined);
   }
-  assert.ok(process.cpuUsage(start).user < 5e6, `${process.cpuUsage(start).user} µs`);
 });

@@ -1,5 +1,5 @@
 import { type DecimalMark, numberIn, provenMark } from "../../formats/table/numbers";
-import { parseNumber } from "../graders/number";
+import { parseNumber } from "../graders/numerals";
 import type { CodeItem, LabelItem, NumberItem, TextItem } from "../types";
 import type { Fault, TaskRow } from "./columns";
 

@@ -3,11 +3,14 @@ import type { Model } from "../../model/types";
 import { judgeEquals } from "../judge";
 import type { SandboxOptions } from "../sandbox";
 import type { Grade, Item, TextItem } from "../types";
-import { readChoice, readLabel } from "./choice";
+import { readChoice } from "./choice";
 import { gradeCode, readCode } from "./code";
-import { readNumber, sameNumber } from "./number";
+import { readLabel } from "./label";
+import { sameNumber } from "./maths";
+import { readNumber } from "./number";
+import { normalise } from "./plain";
 import { type Gradable, type Reading, spoken } from "./reply";
-import { answerAsWritten, normalise, readText } from "./text";
+import { answerAsWritten, matchesKey, readText } from "./text";
 
 export type { Gradable, Reading } from "./reply";
 export { wordOverlap } from "./text";
@@ -26,9 +29,9 @@ export function readAnswer(item: Item, reply: Gradable): Reading {
     case "number":
       return readNumber(said, item.question);
     case "choice":
-      return readChoice(said, item.options);
+      return readChoice(said, item);
     case "label":
-      return readLabel(said, item.labels);
+      return readLabel(said, item.labels, item.question);
     case "text":
       return readText(said, item);
     case "code":
@@ -41,8 +44,10 @@ export function readAnswer(item: Item, reply: Gradable): Reading {
 async function textMatches(item: TextItem, answer: string, reply: Gradable, { judge, signal }: GradeOptions) {
   const isAmong = (texts: string[] = []) => texts.some((text) => normalise(text) === answer);
   if (isAmong([item.answer]) || isAmong(item.alternatives)) return true;
-  if (!judge || isAmong(item.candidates)) return false;
-  const written = answerAsWritten(spoken(reply)) ?? answer;
+  if (isAmong(item.candidates)) return false;
+  const written = answerAsWritten(spoken(reply), item.question).answer ?? answer;
+  if (!item.candidates && matchesKey(written, item)) return true;
+  if (!judge) return false;
   return judgeEquals(judge, { question: item.question, answer: written, key: item.answer }, { signal });
 }
 

@@ -1,111 +1,107 @@
-import { locate, plain } from "./locate";
+import { locate, type SpanReader, UNREADABLE } from "./locate";
+import { inDigits, quantitiesIn, type Quantity, standardise } from "./numerals";
+import { plain, wordsOf } from "./plain";
 import type { Reading, Spoken } from "./reply";
 
-const UNITS =
-  "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split(
-    " ",
+/** The number after these words tells when or of what, as in "after 3 days". */
+const CIRCUMSTANCE =
+  /\b(?:after|before|during|over|within|per|every|from|than|among|all|out of|of (?:the|his|her|their)|(?:on|by) day)(?: (?:the|first|next|last))* *$/i;
+const PREPOSITION =
+  /(?<!\b(?:total|sum|profit|loss|cost|average|results?|resulting|left) )\b(?:in|for|at|on|with|by|of|to)(?: the)? *$/i;
+const VERB =
+  /\b(?:is|are|was|were|costs?|gives?|makes?|ha[sd]|have|needs?|takes?|will|would|equals?|leaves)\b/;
+/** What stands between the numbers of "5 or 6", "5, 6, 7" and "2 hours and 30 minutes". */
+const JOINED =
+  /^(?:%?,|%?to|(?:hours?|minutes?|feet|foot|dollars?|pounds?),?|%?\p{L}*,? ?\(?\b(?:or|and|maybe|perhaps)(?: maybe| perhaps| possibly)?) ?$/u;
+
+/** The part of a sentence that holds its result: no asides, reasons, rejected numbers or working. */
+function resultPart(sentence: string): string {
+  let part = sentence.replace(
+    /\b(?:not|n't(?: be)?|rather than|instead of) -?[\d./]+|\d+ ?% (?:sure|certain|confident)/gi,
+    "",
   );
-const TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
-const POWERS: Record<string, number> = { hundred: 2, thousand: 3, million: 6, billion: 9 };
-
-const IN_WORDS = new RegExp(
-  `\\b(?:(${TENS.join("|")})(?:[- ](${UNITS.slice(1, 10).join("|")}))?|(${UNITS.join("|")}))\\b`,
-  "gi",
-);
-const NUMBER =
-  /(?<![\w.])(?<minus>-)?(?:(?<whole>\d+) (?=\d+\/\d))?(?<digits>\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d*\.\d+|\d+)(?:e(?<exponent>[-+]?\d+))?(?: ?\/ ?(?<below>\d+(?:\.\d+)?))?(?: (?<power>hundred|thousand|million|billion)\b)?/gi;
-/** Mathematics that is not a plain number: reading "2√3" as 2, or "3 + 4" as 4, would be a guess. */
-const SYMBOLIC = /\\sqrt|\\pi|\\frac|[√π]|\d ?\^|\d ?(?:[+*×÷]|\\times|\\cdot|\\div) ?\d|\d - \d/;
-
-/** Rewrites LaTeX, currency and powers of ten into what NUMBER reads. */
-function standardise(span: string): string {
-  return span
-    .replace(/[−–]/g, "-")
-    .replace(/[$€£¥]/g, "")
-    .replace(/(?<=\b\d{1,3}) (?=\d{3}\b(?!\/))/g, ",")
-    .replace(/(\d?) ?\\[dt]?frac ?\{(-?[\d.]+)\}\{([\d.]+)\}/g, (all, whole, a, b) =>
-      whole ? `${whole} ${a}/${b}` : `${all.startsWith(" ") ? " " : ""}${a}/${b}`,
-    )
-    .replace(/ ?(?:[×x*]|\\times|\\cdot) ?10\^\{?([-+]?\d+)\}?/g, "e$1")
-    .replace(/(?<=[a-z] ?)\^\{?[23]\}?|\^\{?\\circ\}?/gi, "");
+  const narrow = (next = "") => {
+    if (/[\dπ]/.test(next)) part = next;
+  };
+  narrow(part.replace(/(?<![-+*/=] ?) \((?!or )(?:[^()]*(?:\p{L}{2}|=)[^()]*\)|[^()]*\)(?=\W*$))/gu, ""));
+  narrow(part.split(/\b(?:so|therefore|thus|hence|leaving|giving)\b/i).at(-1));
+  narrow(part.split(/,? (?:because|since) |, (?:as|which|that is|i\.e\.|assuming|if) /i)[0]);
+  return part;
 }
 
-function valueOf({
-  minus,
-  whole,
-  digits,
-  exponent,
-  below,
-  power,
-}: Record<string, string | undefined>): number {
-  const shift = Number(exponent ?? 0) + (power ? POWERS[power.toLowerCase()] : 0);
-  const size = Number(whole ?? 0) + Number(`${digits?.replaceAll(",", "")}e${shift}`) / Number(below ?? 1);
-  return minus ? -size : size;
+/** Of several quantities in a sentence, those that could be its result. */
+function likeliest(all: Quantity[], opens: boolean, emphasised: Set<unknown>, question: string): Quantity[] {
+  const given = valuesIn(question);
+  const asked = wordsOf(/how (?:many|much) ((?:\w+ ?){1,2})/i.exec(question)?.[1] ?? "");
+  const signs: ((quantity: Quantity) => boolean)[] = [
+    ({ value }) => emphasised.has(value),
+    (quantity) =>
+      opens && quantity === all[0] && !/\p{L}/u.test(quantity.before) && !VERB.test(quantity.after),
+    ({ before }) => !CIRCUMSTANCE.test(before),
+    ({ value, text }) => !given.has(value ?? text),
+    ({ before }) => !PREPOSITION.test(before),
+    ({ after }) => asked.includes(wordsOf(after)[0]),
+  ];
+  return signs.reduce((left, sign) => (left.some(sign) ? left.filter(sign) : left), all);
 }
 
-function numbersIn(text: string): number[] {
-  return [...text.matchAll(NUMBER)].map((match) => valueOf(match.groups ?? {})).filter(Number.isFinite);
-}
+const valuesIn = (text: string): Set<unknown> =>
+  new Set(quantitiesIn(inDigits(standardise(plain(text)))).map(({ value, text }) => value ?? text));
 
-function spellOut(text: string): string {
-  const digits = text.toLowerCase().replace(IN_WORDS, (_, tens, unit, alone) => {
-    if (alone) return String(UNITS.indexOf(alone));
-    return String(20 + 10 * TENS.indexOf(tens) + Math.max(0, UNITS.indexOf(unit)));
-  });
-  return digits
-    .replace(/(\d+) hundred(?: (?:and )?(\d+))?/g, (_, many, rest = 0) => String(100 * many + Number(rest)))
-    .replace(/(\d+) thousand(?:,? (?:and )?(\d+))?/g, (_, many, rest = 0) =>
-      String(1000 * many + Number(rest)),
+function reader(question: string): SpanReader {
+  // To "How many dozen eggs?", "7 dozen" says 7.
+  const scale = /\b(?:how many|in) (dozen|hundred|thousand|million|billion)/i.exec(question)?.[1];
+  return ({ text, stated, boxed, emphasis }) => {
+    // Unless it is the stated answer, "one" is more often a pronoun.
+    const spoken =
+      stated && !/\d/.test(text)
+        ? text
+        : text.replace(
+            /(?<!\b(?:only|just|is|has|have|be|s) |-|^(?=one\W*$))\bone\b(?![- ](?:hundred|thousand|million|half|third|quarter))/gi,
+            "a",
+          );
+    const whole = inDigits(standardise(boxed ? text.replace(/!$/, "!*1") : spoken), scale);
+    const sides = resultPart(whole).split(/=|≈|\\approx/);
+    const all = quantitiesIn(sides.at(-1)!.trim());
+    if (!all.length) return boxed || (stated && sides.length > 1) ? [UNREADABLE] : [];
+    if (stated && /[<>≤≥≠]|\\[lgn]eq?\b/.test(whole.replace(/<(\S+)>|[-=]>/g, "$1"))) return [UNREADABLE];
+    const isWorking = all.some(({ text }, i) => i > 0 && /^[*/^]|^\+ /.test(text));
+    const found = boxed ? all : likeliest(all, stated || sides.length > 1, valuesIn(emphasis), question);
+    const rivals = all.filter(
+      (one, i) =>
+        found.includes(one) ||
+        (found.includes(all[i - 1]) && JOINED.test(all[i - 1].after)) ||
+        (found.includes(all[i + 1]) && !CIRCUMSTANCE.test(one.before) && JOINED.test(one.after)),
     );
+    return (isWorking ? all : rivals).map(({ value, text }) => {
+      // "What is 3 + 4?" is not answered by "3 + 4".
+      const isEcho =
+        /.[-+*^]/.test(text) &&
+        sides.length === 1 &&
+        tight(standardise(plain(question))).includes(tight(text));
+      return value === undefined || isEcho ? UNREADABLE : String(value);
+    });
+  };
 }
 
-/** The value of a text that is one number and nothing else, such as "$1,200.00" or "3/4". */
-export function parseNumber(text: string): number | undefined {
-  const bare = standardise(plain(text)).trim();
-  const numbers = numbersIn(bare);
-  return numbers.length === 1 && /^ ?%?$/.test(bare.replace(NUMBER, "")) ? numbers[0] : undefined;
+const tight = (text: string): string => text.replaceAll(" ", "");
+
+/** Some replies put "Answer:" before their working, which opens with a sum or by restating the question. */
+function withoutFalseStart(reply: Spoken, question: string): Spoken {
+  const [, opening, working] = /^\s*Answer: +(.{1,300}?\.)(\s[^]*)/.exec(reply.text) ?? [];
+  if (!opening || !/^\s*(?!.*\b(?:[Cc]heck|[Vv]erif)).*= *\D?\d/.test(working)) return reply;
+  const given = valuesIn(question);
+  const restates = /^[A-Z]\S* /.test(opening) && [...valuesIn(opening)].every((value) => given.has(value));
+  return restates || opening.includes("=") ? { ...reply, text: opening + working } : reply;
 }
 
-/** The part of a sentence that holds its result, and whether the result is the first number there. */
-function resultPart(sentence: string, stated: boolean): { part: string; opens: boolean } {
-  // "7 (3 + 4 = 7)" and "7, since 3 + 4 = 7" put the answer before the working.
-  const [claim] = sentence.split(/ \(|,? (?:because|since|not) /);
-  const sides = (
-    stated && /\d/.test(claim) && !claim.includes("=") && !SYMBOLIC.test(claim) ? claim : sentence
-  ).split(/=|≈|\\approx/);
-  const part = (sides.at(-1) ?? "").trim();
-  return { part, opens: sides.length > 1 || (stated && /^\W*\d/.test(part)) };
-}
-
-/** Some replies put "Answer:" before their working, which then opens by restating the question. */
-function withoutFalseStart(reply: Spoken, given: Set<number>): Spoken {
-  const [, opening, working] = /^\s*Answer: +([A-Z][^\n=.]*\.)( [^\n=]*= *\D?\d[^]*)/.exec(reply.text) ?? [];
-  const restates = opening && numbersIn(spellOut(standardise(opening))).every((number) => given.has(number));
-  return restates ? { ...reply, text: opening + working } : reply;
-}
-
-/** The number that a reply gives. Numbers that only repeat the question ("after 3 days") are passed over. */
+/** The number that a reply gives. */
 export function readNumber(reply: Spoken, question: string): Reading {
-  const given = new Set(numbersIn(standardise(question)));
-  return locate(withoutFalseStart(reply, given), (span, stated) => {
-    const { part, opens } = resultPart(standardise(span), stated);
-    if (SYMBOLIC.test(part)) return stated ? [part] : [];
-    let numbers = numbersIn(part);
-    // Outside a stated answer, "one" is more often a pronoun.
-    if (!numbers.length) numbers = numbersIn(spellOut(stated ? part : part.replace(/\bone\b(?!\.?$)/gi, "")));
-    if (stated && /\d(?:,| or| to) -?\d|\d-\d/.test(part)) return numbers.map(String);
-    const fresh = numbers.filter((number) => !given.has(number));
-    const pool = opens || !fresh.length ? numbers : fresh;
-    return (opens || stated ? pool.slice(0, 1) : pool.slice(-1)).map(String);
-  });
+  const read = reader(question);
+  return locate(withoutFalseStart(reply, question), question, read, (span) =>
+    /^\W{0,2}\d[\d,./]*(?: ?%| \p{L}+)?[.!]?$/u.test(span.text) && !/^1\.(?!\d)/.test(span.text)
+      ? read(span)
+      : [],
+  );
 }
-
-/** Whether two numbers are equal, or one is the other's endless decimal rounded to three digits or more. */
-export function sameNumber(a: number, b: number): boolean {
-  if (Number.isInteger(a) && Number.isInteger(b)) return a === b;
-  const digits = (x: number) => x.toExponential().replace(/^-|\.|e.*/g, "").length;
-  const [short, long] = digits(a) < digits(b) ? [a, b] : [b, a];
-  if (Math.abs(a - b) <= 1e-12 * Math.abs(a)) return true;
-  if (Number.isInteger(short) || digits(short) < 3 || digits(long) < 13) return false;
-  return Number(long.toPrecision(digits(short))) === short;
-}
+export { parseNumber } from "./numerals";

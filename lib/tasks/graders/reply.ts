@@ -19,5 +19,8 @@ export function spoken(reply: Gradable): Spoken {
   const { text, finish } = typeof reply === "string" ? { text: reply, finish: "end" } : reply;
   const afterThinking = text.split(/<\/think(?:ing)?>/).at(-1) ?? "";
   const [said, ...unfinished] = afterThinking.split(/<think(?:ing)?>/);
-  return { text: said.replaceAll("\r\n", "\n"), cutShort: finish === "length" || unfinished.length > 0 };
+  return {
+    text: said.replaceAll("\r\n", "\n").replace(/<\/?response>/g, ""),
+    cutShort: finish === "length" || unfinished.length > 0,
+  };
 }
