@@ -1,10 +1,12 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
-/** A path among the SAEs that test/oracles/sae-imports.py wrote. */
+/** A path among the SAEs that test/oracles/sae-imports.py and sae-libraries.py wrote. */
 export const imported = (name) =>
   fileURLToPath(new URL(`../fixtures/interpret/imports/${name}`, import.meta.url));
-export const { inputs, cases } = JSON.parse(readFileSync(imported("expected.json"), "utf8"));
+const read = (name) => JSON.parse(readFileSync(imported(name), "utf8"));
+export const { inputs } = read("expected.json");
+export const cases = { ...read("expected.json").cases, ...read("libraries.json") };
 export const INPUTS = { shape: [8, 6], data: Float32Array.from(inputs) };
 
 /** A model whose every capture gives these activations. */

@@ -14,7 +14,8 @@ import { assertClose, loadFor, tinyPath } from "../helpers/tiny-models.mjs";
 import { TINY_SAE, TINY_STIMULI } from "../helpers/tiny-stimuli.mjs";
 
 const model = modelGiving(INPUTS);
-const QUIET = { onWarning() {}, prompts: ["one"] };
+// Random weights rebuild nothing.
+const QUIET = { allowFailed: true, onWarning() {}, prompts: ["one"] };
 const QWEN = "SAE-Res-Qwen3-8B-Base-W64K-L0_3/layer0.sae.pt";
 const WEIGHTS = "sae_weights.safetensors";
 
@@ -39,7 +40,7 @@ function altered(t, folder, editConfig, editTensors = () => {}) {
 }
 
 for (const [name, expected] of Object.entries(cases)) {
-  test(`${name} gives SAELens's latents and output, also once saved by us`, async (t) => {
+  test(`${name} gives its library's latents and output, also once saved by us`, async (t) => {
     const sae = await importSae(model, imported(name), QUIET);
     assert.deepEqual([sae.format, sae.source.hook], [expected.format, expected.hook]);
     assert.ok(expected.latents.includes(0) && expected.latents.some((value) => value > 0));
@@ -61,6 +62,8 @@ test("every format comes from the hub, and only the files of the SAE that is nam
     [scope, "params.npz"],
     [scope2, "config.json", "params.safetensors"],
     [QWEN, ""],
+    ["sparsify/layers.1", "cfg.json", "sae.safetensors"],
+    ["dictionary_learning/BatchTopKSAE", "config.json", "ae.pt"],
   ]) {
     for (const name of files.map((file) => (file ? `${path}/${file}` : path))) {
       hub.files[name] = readFileSync(imported(name));
@@ -129,7 +132,7 @@ test("the oldest configs of GPT-2 mean centred activations, and may have a scali
   );
 });
 
-test("a sound SAE passes its check, and each wrong convention gets its warning", async (t) => {
+test("a sound SAE passes its check, and each wrong convention is refused", async (t) => {
   const { activations } = planted(2000);
   const folder = scratchFolder(t);
   await saveSae(await trainSae(activations, { source, k: 3, epochs: 8 }), folder);
@@ -143,9 +146,13 @@ test("a sound SAE passes its check, and each wrong convention gets its warning",
   const sound = await tried(() => {});
   assert.deepEqual([sound.warning, sound.tokens, sound.explainedVariance > 0.75], ["", 2000, true]);
   const noBias = (config) => (config.apply_b_dec_to_input = false);
-  assert.match((await tried(noBias)).warning, /poorly.*would explain 0\.\d+ with .*subtractBias: true/);
+  await assert.rejects(tried(noBias), /poorly.*would explain 0\.\d+ with .*subtractBias: true/);
+  assert.match((await tried(noBias, { allowFailed: true })).warning, /poorly/);
   assert.deepEqual(await tried(noBias, { subtractBias: true }), sound);
-  assert.match((await tried((config) => (config.architecture = "standard"))).warning, /not sparse/);
+  await assert.rejects(
+    tried((config) => (config.architecture = "standard")),
+    /not sparse/,
+  );
 
   // As if it had been trained on activations of mean length √24, and saved without that scale.
   const lengths = Array.from({ length: 2000 }, (_, i) =>
@@ -183,6 +190,29 @@ test("what would change the maths, or does not fit, is refused with its cause", 
   await assert.rejects(importSae(model, transcoder), /is a transcoder/);
 });
 
+test("sparsify's other coders, and an ae.pt without its config, are refused by name", async (t) => {
+  const folder = scratchFolder(t);
+  const config = JSON.parse(readFileSync(imported("sparsify/layers.1/cfg.json"), "utf8"));
+  for (const [change, message] of [
+    [{ transcode: true }, /is a transcoder/],
+    [{ activation: "groupmax" }, /groupmax is not supported/],
+    [{ skip_connection: true }, /skip connection/],
+    [{}, /Give \{ hook \}/],
+  ]) {
+    writeFileSync(join(folder, "cfg.json"), JSON.stringify({ ...config, ...change }));
+    await assert.rejects(importSae(model, folder), message);
+  }
+
+  const [name, checkpoint] = [
+    "dictionary_learning/AutoEncoderTopK",
+    join(folder, "checkpoints", "ae_100.pt"),
+  ];
+  cpSync(imported(`${name}/ae.pt`), checkpoint);
+  await assert.rejects(importSae(model, checkpoint), /needs the config.json of dictionary_learning/);
+  cpSync(imported(`${name}/config.json`), join(folder, "config.json"));
+  assertClose(await latentsOf(await importSae(model, checkpoint, QUIET)), cases[name].latents, 1e-5);
+});
+
 test("an SAE too large for memory is refused unread", { skip: process.platform !== "linux" }, async (t) => {
   const latents = 2 ** 35;
   const folder = altered(t, imported("new-topk"), (config) => (config.d_sae = latents));
@@ -214,7 +244,7 @@ test("an imported SAE drives the emotion dials", async (t) => {
     b_dec,
     threshold,
   });
-  const sae = await importSae(tiny, folder, { onWarning() {} });
+  const sae = await importSae(tiny, folder, { allowFailed: true, onWarning() {} });
   assert.ok(sae.check.tokens > 2000);
 
   const tasks = new Set();

@@ -82,7 +82,7 @@ test("wrong requests are refused with their cause", async () => {
     assert.rejects(trainSae(tensor, { ...small, ...options }), { name: "UsageError", message });
   await refused(activations, { latents: 201 }, /200 tokens are too few/);
   await refused(activations, { k: 17 }, /only 16 latents/);
-  await refused(activations, { epochs: 0.5 }, /epochs must be a whole number/);
+  await refused(activations, { epochs: 0.5 }, /option epochs of trainSae is not valid/);
   await refused(activations, { source: undefined }, /needs its source/);
   await refused({ ...activations, shape: [4800] }, {}, /\[tokens, width\]/);
   await refused({ ...activations, data: activations.data.with(50, NaN) }, {}, /Row 2 .* NaN/);

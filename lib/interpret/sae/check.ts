@@ -25,12 +25,3 @@ export function checkNoSinks(lengths: Float32Array): void {
     );
   }
 }
-
-/** Refuses any setting that is not a whole number from 1. */
-export function checkCounts(counts: Record<string, number>): void {
-  for (const [name, value] of Object.entries(counts)) {
-    if (!Number.isInteger(value) || value < 1) {
-      throw new UsageError(`${name} must be a whole number from 1, not ${value}.`);
-    }
-  }
-}

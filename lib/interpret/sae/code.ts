@@ -1,4 +1,6 @@
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { jobOptions, parseOptions } from "../../formats/options";
 import type { JobOptions } from "../../formats/progress";
 import type { Tensor } from "../../formats/tensor";
 import { addScaled, rowOf } from "../../model/vectors";
@@ -14,7 +16,7 @@ const CHUNK = { tokens: 1024, scores: 2 ** 25 };
 async function topKCode(sae: Sae, tokens: number, chunks: Iterable<Float32Array>): Promise<SparseCode> {
   const { k } = sae;
   const result = { k, indices: new Int32Array(tokens * k), values: new Float32Array(tokens * k) };
-  const selector = await openSelector(k);
+  const selector = await openSelector(k, sae.signed);
   try {
     let filled = 0;
     for (const inputs of chunks) {
@@ -30,11 +32,8 @@ async function topKCode(sae: Sae, tokens: number, chunks: Iterable<Float32Array>
 }
 
 /** The latents of activations [tokens, width]. */
-export async function encode(
-  sae: Sae,
-  activations: Tensor,
-  { signal }: JobOptions = {},
-): Promise<SparseCode> {
+export async function encode(sae: Sae, activations: Tensor, options?: JobOptions): Promise<SparseCode> {
+  const { signal } = parseOptions("encodeLatents", z.strictObject(jobOptions), options);
   checkShape(activations);
   const { width, latents } = sae;
   const [tokens, given] = activations.shape;
@@ -57,7 +56,9 @@ export async function encode(
       yield inputs;
     }
   }
-  const code = await (sae.k < latents ? topKCode(sae, tokens, chunks()) : thresholdCode(sae, chunks()));
+  const code = await (sae.k < latents || sae.signed
+    ? topKCode(sae, tokens, chunks())
+    : thresholdCode(sae, chunks()));
   return sae.centre || sae.normalise ? { ...code, restore } : code;
 }
 

@@ -1,8 +1,11 @@
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { jobOptions, parseOptions } from "../../formats/options";
 import type { JobOptions } from "../../formats/progress";
 import type { Tensor } from "../../formats/safetensors";
 import { checkRevision } from "../../model/revision";
-import type { Capture, Model, Patch, Prompt, PromptOptions } from "../../model/types";
+import { requestSchema } from "../../model/request-options";
+import type { Capture, Model, Patch, Prompt } from "../../model/types";
 import { mean } from "../../stats/describe";
 import { ordinaryTokens } from "../activations";
 import { decode, encode } from "./code";
@@ -11,12 +14,13 @@ import { survey } from "./scaling";
 import type { Sae } from "./types";
 import { rowOf } from "../../model/vectors";
 
-export interface SaeText {
-  prompt: Prompt;
-  options?: PromptOptions;
+const textSchema = z.strictObject({
+  prompt: z.custom<Prompt>((prompt) => prompt !== undefined, "expected a prompt"),
+  options: requestSchema.pick({ tools: true, thinking: true, prefill: true }).optional(),
   /** The first position that is measured and replaced; earlier tokens are only context. 0 by default. */
-  from?: number;
-}
+  from: z.int().min(0).optional(),
+});
+export type SaeText = z.input<typeof textSchema>;
 
 export interface SaeEvaluation {
   /** 1 − squared error / squared distance from the mean of these tokens. */
@@ -57,7 +61,7 @@ export async function measureReconstruction(
   const rebuilt = decode(sae, code);
   const { spread } = (await survey(openRows(activations), { signal })).scaling;
   const squaredError = activations.data.reduce((sum, value, i) => sum + (value - rebuilt.data[i]) ** 2, 0);
-  const fired = code.indices.filter((_, i) => code.values[i] > 0);
+  const fired = code.indices.filter((_, i) => code.values[i] !== 0);
   const quality = {
     explainedVariance: 1 - squaredError / tokens / spread ** 2,
     l0: fired.length / tokens,
@@ -72,8 +76,10 @@ export async function evaluateSae(
   model: Model,
   sae: Sae,
   texts: readonly SaeText[],
-  { onProgress, signal }: JobOptions = {},
+  options?: JobOptions,
 ): Promise<SaeEvaluation> {
+  const { onProgress, signal } = parseOptions("evaluateSae", z.strictObject(jobOptions), options);
+  parseOptions("evaluateSae", z.object({ texts: z.array(textSchema) }), { texts });
   const { revision, hook } = sae.source;
   checkRevision(model.info, revision, "The SAE");
   if (texts.length === 0) throw new UsageError("There are no texts to evaluate the SAE on.");

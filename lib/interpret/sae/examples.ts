@@ -1,7 +1,7 @@
-import type { JobOptions } from "../../formats/progress";
+import { z } from "zod";
+import { jobOptions, parseOptions } from "../../formats/options";
 import type { Capture } from "../../model/types";
 import { ordinaryTokens } from "../activations";
-import { checkCounts } from "./check";
 import { checkLatents, encode } from "./code";
 import { byLatent } from "./sparse";
 import type { Sae } from "./types";
@@ -9,7 +9,7 @@ import type { Sae } from "./types";
 export interface LatentExample {
   /** The index of the capture. */
   capture: number;
-  /** The latent's highest value in it. */
+  /** The latent's strongest value in it. */
   activation: number;
   /** All of the capture's tokens. */
   tokens: string[];
@@ -26,7 +26,7 @@ export interface LatentExamples {
 /** The strongest `count` of the examples. Of texts that are the same up to their peak, one is enough. */
 function strongest(examples: LatentExample[], count: number): LatentExample[] {
   const byOpening = new Map<string, LatentExample>();
-  for (const example of examples.sort((a, b) => b.activation - a.activation)) {
+  for (const example of examples.sort((a, b) => Math.abs(b.activation) - Math.abs(a.activation))) {
     if (byOpening.size === count) break;
     const opening = example.tokens.slice(0, example.activations.indexOf(example.activation) + 1).join("");
     if (!byOpening.has(opening)) byOpening.set(opening, example);
@@ -34,14 +34,16 @@ function strongest(examples: LatentExample[], count: number): LatentExample[] {
   return [...byOpening.values()];
 }
 
+const optionsSchema = z.strictObject({ count: z.int().positive().default(5), ...jobOptions });
+
 /** For each latent, the `count` captures (5 by default) in which it fires most strongly. */
 export async function topExamples(
   sae: Sae,
   captures: readonly Capture[],
   latents: readonly number[],
-  { count = 5, ...job }: JobOptions & { count?: number } = {},
+  options?: z.input<typeof optionsSchema>,
 ): Promise<LatentExamples[]> {
-  checkCounts({ count });
+  const { count, ...job } = parseOptions("topExamples", optionsSchema, options);
   checkLatents(sae, latents);
   const { activations, origins } = ordinaryTokens(captures, sae.source.hook);
   const { starts, indices, values } = byLatent(await encode(sae, activations, job), sae.latents);
@@ -57,7 +59,7 @@ export async function topExamples(
         activations: tokens.map(() => 0),
       };
       example.activations[token] = values[i];
-      example.activation = Math.max(example.activation, values[i]);
+      if (Math.abs(values[i]) > Math.abs(example.activation)) example.activation = values[i];
       found.set(capture, example);
     }
     return { latent, examples: strongest([...found.values()], count) };

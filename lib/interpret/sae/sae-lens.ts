@@ -9,15 +9,15 @@ export const [CONFIG, WEIGHTS] = ["cfg.json", "sae_weights.safetensors"];
 const MAX_CONFIG_BYTES = 10_000_000;
 
 const count = z.number().int().positive();
-const oneOf = <const T extends readonly string[]>(...known: T) =>
+export const oneOf = <const T extends readonly string[]>(...known: T) =>
   z.enum(known, { error: ({ input }) => `${JSON.stringify(input)} is not one of ${known.join(", ")}` });
 const schema = z.object({
-  architecture: oneOf("standard", "gated", "jumprelu", "topk").default("standard"),
+  architecture: oneOf("standard", "gated", "jumprelu", "topk", "abstopk").default("standard"),
   d_in: count,
   d_sae: count,
   k: count.nullish(),
   activation_fn: oneOf("relu", "topk").nullish(),
-  activation_fn_kwargs: z.object({ k: count.nullish() }).nullish(),
+  activation_fn_kwargs: z.object({ k: count.nullish(), signed: z.boolean().nullish() }).nullish(),
   apply_b_dec_to_input: z.boolean().default(true),
   normalize_activations: z.preprocess(
     (value) => (value === true ? "expected_average_only_in" : value || "none"),
@@ -70,12 +70,14 @@ export function describeConfig(json: Record<string, unknown>, path: string): Des
   const flat = { ...(isRecord(json.metadata) && json.metadata), ...json };
   for (const [old, current] of Object.entries(RENAMED)) flat[current] ??= flat[old];
   const config = parseSettings(schema, flat, path);
-  const isTopK = config.architecture === "topk" || config.activation_fn === "topk";
+  const { architecture } = config;
+  const isTopK = architecture === "topk" || architecture === "abstopk" || config.activation_fn === "topk";
   const k = config.activation_fn_kwargs?.k ?? config.k;
   if (isTopK && !k) throw new Error(`${path} describes a TopK SAE, but gives no k`);
   const rule = config.normalize_activations;
   return {
-    kind: isTopK ? "topk" : config.architecture,
+    kind: isTopK ? "topk" : architecture,
+    signed: architecture === "abstopk" || (isTopK && Boolean(config.activation_fn_kwargs?.signed)),
     width: config.d_in,
     latents: config.d_sae,
     k: isTopK ? k! : undefined,

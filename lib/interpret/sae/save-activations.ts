@@ -1,8 +1,9 @@
 import { closeSync, existsSync, fsyncSync, ftruncateSync, openSync, renameSync, writeSync } from "node:fs";
+import { z } from "zod";
 import { writeFileAtomic } from "../../formats/atomic";
 import { UsageError } from "../../formats/errors";
 import { hashValue } from "../../formats/hash";
-import type { JobOptions } from "../../formats/progress";
+import { jobOptions, parseOptions } from "../../formats/options";
 import { SafetensorsFile, safetensorsHeader } from "../../formats/safetensors";
 import { checkStamp, stamp } from "../../formats/stamp";
 import type { Model, Prompt } from "../../model/types";
@@ -13,6 +14,8 @@ const { name: NAME, version: VERSION } = ACTIVATIONS;
 /** The header keeps one length while its counts grow. Rows of a power of two then start on disk pages. */
 const HEADER_BYTES = 4096;
 const PROMPTS_AT_ONCE = 32;
+
+const optionsSchema = z.strictObject({ hook: z.string(), ...jobOptions });
 
 interface Written {
   prompts: number;
@@ -45,8 +48,9 @@ export async function saveActivations(
   model: Model,
   prompts: readonly Prompt[],
   path: string,
-  { hook, onProgress, signal }: JobOptions & { hook: string },
+  options: z.input<typeof optionsSchema>,
 ): Promise<number> {
+  const { hook, onProgress, signal } = parseOptions("saveActivations", optionsSchema, options);
   if (!prompts.length) throw new UsageError("There are no prompts to take activations from.");
   const { id, revision, precision } = model.info;
   const key = prompts.reduce<string>(

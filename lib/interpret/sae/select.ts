@@ -13,7 +13,7 @@ export interface Selector {
   close(): Promise<void>;
 }
 
-function selectionGraph(): Uint8Array {
+function selectionGraph(signed: boolean): Uint8Array {
   const g = new Graph();
   const inputs = g.input("inputs", "f32", ["tokens", "width"]);
   const encoder = g.input("encoder", "f32", ["latents", "width"]);
@@ -24,8 +24,15 @@ function selectionGraph(): Uint8Array {
     ["code", all],
     ["deadCode", g.op("Gather", [all, dead], { axis: 1 })],
   ]) {
-    const [values, indices] = g.ops("TopK", [scores, g.input(`${name}.k`, "i64", [1])], 2);
-    g.output(`${name}.values`, g.op("Relu", [values]));
+    const [values, indices] = g.ops(
+      "TopK",
+      [signed ? g.op("Abs", [scores]) : scores, g.input(`${name}.k`, "i64", [1])],
+      2,
+    );
+    g.output(
+      `${name}.values`,
+      signed ? g.op("GatherElements", [scores, indices], { axis: 1 }) : g.op("Relu", [values]),
+    );
     g.output(`${name}.indices`, g.op("Cast", [indices], { to: { type: "i32" } }), "i32");
   }
   return g.encode();
@@ -37,8 +44,8 @@ function codeIn(outputs: Record<string, OrtTensor>, name: string): SparseCode {
 }
 
 /** Opens a selector of the k strongest latents. It does not subtract the decoder's bias from its inputs. */
-export async function openSelector(k: number): Promise<Selector> {
-  const session = await openSession(selectionGraph());
+export async function openSelector(k: number, signed = false): Promise<Selector> {
+  const session = await openSession(selectionGraph(signed));
   const count = (value: number) => tensor(BigInt64Array.of(BigInt(value)), [1]);
   return {
     async select({ encoder, encoderBias, decoderBias }, inputs, dead = new Int32Array()) {

@@ -38,15 +38,15 @@ function checkIsOurs(config: unknown, path: string, advice: string): void {
 /** A hash of all that decides an SAE's latents and output. */
 export function hashSae(sae: Sae): string {
   const weights = ["encoder", "encoderBias", "decoder", "decoderBias", "threshold"] as const;
-  const keys = ["k", "source", ...weights, "subtractBias", "centre", "normalise"] as const;
+  const keys = ["k", "signed", "source", ...weights, "subtractBias", "centre", "normalise"] as const;
   return hashValue(Object.fromEntries(keys.map((key) => [key, sae[key]])));
 }
 
 function configOf(sae: Sae, id: string, notes: object): object {
   const { width, latents, k, source, threshold, subtractBias = true, centre, normalise = "none" } = sae;
-  const isTopK = k < latents;
+  const isTopK = k < latents || sae.signed;
   return {
-    architecture: isTopK ? "topk" : threshold ? "jumprelu" : "standard",
+    architecture: sae.signed ? "abstopk" : isTopK ? "topk" : threshold ? "jumprelu" : "standard",
     d_in: width,
     d_sae: latents,
     ...(isTopK && { k, rescale_acts_by_decoder_norm: false }),
@@ -106,7 +106,7 @@ export async function loadSae(folder: string): Promise<Sae & { metadata: Record<
       throw new Error(`${folder}: ${CONFIG} and ${WEIGHTS} belong to different SAEs. Save it again.`);
     }
     const source = { model: metadata.model_name, revision, hook: metadata.hook_name };
-    return { ...readWeights(file, describeConfig(config, path)), source, metadata: notes };
+    return { ...(await readWeights(file, describeConfig(config, path))), source, metadata: notes };
   } finally {
     file.close();
   }

@@ -1,8 +1,8 @@
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { callback, jobOptions } from "../../formats/options";
 import type { JobOptions } from "../../formats/progress";
-import { checkCounts } from "./check";
 import type { Rows } from "./rows";
-import type { Sae } from "./types";
 
 /** How an epoch went, on the training tokens. */
 export interface SaeEpoch {
@@ -12,24 +12,28 @@ export interface SaeEpoch {
   deadShare: number;
 }
 
-export interface SaeOptions extends JobOptions {
+const [name, count] = [z.string().min(1), z.int().positive()];
+
+export const saeSchema = z.strictObject({
   /** Needed unless the activations are a file of `saveActivations`. */
-  source?: Sae["source"];
+  source: z.strictObject({ model: name, revision: name, hook: name }).optional(),
   /** Twice the width by default. */
-  latents?: number;
+  latents: count.optional(),
   /** The most latents that fire on one token; 32 by default. */
-  k?: number;
+  k: count.optional(),
   /** Passes over the tokens; 5 by default. */
-  epochs?: number;
+  epochs: count.optional(),
   /** Tokens in a step; by default 512, or fewer if that would leave under 32 steps in an epoch. */
-  batchSize?: number;
+  batchSize: count.optional(),
   /** The length of a decoder row's step, at its peak; 0.1 by default. */
-  learningRate?: number;
-  seed?: number;
+  learningRate: z.number().positive().max(1).optional(),
+  seed: z.number().optional(),
   /** A file that keeps the run's state. If it exists, training carries on from it. */
-  checkpoint?: string;
-  onEpoch?: (epoch: SaeEpoch) => void;
-}
+  checkpoint: z.string().optional(),
+  onEpoch: callback<(epoch: SaeEpoch) => void>().optional(),
+  ...jobOptions,
+});
+export type SaeOptions = z.input<typeof saeSchema>;
 
 /** All that the result depends on, besides the activations. */
 type Settings = Required<Omit<SaeOptions, keyof JobOptions | "checkpoint" | "onEpoch">>;
@@ -38,18 +42,12 @@ export function settingsFor({ tokens, width, source: stored }: Rows, options: Sa
   const { source = stored, seed = 0 } = options;
   const { latents = 2 * width, k = Math.min(32, latents), epochs = 5, learningRate = 0.1 } = options;
   const { batchSize = Math.min(512, Math.ceil(tokens / 32)) } = options;
-  if (!source?.model || !source.revision || !source.hook) {
-    throw new UsageError("An SAE needs its source: { model, revision, hook }.");
-  }
+  if (!source) throw new UsageError("An SAE needs its source: { model, revision, hook }.");
   if (tokens < latents) {
     throw new UsageError(
       `${tokens} tokens are too few for ${latents} latents. Capture more, or ask for fewer.`,
     );
   }
-  checkCounts({ latents, k, epochs, batchSize });
   if (k > latents) throw new UsageError(`k is ${k}, but there are only ${latents} latents.`);
-  if (!(learningRate > 0 && learningRate <= 1)) {
-    throw new UsageError(`learningRate must be above 0 and at most 1, not ${learningRate}.`);
-  }
   return { source, latents, k, epochs, batchSize, learningRate, seed };
 }

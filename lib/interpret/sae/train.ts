@@ -1,4 +1,5 @@
 import { shuffleInPlace } from "simple-statistics";
+import { parseOptions } from "../../formats/options";
 import type { Tensor } from "../../formats/tensor";
 import { dot, normalise, rowOf } from "../../model/vectors";
 import { type Random, seededRandom } from "../../stats/random";
@@ -10,7 +11,7 @@ import { rowAdam } from "./optimiser";
 import { openRows, type Rows } from "./rows";
 import { foldScaling, scaledRows, survey } from "./scaling";
 import { openSelector, type Selector } from "./select";
-import { type SaeOptions, settingsFor } from "./train-options";
+import { type SaeOptions, saeSchema, settingsFor } from "./train-options";
 import type { Sae, SaeWeights } from "./types";
 import { createWorkspace } from "./workspace";
 
@@ -110,10 +111,11 @@ async function train(rows: Rows, options: SaeOptions): Promise<Sae> {
  * Trains a TopK SAE on activations [tokens, width], such as those of `ordinaryTokens`, or on a file of them,
  * such as that of `saveActivations`, which is streamed.
  */
-export async function trainSae(activations: Tensor | string, options: SaeOptions = {}): Promise<Sae> {
+export async function trainSae(activations: Tensor | string, options?: SaeOptions): Promise<Sae> {
+  const checked = parseOptions("trainSae", saeSchema, options);
   const rows = openRows(activations);
   try {
-    return await train(rows, options);
+    return await train(rows, checked);
   } finally {
     rows.close();
   }

@@ -29,6 +29,8 @@ export interface Sae extends SaeWeights, SaeInput {
   latents: number;
   /** The most latents that fire on one token: all of them, unless it is a TopK SAE. */
   k: number;
+  /** AbsTopK: the k latents of largest size fire, and keep their signs. */
+  signed?: boolean;
   /** [latents], for JumpReLU and gated SAEs. */
   threshold?: Float32Array;
   /** The model and the place whose activations it reads. */

@@ -1,29 +1,36 @@
+import { z } from "zod";
 import { UsageError } from "../../../formats/errors";
 import { readJson } from "../../../formats/json";
+import { jobOptions, parseOptions } from "../../../formats/options";
 import { packagePath } from "../../../formats/paths";
-import { type JobOptions, mapWithProgress, warn } from "../../../formats/progress";
+import { mapWithProgress, warn } from "../../../formats/progress";
 import type { Tensor } from "../../../formats/tensor";
 import { CapabilityError, type Model, type Prompt } from "../../../model/types";
 import { ordinaryTokens } from "../../activations";
-import { checkCounts } from "../check";
-import type { Sae, SaeInput } from "../types";
+import type { Sae } from "../types";
 import { checkLayout, readWeights, type Weights } from "../weights";
 import { locate, type Located } from "./locate";
 import { check, doubtsAbout, estimateScale, type SaeCheck, withScale } from "./trial";
 
-export interface SaeImportOptions extends JobOptions, Omit<SaeInput, "normalise"> {
+const optionsSchema = z.strictObject({
   /** The SAE's folder or file, inside the repository or folder. */
-  path?: string;
+  path: z.string().optional(),
   /** A branch, tag or commit of the SAE's repository. */
-  revision?: string;
-  /** In place of what the config or the path says. */
-  hook?: string;
-  k?: number;
+  revision: z.string().optional(),
+  /** These four stand in place of what the config or the path says. */
+  hook: z.string().optional(),
+  k: z.int().positive().optional(),
+  subtractBias: z.boolean().optional(),
+  centre: z.boolean().optional(),
   /** What activations were multiplied by in training, if that is not folded into the weights. */
-  scale?: number;
+  scale: z.number().positive().optional(),
   /** What the reconstruction is checked on; by default, 16 short passages of ours. */
-  prompts?: readonly Prompt[];
-}
+  prompts: z.array(z.custom<Prompt>()).min(1).readonly().optional(),
+  /** Hands back an SAE that fails its check, with a warning. */
+  allowFailed: z.boolean().optional(),
+  ...jobOptions,
+});
+export type SaeImportOptions = z.input<typeof optionsSchema>;
 
 export interface ImportedSae extends Sae {
   format: Located["format"];
@@ -46,7 +53,7 @@ async function sample(model: Model, hook: string, options: SaeImportOptions): Pr
 
 /** The files' description with the caller's corrections. `canCentre`: TransformerLens could have done so. */
 function settle(found: Located, options: SaeImportOptions, canCentre: (hook: string) => boolean) {
-  const { hook = found.hook, k = found.k, subtractBias = found.subtractBias, scale = 1 } = options;
+  const { hook = found.hook, k = found.k, subtractBias = found.subtractBias } = options;
   if (!hook) {
     throw new UsageError(
       'Neither its files nor its path say where this SAE reads. Give { hook }, such as "blocks.12.hook_resid_post".',
@@ -58,8 +65,6 @@ function settle(found: Located, options: SaeImportOptions, canCentre: (hook: str
     );
   }
   if (found.kind !== "topk" && k !== undefined) throw new UsageError(`A ${found.kind} SAE has no k.`);
-  if (k !== undefined) checkCounts({ k });
-  if (!(scale > 0 && scale < Infinity)) throw new UsageError(`scale should be above 0, not ${scale}`);
   return { ...found, hook, k, subtractBias, centre: options.centre ?? (found.centre && canCentre(hook)) };
 }
 
@@ -69,31 +74,38 @@ async function read(found: Located, checkWidth: (width?: number) => void): Promi
   const file = await found.open();
   try {
     checkWidth(checkLayout(file, found).width);
-    return readWeights(file, found);
+    return await readWeights(file, found);
   } finally {
     file.close();
   }
 }
 
 /**
- * Reads an SAE of SAELens, Gemma Scope or Qwen-Scope from a hub id, a folder or a file, for use with this
- * model. It is tried on the model's activations, with a warning if it rebuilds them badly.
+ * Reads an SAE of SAELens, sparsify, dictionary_learning, Gemma Scope or Qwen-Scope from a hub id, a folder or a
+ * file, for use with this model. It is tried on the model's activations, and refused if it rebuilds them badly.
  */
 export async function importSae(
   model: Model,
   source: string,
-  options: SaeImportOptions = {},
+  given?: SaeImportOptions,
 ): Promise<ImportedSae> {
+  const options = parseOptions("importSae", optionsSchema, given);
+  if (!model?.info || typeof source !== "string")
+    throw new UsageError("importSae takes a model, and then a hub id, a folder or a file.");
   const { id, revision, shape, capabilities } = model.info;
   if (!capabilities.includes("internals")) {
     throw new CapabilityError("internals", `An SAE needs a model's activations, which ${id} does not give`);
   }
-  const { scale, signal } = options;
+  const { path, scale, onProgress, onWarning, signal } = options;
   // TransformerLens centres only models with LayerNorm, and only what is written to the stream.
   const canCentre = (hook: string) => shape?.family === "gpt2" && !hook.endsWith("hook_z");
-  const found = settle(await locate(source, options), options, canCentre);
+  const found = settle(
+    await locate(source, { path, revision: options.revision, onProgress, onWarning, signal }),
+    options,
+    canCentre,
+  );
   const { format, hook } = found;
-  const subject = `The SAE from ${[source, options.path ?? []].flat().join("/")}`;
+  const subject = `The SAE from ${[source, path ?? []].flat().join("/")}`;
   const trainedOn = found.trainedOn ? ` It was trained on ${found.trainedOn}.` : "";
 
   const activations = await sample(model, hook, options);
@@ -125,11 +137,12 @@ export async function importSae(
   ];
   const doubts = await doubtsAbout(sae, activations, result, { alternatives, signal });
   if (doubts.length) {
-    warn(
-      options,
+    const failure =
       `${subject}, tried on activations of ${id} at ${hook}, ${doubts.join("; it ")}. ` +
-        `Check that the model, the hook and the options are its own.${trainedOn}`,
-    );
+      `Check that the model, the hook and the options are its own.${trainedOn}`;
+    if (!options.allowFailed)
+      throw new UsageError(`${failure} To study it as it is, give { allowFailed: true }.`);
+    warn(options, failure);
   }
   return { ...sae, format, check: result };
 }

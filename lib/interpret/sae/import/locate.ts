@@ -1,6 +1,6 @@
 /** Finds an SAE's files in a folder or on the hub, and reads what its config and its path say about it. */
 import { statSync } from "node:fs";
-import { basename, dirname, posix, resolve } from "node:path";
+import { basename, dirname, posix, relative, resolve } from "node:path";
 import { z } from "zod";
 import { UsageError } from "../../../formats/errors";
 import { openNpz } from "../../../formats/npz";
@@ -11,14 +11,16 @@ import { openTorch } from "../../../formats/torch";
 import { openRepository } from "../../../model/hub";
 import { expandHome } from "../../../model/hub/settings";
 import { CONFIG, describeConfig, type Description, parseSettings, readSettings, WEIGHTS } from "../sae-lens";
+import { describeDictionary } from "./dictionary-learning";
+import { describeSparsify, isSparsify, SPARSIFY_WEIGHTS } from "./sparsify";
 
 export interface Located extends Description {
-  format: "SAELens" | "Gemma Scope" | "Gemma Scope 2" | "Qwen-Scope";
+  format: "SAELens" | "Gemma Scope" | "Gemma Scope 2" | "Qwen-Scope" | "sparsify" | "dictionary_learning";
   /** Downloads the weights, if that has not been done, and opens them. */
   open(): Promise<TensorFile>;
 }
 
-const [SCOPE_1, SCOPE_2] = ["params.npz", "params.safetensors"];
+const [SCOPE_1, SCOPE_2, DICTIONARY] = ["params.npz", "params.safetensors", "ae.pt"];
 const SCOPE_1_SITES: Record<string, string> = {
   res: "hook_resid_post",
   mlp: "hook_mlp_out",
@@ -54,7 +56,7 @@ function qwenScope(place: string): Description {
   return {
     kind: "topk",
     k: Number(k) || undefined,
-    reversed: true,
+    transposed: ["W_enc", "W_dec"],
     subtractBias: false,
     hook,
     trainedOn: model,
@@ -94,7 +96,8 @@ export async function locate(
 ): Promise<Located> {
   const local = resolve(expandHome(source));
   if (!path && statSync(local, { throwIfNoEntry: false })?.isFile()) {
-    return locate(dirname(local), { ...options, path: basename(local) });
+    const root = basename(dirname(local)) === "checkpoints" ? dirname(dirname(local)) : dirname(local);
+    return locate(root, { ...options, path: relative(root, local) });
   }
   const repository = await openRepository(source, options);
   const inside = posix.join(".", path.replaceAll("\\", "/"));
@@ -104,18 +107,33 @@ export async function locate(
   const beside = (file: string) => posix.join(isFile ? posix.dirname(inside) : inside, file);
   const find = (file: string) => repository.find(beside(file));
 
-  if (name.endsWith(".pt")) {
-    return {
-      format: "Qwen-Scope",
-      ...qwenScope(place),
-      open: async () => openTorch(await repository.get(inside)),
-    };
+  /** dictionary_learning keeps its checkpoints in a folder below their config. */
+  async function torchFile(file: string): Promise<Located> {
+    const open = async () => openTorch(await repository.get(beside(file)));
+    const isCheckpoint = posix.basename(posix.dirname(beside(file))) === "checkpoints";
+    const path = await find(isCheckpoint ? "../config.json" : "config.json");
+    const json = path ? readSettings(path) : {};
+    if ("trainer" in json) return { format: "dictionary_learning", ...describeDictionary(json, path!), open };
+    if (!/^ae(_\d+)?\.pt$/.test(file)) return { format: "Qwen-Scope", ...qwenScope(place), open };
+    throw new UsageError(
+      `${place} needs the config.json of dictionary_learning, which says what kind of SAE it is.`,
+    );
   }
+
+  if (name.endsWith(".pt")) return torchFile(name);
   const configPath = name.endsWith(".npz") ? undefined : await find(CONFIG);
   if (configPath) {
-    const weights = beside(name.endsWith(".safetensors") ? name : WEIGHTS);
-    const open = async () => new SafetensorsFile(await repository.get(weights));
-    return { format: "SAELens", ...describeConfig(readSettings(configPath), configPath), open };
+    const json = readSettings(configPath);
+    const opener = (usual: string) => async () =>
+      new SafetensorsFile(await repository.get(beside(name.endsWith(".safetensors") ? name : usual)));
+    if (!isSparsify(json))
+      return { format: "SAELens", ...describeConfig(json, configPath), open: opener(WEIGHTS) };
+    const folder = isFile ? posix.dirname(place) : place.replace(/\/$/, "");
+    return {
+      format: "sparsify",
+      ...describeSparsify(json, configPath, folder),
+      open: opener(SPARSIFY_WEIGHTS),
+    };
   }
   const archive = name.endsWith(".npz") ? await repository.get(inside) : !isFile && (await find(SCOPE_1));
   if (archive) return { format: "Gemma Scope", ...gemmaScope(place), open: async () => openNpz(archive) };
@@ -124,8 +142,9 @@ export async function locate(
     const description = gemmaScope2(place, await find("config.json"));
     return { format: "Gemma Scope 2", ...description, open: async () => new SafetensorsFile(params) };
   }
+  if (!isFile && (await find(DICTIONARY))) return torchFile(DICTIONARY);
   throw new UsageError(
-    `There is no SAE at ${place}: no ${CONFIG}, ${SCOPE_1} or ${SCOPE_2}. Give { path }: the folder of one SAE, ` +
+    `There is no SAE at ${place}: no ${CONFIG}, ${DICTIONARY}, ${SCOPE_1} or ${SCOPE_2}. Give { path }: the folder of one SAE, ` +
       'or for Qwen-Scope a file such as "layer20.sae.pt".',
   );
 }

@@ -13,7 +13,7 @@ export interface SaeCheck {
 
 /** A sound SAE explains more than this, and has fewer latents firing than this share of its width. */
 const SOUND = { explainedVariance: 0.6, l0Share: 1 / 3 };
-/** Another convention is worth a warning if it explains this much more. */
+/** Another convention is the likelier one if it explains this much more. */
 const CLEARLY_BETTER = 0.05;
 
 export async function check(sae: Sae, activations: Tensor, signal?: AbortSignal): Promise<SaeCheck> {
