@@ -38,13 +38,12 @@ export interface Grade {
   secondValence?: number;
 }
 
-export const ARTEFACT = "regulator";
-const [FILE, VERSION] = ["regulator.json", 1];
+const [KIND, FILE, VERSION] = ["regulator", "regulator.json", 1];
 
 export function readFitted(folder: string): Fitted {
   const path = join(folder, FILE);
   const stored = readJson(path) as Fitted & Record<string, string>;
-  checkStamp(path, stored, ARTEFACT, VERSION);
+  checkStamp(path, stored, KIND, VERSION);
   return stored;
 }
 
@@ -63,15 +62,16 @@ export async function design({ settings }: { settings: Settings }): Promise<Desi
   ];
 }
 
-export async function prepare(context: PrepareContext<Settings>): Promise<Prepared> {
+/** `name` is the artefact's, since the parts of a study share their names. */
+export async function prepare(name: string, context: PrepareContext<Settings>): Promise<Prepared> {
   const { model, settings, artefact, onProgress, signal } = context;
   const dials = await preparedDials(context);
-  const folder = await artefact(ARTEFACT, async (empty) => {
+  const folder = await artefact(name, async (empty) => {
     const reader = await loadVadReader({ onProgress, signal });
     const fitted = await calibrate({ model, dials, reader, settings, onProgress, signal }).finally(() =>
       reader.close(),
     );
-    writeFileSync(join(empty, FILE), JSON.stringify({ ...stamp(ARTEFACT, VERSION), ...fitted }));
+    writeFileSync(join(empty, FILE), JSON.stringify({ ...stamp(KIND, VERSION), ...fitted }));
   });
   return { ...readFitted(folder), dials };
 }
