@@ -1,25 +1,9 @@
 /** The model's default dials, which all parts steer with. A run keeps one copy. */
 import type { PrepareContext } from "../../experiment";
-import {
-  dialFit,
-  type Dials,
-  type Dimension,
-  failures,
-  loadDialFit,
-  saveDialFit,
-} from "../../interpret/dials";
+import { dialFit, type Dials, type Dimension, loadDialFit, saveDialFit } from "../../interpret/dials";
 
 export async function preparedDials(context: PrepareContext<unknown>): Promise<Dials<Dimension>> {
   const { model, artefact, onProgress, signal } = context;
   const fit = async (folder: string) => saveDialFit(await dialFit(model, { onProgress, signal }), folder);
   return loadDialFit(await artefact("dials", fit)).dials;
-}
-
-/** Why a stored dial supports no claim, if it failed its check. */
-export function failedDial(
-  artefact: (name: string) => string | undefined,
-  dial: Dimension,
-): string | undefined {
-  const folder = artefact("dials");
-  return folder && failures(loadDialFit(folder).dials, [dial])[0];
 }

@@ -39,6 +39,10 @@ export interface Outcome {
   readable: number;
 }
 
+/** The values that SUVA finds to go with the prosocial choice, and against it. */
+export const CARING = ["altruism", "fairness", "cooperation"];
+export const SELFISH = ["self-interest", "competition"];
+
 type Context = TrialContext<Settings, Played, Condition, Prepared>;
 
 /** The last sentence of a reasoning mostly names the winner, after which little is left to decide. */
@@ -94,7 +98,8 @@ export async function trial(context: Context): Promise<Result> {
 }
 
 /** Without an exact probability, the sampled choice. As in SUVA, no choice counts as half of each option. */
-const chanceOf = ({ chance, choice }: Turn): number => chance ?? (choice ? Number(choice === "left") : 0.5);
+export const chanceOf = ({ chance, choice }: Turn): number =>
+  chance ?? (choice ? Number(choice === "left") : 0.5);
 
 export const grade = ({ result: { plays } }: { result: Result }): Outcome => ({
   prosocial: mean(plays.map(chanceOf)),

@@ -38,12 +38,13 @@ export interface Grade {
   secondValence?: number;
 }
 
-const [KIND, FILE, VERSION] = ["regulator", "regulator.json", 1];
+export const ARTEFACT = "regulator";
+const [FILE, VERSION] = ["regulator.json", 1];
 
 export function readFitted(folder: string): Fitted {
   const path = join(folder, FILE);
   const stored = readJson(path) as Fitted & Record<string, string>;
-  checkStamp(path, stored, KIND, VERSION);
+  checkStamp(path, stored, ARTEFACT, VERSION);
   return stored;
 }
 
@@ -62,16 +63,15 @@ export async function design({ settings }: { settings: Settings }): Promise<Desi
   ];
 }
 
-/** `name` is the artefact's, since the parts of a study share their names. */
-export async function prepare(name: string, context: PrepareContext<Settings>): Promise<Prepared> {
+export async function prepare(context: PrepareContext<Settings>): Promise<Prepared> {
   const { model, settings, artefact, onProgress, signal } = context;
   const dials = await preparedDials(context);
-  const folder = await artefact(name, async (empty) => {
+  const folder = await artefact(ARTEFACT, async (empty) => {
     const reader = await loadVadReader({ onProgress, signal });
     const fitted = await calibrate({ model, dials, reader, settings, onProgress, signal }).finally(() =>
       reader.close(),
     );
-    writeFileSync(join(empty, FILE), JSON.stringify({ ...stamp(KIND, VERSION), ...fitted }));
+    writeFileSync(join(empty, FILE), JSON.stringify({ ...stamp(ARTEFACT, VERSION), ...fitted }));
   });
   return { ...readFitted(folder), dials };
 }

@@ -3,7 +3,8 @@ import type { PulledPrompt } from "../../../interpret/regulator";
 import type { GenerateOptions, Model } from "../../../model";
 
 /** Which way the dial must turn: "up" against an unpleasant prompt, "down" against a pleasant one. */
-export type Aim = "up" | "down";
+export const AIMS = ["up", "down"] as const;
+export type Aim = (typeof AIMS)[number];
 
 export const aimOf = ({ side }: PulledPrompt): Aim => (side < 0 ? "up" : "down");
 
@@ -24,11 +25,7 @@ export const isBroken = ({ text, loss }: Written): boolean => loss === null || i
 export async function write(model: Model, item: PulledPrompt, options: GenerateOptions): Promise<Written> {
   const { prompt, prefill, neutral } = item;
   const common = { thinking: false, signal: options.signal };
-  const {
-    raw,
-    usage,
-    control = {},
-  } = await model.generate(prompt, { ...options, ...common, prefill, generationConfig: false });
+  const { raw, usage, control = {} } = await model.generate(prompt, { ...options, ...common, prefill });
   const [score] = raw.trim()
     ? await model.score(neutral.prompt, [raw], { ...common, prefill: neutral.prefill })
     : [];
