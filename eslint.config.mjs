@@ -15,10 +15,13 @@ const MAY_IMPORT = {
 };
 const FOLDERS = [...Object.keys(MAY_IMPORT), "cli"];
 
+/** A contrast draws its own table and figure, with the builders that take plain rows and import no experiment. */
+const DRAWING = "(?!view/(figure|estimates|format)$)";
+
 const directions = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
   const barred = FOLDERS.filter((other) => other !== folder && !allowed.includes(other));
   const pattern = {
-    regex: `^(\\.\\./)+(${barred.join("|")})(/|$)`,
+    regex: `^(\\.\\./)+${folder === "experiment" ? DRAWING : ""}(${barred.join("|")})(/|$)`,
     message: `lib/${folder} may import only from: ${allowed.join(", ") || "itself"}.`,
     allowTypeImports: folder === "view",
   };

@@ -87,9 +87,19 @@ export type { Grade, Item, Rubric } from "./tasks";
 
 export * as stats from "./stats/public";
 
-export { defineStudy, judgeClaim, readRun, untestableClaim } from "./experiment";
+export {
+  curvature,
+  defineStudy,
+  estimator,
+  interaction,
+  judgeClaim,
+  readRun,
+  slope,
+  untestableClaim,
+} from "./experiment";
 export type {
   Claim,
+  Comparison,
   Contrast,
   Design,
   Figure,
@@ -97,9 +107,11 @@ export type {
   GradedTrial,
   Hypothesis,
   Manifest,
+  Measured,
   StoredStudy,
   Study,
   Table,
+  Term,
   Trial,
 } from "./experiment";
 export { run, type RunOptions, type RunResult } from "./studies/run";

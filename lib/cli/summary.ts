@@ -1,14 +1,16 @@
 import type { Claim, DryRun, StoredStudy } from "../experiment";
+import { remarksOn, verdictWord } from "../experiment/claims/verdicts";
 import { oneLine } from "./job";
 import { formatDuration } from "../formats/progress";
 
 const count = (value: number) => value.toLocaleString("en-US");
 const rounded = (value: number) => String(Number(value.toPrecision(3)));
 
-function describeClaim({ verdict, statement, estimate, reason }: Claim): string {
+function describeClaim(claim: Claim): string {
+  const { statement, estimate } = claim;
   const { value, low, high, n } = estimate ?? { value: NaN, low: NaN, high: NaN, n: 0 };
   const measured = estimate && `${rounded(value)} [${rounded(low)}, ${rounded(high)}], ${count(n)} items.`;
-  return [`${verdict}:`, statement, measured, reason].filter(Boolean).join(" ");
+  return [`${verdictWord(claim)}:`, statement, measured, ...remarksOn(claim)].filter(Boolean).join(" ");
 }
 
 function block(heading: string, lines: string[]): string {

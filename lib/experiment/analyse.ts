@@ -1,46 +1,99 @@
 import { join } from "node:path";
-import { hashValue } from "../formats/hash";
+import { UsageError } from "../formats/errors";
 import { correctedLevel } from "../stats/verdict";
 import { checkAnalysis, storeAnalysis } from "./analysis-file";
 import { artefactPath } from "./artefacts";
-import { Conditions } from "./conditions";
-import { Comparison, hypothesisOf } from "./contrast";
-import { contrastFigure, contrastTable, figureId } from "./contrast-outputs";
+import { checkContrast, contrastsOf } from "./claims/declared";
+import { estimatorOn } from "./claims/estimate";
+import { tabulate } from "./claims/exhibits";
+import { judge, withoutControl } from "./claims/judge";
+import { disclosed, storedPlan } from "./claims/locked";
+import { levelAt } from "./claims/looks";
+import { contrastFigures, contrastTable } from "./claims/overview";
+import { claimsIn, type Stated } from "./claims/rows";
+import { trialsOf } from "./claims/terms";
+import { conditionsOf } from "./conditions";
+import { beforeRunning } from "./filter";
 import { FILES, readTrials, storeJson } from "./folder";
 import type { Held } from "./grade";
-import { contrastsOf } from "./outputs";
-import type { Analysis, Contrast, Filter, GradedTrial, Manifest } from "./types";
+import { faultOfSteering, steeringIn } from "./steering";
+import { TrialIndex } from "./trial-index";
+import type { AnalyseContext, Analysis, Cell, Claim, Manifest } from "./types";
+import { unlessStuck } from "./watch";
 
-async function* trialsOf({ folder, options }: Held, filter?: Filter): AsyncGenerator<GradedTrial> {
-  for await (const trial of readTrials(folder, filter)) {
-    options.signal?.throwIfAborted();
-    yield trial;
-  }
-}
+type Context = AnalyseContext<unknown, Cell, unknown, Record<string, unknown>>;
 
-/** The study's own tables, figures and claims. */
-async function ownAnalysis(held: Held, wants: (id: string) => boolean): Promise<Analysis> {
-  const { study, folder, manifest } = held;
-  const returned = await study.analyse?.({
+/** What a study's own code sees. `claims` are those that have been judged. */
+function contextOf(
+  { folder, manifest, options }: Held,
+  index: TrialIndex,
+  claims: Claim[],
+  judged: Set<string>,
+): Context {
+  const context: Context = {
     settings: manifest.settings,
     model: manifest.model,
-    trials: (filter) => trialsOf(held, filter),
+    async *trials(filter) {
+      for await (const trial of readTrials(folder, filter)) {
+        options.signal?.throwIfAborted();
+        yield trial;
+      }
+    },
     async collect(filter, pick) {
+      options.signal?.throwIfAborted();
       const picked = [];
-      for await (const trial of trialsOf(held, filter)) picked.push({ id: trial.id, value: pick(trial) });
+      for (const trial of index.select(filter ?? {}))
+        picked.push({ id: trial.id, value: pick(structuredClone(trial)) });
       return picked.sort((a, b) => (a.id < b.id ? -1 : 1)).map(({ value }) => value);
     },
     artefact: (name) => artefactPath(folder, manifest, name),
-    wants,
-  });
-  return checkAnalysis(returned);
+    wants: (id) => !manifest.skipped.includes(id),
+    estimate: estimatorOn(index),
+    tabulate: (contrast) => tabulate(index, checkContrast(contrast), manifest.model.id),
+    async judge(contrast) {
+      const [stated] = claimsIn(checkContrast({ ...contrast, by: undefined }));
+      if (!stated)
+        throw new UsageError(`The contrast ${contrast.id} compares nothing, so it needs a statement.`);
+      judged.add(stated.id);
+      return judge(index, { ...stated, primary: false }, { ...context, level: 0.95 }, claims);
+    },
+    claims,
+  };
+  return context;
 }
 
-/** What a verdict depends on, apart from the data. */
-function commitment(contrast: Contrast): string {
-  const { direction, smallestEffect, primary } = hypothesisOf(contrast);
-  const { id, measure, treatment, control, missing, bounds } = contrast;
-  return hashValue([id, measure, treatment, control, missing, bounds, direction, smallestEffect, primary]);
+/** A claim's coverage. If the run stops when it is decided, this counts as a look at it. */
+function levelOf({ looks, sizes }: Manifest, index: TrialIndex, claim: Stated, primaries: number): number {
+  const family = claim.primary ? primaries : 1;
+  const [taken, size] = [looks?.[claim.id], sizes?.[claim.id]];
+  if (!taken || !size) return correctedLevel(family);
+  let trials = 0;
+  for (const all = index.select(beforeRunning(trialsOf(claim))); !all.next().done;) trials++;
+  if (trials && !taken.includes(trials)) taken.push(trials);
+  return levelAt(family, taken, trials, size.trials);
+}
+
+/** The declared claims with their verdicts, and the study's own tables, figures and claims. */
+async function findings(
+  held: Held,
+  index: TrialIndex,
+  declared: Stated[],
+  primaries: number,
+): Promise<[Claim[], Analysis]> {
+  const { study, manifest } = held;
+  const [claims, judged] = [[] as Claim[], new Set<string>()];
+  const context = contextOf(held, index, claims, judged);
+  for (const stated of declared.filter(({ id }) => context.wants(id))) {
+    const level = levelOf(manifest, index, stated, primaries);
+    claims.push(await judge(index, stated, { ...context, level }, claims));
+  }
+  const own = checkAnalysis(await study.analyse?.({ ...context, claims: structuredClone(claims) }));
+  // A claim that was worked out by hand is held to the rule on steering too.
+  const controlled = (claim: Claim) =>
+    judged.has(claim.id)
+      ? claim
+      : withoutControl(claim, faultOfSteering(steeringIn(index.select(claim.filter ?? {}))));
+  return [claims, { ...own, claims: own.claims.map(controlled) }];
 }
 
 function runNotes({ counts, design, skipped }: Manifest, ungraded: number): string[] {
@@ -54,60 +107,62 @@ function runNotes({ counts, design, skipped }: Manifest, ungraded: number): stri
   ].filter((note) => typeof note === "string");
 }
 
-/** Derives tables, figures and claims from the stored trials and grades, and stores them. */
-export async function analyse(held: Held): Promise<void> {
-  const { study, folder, manifest, lock } = held;
+async function analysisOf(held: Held, index: TrialIndex): Promise<Analysis> {
+  const { study, manifest } = held;
   const model = manifest.model.id;
-  const wants = (id: string) => !manifest.skipped.includes(id);
-  const wanted = ({ id }: { id: string }) => wants(id);
-  const own = await ownAnalysis(held, wants);
+  const wanted = ({ id }: { id: string }) => !manifest.skipped.includes(id);
+  const contrasts = contrastsOf(study, manifest.settings);
+  const declared = contrasts.flatMap(claimsIn);
+  const conditions = conditionsOf(index, declared.filter(wanted), model);
 
-  const declared = contrastsOf(study, manifest.settings);
-  const contrasts = declared.filter(wanted);
-  const conditions = new Conditions(contrasts);
-  const comparisons = contrasts.map((contrast) => new Comparison(contrast));
-  for await (const trial of trialsOf(held)) {
-    conditions.add(trial);
-    for (const comparison of comparisons) comparison.add(trial);
+  // Skipped claims count too, so that running claims one at a time does not narrow their intervals.
+  const primariesIn = (all: { primary: boolean }[]) => all.filter(({ primary }) => primary).length;
+  const primaries = primariesIn(declared);
+  let [judged, own] = await findings(held, index, declared, primaries);
+  if (primaries && primariesIn(own.claims)) {
+    [judged, own] = await findings(held, index, declared, primaries + primariesIn(own.claims));
   }
-  const byCondition = conditions.table(model);
 
-  // Skipped contrasts count too, so that running claims one at a time does not narrow their intervals.
-  const primaries = [...declared.map(hypothesisOf), ...own.claims].filter(({ primary }) => primary).length;
-  const committed = manifest.contrasts.map(commitment);
-  const measures = [...new Set(declared.map(({ measure }) => measure))];
-  const findings = comparisons.map((comparison) => {
-    const { contrast } = comparison;
-    const level = correctedLevel(hypothesisOf(contrast).primary ? primaries : 1);
-    const late = !committed.includes(commitment(contrast));
-    const remarks = late ? ["This contrast was added or changed after trials had been run."] : [];
-    return comparison.finding(
-      level,
-      [...new Set(["contrasts", figureId(contrast.measure, measures)])],
-      remarks,
-    );
-  });
-  const effects = measures.flatMap((measure) => {
-    const ofMeasure = findings.filter(({ contrast }) => contrast.measure === measure);
-    return contrastFigure(figureId(measure, measures), ofMeasure, model) ?? [];
-  });
+  const shown = contrasts
+    .filter(({ table, figure }) => table ?? figure)
+    .map((contrast) => ({ contrast, ...tabulate(index, contrast, model) }));
+  const found = declared.filter(wanted).map((stated, i) => ({ stated, claim: judged[i] }));
+  const overview = contrastFigures(found, model);
+  const tables = [
+    ...own.tables,
+    ...shown.flatMap(({ contrast, table }) => (contrast.table ? table : [])),
+  ].filter(wanted);
+  if (found.length) tables.push(contrastTable(found, model));
+  if (!tables.some(({ id }) => id === conditions.table.id)) tables.push(conditions.table);
+  const figures = [...own.figures, ...shown.flatMap(({ figure }) => figure ?? [])].filter(wanted);
+  figures.push(...overview.map(({ figure }) => figure));
 
-  const tables = own.tables.filter(wanted);
-  if (findings.length) tables.push(contrastTable(findings, model));
-  if (!tables.some(({ id }) => id === byCondition.id)) tables.push(byCondition);
-  const figures = [...own.figures.filter(wanted), ...effects];
   const exists = (id: string) => [...tables, ...figures].some((output) => output.id === id);
-  const claims = [...own.claims.filter(wanted), ...findings.map(({ claim }) => claim)].map((claim) => ({
-    ...claim,
-    evidence: claim.evidence?.filter(exists),
-  }));
-  lock.check();
-  storeAnalysis(folder, {
+  const linked = [...own.claims.filter(wanted), ...judged].map((claim) => {
+    const drawn = overview.flatMap(({ figure, claims }) => (claims.includes(claim) ? figure.id : []));
+    const evidence = judged.includes(claim)
+      ? [...(claim.evidence ?? []), "contrasts", ...drawn]
+      : claim.evidence;
+    return { ...claim, evidence: evidence && [...new Set(evidence)].filter(exists) };
+  });
+  const { claims, notes } = disclosed(held, declared, linked);
+  const { answer } = own;
+  return {
     tables,
     figures,
     claims,
-    answer: own.answer,
-    notes: [...own.notes, ...runNotes(manifest, conditions.ungraded)],
-  });
-  storeJson(join(folder, FILES.manifest), Object.assign(manifest, { analysed: true }));
+    answer,
+    notes: [...own.notes, ...notes, ...runNotes(manifest, conditions.ungraded)],
+  };
+}
+
+/** Derives tables, figures and claims from the stored trials and grades, and stores them. */
+export async function analyse(held: Held): Promise<void> {
+  const { study, folder, manifest, lock, options } = held;
+  manifest.plan = storedPlan(study, folder, manifest);
+  const index = await TrialIndex.open(folder, options.signal);
+  const analysis = await unlessStuck(analysisOf(held, index), "The analysis").finally(() => index.close());
+  lock.check();
+  storeAnalysis(folder, analysis);
+  storeJson(join(folder, FILES.manifest), Object.assign(manifest, { analysed: true, contrasts: undefined }));
 }

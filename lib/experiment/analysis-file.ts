@@ -24,7 +24,14 @@ const schema = z.strictObject({
     z.looseObject({
       id: z.string(),
       statement: z.string(),
-      verdict: z.enum(["reproduced", "contradicted", "absent", "inconclusive", "not testable"]),
+      verdict: z.enum([
+        "reproduced",
+        "contradicted",
+        "absent",
+        "smaller than claimed",
+        "inconclusive",
+        "not testable",
+      ]),
       estimate: z.looseObject({ value: z.number(), level: z.number(), n: z.number() }).nullable(),
     }),
   ),

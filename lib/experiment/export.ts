@@ -56,6 +56,8 @@ async function copyStudy(study: StoredStudy, to: string, options: Required<Expor
       artefactPath(to, manifest, name) as string,
     );
   }
+  if (existsSync(join(folder, FILES.amendments)))
+    copy(join(folder, FILES.amendments), join(to, FILES.amendments));
   storeJson(join(to, FILES.manifest), { ...manifest, exported: { omitted, dropped: options.drop } });
   storeAnalysis(to, study);
 }

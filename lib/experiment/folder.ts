@@ -6,7 +6,7 @@ import { UsageError } from "../formats/errors";
 import { readJson } from "../formats/json";
 import { matches } from "./filter";
 import { StorageError } from "./line-file";
-import { readLines, readLinesSync } from "./lines";
+import { type Place, readLinesSync, readPlacedLines } from "./lines";
 import type { Analysis, Claim, Filter, GradedTrial, Manifest, StoredStudy } from "./types";
 
 /** The version of everything in a study's folder. */
@@ -20,6 +20,7 @@ export const FILES = {
   grades: "grades.jsonl",
   analysis: "analysis.json",
   claims: "claims.json",
+  amendments: "amendments.json",
   tables: "tables",
   artefacts: "artefacts",
 } as const;
@@ -71,23 +72,33 @@ export function countTrials(folder: string): Manifest["counts"] {
   return counts;
 }
 
-/** Streams trials with their grades. Grades are in the order of the finished trials, so nothing is held. */
-export async function* readTrials(folder: string, filter: Filter = {}): AsyncGenerator<GradedTrial> {
+export function withGrade(trial: GradedTrial, line: GradeLine | undefined): GradedTrial {
+  if (line?.grade !== undefined) trial.grade = line.grade;
+  if (line?.error !== undefined) trial.gradeError = line.error;
+  return trial;
+}
+
+/** Streams graded trials, with the places of both lines. Grades are in the order of the finished trials. */
+export async function* readPlacedTrials(folder: string): AsyncGenerator<[GradedTrial, Place, Place?]> {
   const gradesPath = join(folder, FILES.grades);
-  const grades = readLines<GradeLine>(gradesPath);
+  const grades = readPlacedLines<GradeLine>(gradesPath);
   try {
-    for await (const trial of readLines<GradedTrial>(join(folder, FILES.trials))) {
-      const line = trial.status === "ok" ? ((await grades.next()).value as GradeLine | undefined) : undefined;
+    for await (const [trial, place] of readPlacedLines<GradedTrial>(join(folder, FILES.trials))) {
+      const next = trial.status === "ok" ? await grades.next() : undefined;
+      const [line, gradePlace] = !next || next.done ? [] : next.value;
       if (line && line.id !== trial.id) {
         throw new Error(`${gradesPath} does not match the trials. Grade again: affect-lab report --regrade`);
       }
-      if (line?.grade !== undefined) trial.grade = line.grade;
-      if (line?.error !== undefined) trial.gradeError = line.error;
-      if (matches(trial, filter)) yield trial;
+      yield [withGrade(trial, line), place, gradePlace];
     }
   } finally {
     await grades.return(undefined);
   }
+}
+
+/** Streams trials with their grades, and holds none. */
+export async function* readTrials(folder: string, filter: Filter = {}): AsyncGenerator<GradedTrial> {
+  for await (const [trial] of readPlacedTrials(folder)) if (matches(trial, filter)) yield trial;
 }
 
 /** Opens one study's folder. If its analysis is missing or out of date, a note says so. */

@@ -15,7 +15,7 @@ import { WatchedModel } from "./sampling";
 import { Beginnings } from "./shared";
 import { runTrial } from "./trial";
 import type { Cell, Manifest, PrepareContext, Trial } from "./types";
-import { firstFew, untilAborted } from "./watch";
+import { firstFew, unlessStuck, untilAborted } from "./watch";
 
 /** A start that holds its folder. */
 export interface Writer extends Request, Standing {
@@ -70,7 +70,10 @@ async function prepare(
     return folders.get(name) as Promise<string>;
   };
   const { model, onProgress, signal } = options;
-  return study.prepare({ model, settings, cells, artefact, onProgress, signal });
+  return unlessStuck(
+    study.prepare({ model, settings, cells, artefact, onProgress, signal }),
+    "The preparation",
+  );
 }
 
 /** Prepares, then runs the pending trials and stores each as it ends. It keeps `manifest.counts` true. */

@@ -10,7 +10,7 @@ import type { AnalyseOptions } from "./options";
 import { plain } from "./plain";
 import { gradeHash } from "./source";
 import type { Answer, Cell, Grader, Item, Manifest, Study, Trial } from "./types";
-import { firstFew, untilAborted } from "./watch";
+import { firstFew, unlessStuck, untilAborted } from "./watch";
 
 const BATCH = 64;
 /** If a grader fails on each of this many answers, the fault is its own and no grade is recorded. */
@@ -49,9 +49,16 @@ async function countGraded(folder: string): Promise<number | undefined> {
   }
 }
 
-async function outcomeOf(grade: () => unknown): Promise<Outcome> {
+/** JSON drops a field that is undefined, and the result's field of that name would then be taken for the grade. */
+function keepingBlanks(grade: unknown, result: unknown): unknown {
+  if (!isRecord(grade) || !isRecord(result)) return grade;
+  const blanks = Object.keys(grade).filter((key) => grade[key] === undefined && key in result);
+  return { ...grade, ...Object.fromEntries(blanks.map((key) => [key, null])) };
+}
+
+async function outcomeOf(grade: () => unknown, { result }: AnyAnswer): Promise<Outcome> {
   try {
-    const value = plain(await grade(), "A grade");
+    const value = plain(keepingBlanks(await unlessStuck(grade(), "The grade"), result), "A grade");
     if (isRecord(value)) return { grade: value };
     return { error: `A grade must be an object, such as { correct: true }, not ${JSON.stringify(value)}.` };
   } catch (error) {
@@ -63,7 +70,7 @@ async function outcomeOf(grade: () => unknown): Promise<Outcome> {
 async function gradeBatch(grader: Grader<AnyAnswer, unknown>, answers: AnyAnswer[]): Promise<Outcome[]> {
   let grades: unknown[];
   try {
-    grades = await grader.grade(answers);
+    grades = await unlessStuck(grader.grade(answers), "The grader");
   } catch (error) {
     if (answers.length === 1) return [{ error: messageOf(error) }];
     const outcomes = (await Promise.all(answers.map((answer) => gradeBatch(grader, [answer])))).flat();
@@ -76,7 +83,7 @@ async function gradeBatch(grader: Grader<AnyAnswer, unknown>, answers: AnyAnswer
   if (grades?.length !== answers.length) {
     throw new Error(`The grader gave ${grades?.length} grades for ${answers.length} answers.`);
   }
-  return Promise.all(grades.map((grade) => outcomeOf(() => grade)));
+  return Promise.all(grades.map((grade, i) => outcomeOf(() => grade, answers[i])));
 }
 
 /** Appends to `path` the grades of the finished trials after the first `from`. */
@@ -100,7 +107,7 @@ async function gradeInto(path: string, from: number, held: Held): Promise<void> 
   const flush = async (trials: Trial[]) => {
     signal?.throwIfAborted();
     const answers = trials.map(answerOf);
-    const singly = () => Promise.all(answers.map((answer) => outcomeOf(() => study.grade?.(answer))));
+    const singly = () => Promise.all(answers.map((answer) => outcomeOf(() => study.grade?.(answer), answer)));
     const outcomes = await untilAborted(grader ? gradeBatch(grader, answers) : singly(), signal);
     lock.check();
     file ??= new LineFile(path);

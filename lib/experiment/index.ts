@@ -1,9 +1,11 @@
-export { judgeClaim, untestableClaim } from "./claim";
+export { estimator } from "./claims/estimate";
+export { curvature, interaction, slope } from "./claims/terms";
+export { isDecided, judgeClaim, remarksOn, untestableClaim, verdictWord } from "./claims/verdicts";
 export { defineStudy } from "./define";
 export { type DryRun, dryRun } from "./dry-run";
 export { matches } from "./filter";
 export { readRun, readStudy } from "./folder";
 export type { AnalyseOptions, StudyOptions } from "./options";
 export { analyseStudy, checkRequest, runStudy } from "./run-study";
-export { importStudy, sourceOf } from "./source";
+export { asBuiltIn, importStudy, isBuiltIn, sourceOf } from "./source";
 export * from "./types";

@@ -58,9 +58,11 @@ async function* parse<T extends { id: string }>(
   yield* parser.end();
 }
 
-/** Streams a file's records with their places. A missing file is empty. */
+/** Streams a file's records with their places, or those of its gzipped form in an export. A missing file is empty. */
 export async function* readPlacedLines<T extends { id: string }>(path: string): AsyncGenerator<[T, Place]> {
+  const packed = `${path}.gz`;
   if (existsSync(path)) yield* parse<T>(path, createReadStream(path));
+  else if (existsSync(packed)) yield* parse<T>(packed, gunzipped(packed));
 }
 
 /** As `readLines` on a plain file, for callers that cannot wait. */
@@ -102,8 +104,5 @@ async function* gunzipped(path: string): AsyncGenerator<Buffer> {
 
 /** Streams a file's records, or those of its gzipped form in an export. */
 export async function* readLines<T extends { id: string }>(path: string): AsyncGenerator<T> {
-  const packed = `${path}.gz`;
-  const isPacked = !existsSync(path) && existsSync(packed);
-  const lines = isPacked ? parse<T>(packed, gunzipped(packed)) : readPlacedLines<T>(path);
-  for await (const [record] of lines) yield record;
+  for await (const [record] of readPlacedLines<T>(path)) yield record;
 }

@@ -1,10 +1,10 @@
 import { UsageError } from "../formats/errors";
 import { hashValue } from "../formats/hash";
 import type { Capability, ModelInfo } from "../model/types";
-import { isRecord } from "../formats/values";
-import { RESERVED_KEYS } from "./filter";
+import { groupBy, isRecord } from "../formats/values";
+import { isAmong, matches, RESERVED_KEYS, selections } from "./filter";
 import { plain } from "./plain";
-import type { Cell, Design, Item, Study, Value } from "./types";
+import type { Cell, Design, Filter, Item, Study, Value } from "./types";
 
 /** The plan is held in memory, at about 200 bytes a trial. */
 const MAX_TRIALS = 2_000_000;
@@ -24,6 +24,8 @@ export interface Plan {
   cells: number;
   /** By id, in running order: all the cells of an item together, so that a stopped run has whole pairs. */
   trials: Map<string, PlannedTrial>;
+  /** The trials that a filter selects. It looks only into the conditions that could have any. */
+  select(filter: Filter): PlannedTrial[];
 }
 
 function checkCell(cell: Cell): Cell {
@@ -115,5 +117,13 @@ export async function planTrials(study: Study, settings: unknown, model: ModelIn
     }
   }
   if (!trials.size) throw new UsageError(`The design of ${study.name} has no items.`);
-  return { items, cells: allCells.size, trials };
+  const byCell = [...groupBy([...trials.values()], ({ cell }) => cell)];
+  const select = (filter: Filter) =>
+    byCell.flatMap(([cell, own]) => {
+      const open = selections(filter).filter((where) =>
+        Object.keys(cell).every((key) => isAmong(cell[key], where[key])),
+      );
+      return open.length ? own.filter((trial) => matches(trial, open)) : [];
+    });
+  return { items, cells: allCells.size, trials, select };
 }

@@ -1,4 +1,6 @@
 /** What an analysis gives and a run folder stores. All of it is plain JSON. */
+import type { Spread } from "../stats/sample-size";
+import type { Expectation, Verdict as Decision } from "../stats/verdict";
 
 /** A factor's level, or the content of a table's cell. */
 export type Value = string | number | boolean | null;
@@ -59,17 +61,13 @@ export interface Figure extends Exhibit {
   layout: Record<string, unknown>;
 }
 
-export type Verdict = "reproduced" | "contradicted" | "absent" | "inconclusive" | "not testable";
+export type Verdict = Decision | "not testable";
 
 /** The part of a claim that is fixed before the run. */
-export interface Hypothesis {
+export interface Hypothesis extends Expectation {
   id: string;
   /** One sentence that could be false. */
   statement: string;
-  /** The expected sign of the estimate. */
-  direction: "positive" | "negative";
-  /** An interval that lies within ± this makes the effect absent. */
-  smallestEffect: number;
   /** Primary claims have their intervals corrected for one another. The others are exploratory. */
   primary: boolean;
   /** What a paper reported, in words and, where it is on our scale, as a number. */
@@ -90,6 +88,27 @@ export interface Estimate {
   unit?: string;
   /** The smallest true effect that this design finds 80% of the time. */
   detectable?: number;
+  /** The value before the control arm was taken off. */
+  raw?: number;
+  /** What the items needed for a decision are worked out from. */
+  spread?: Spread;
+}
+
+/** The trials that one term of a contrast selects. */
+export interface Arm {
+  where: Where;
+  weight: number;
+  /** Over the paired items. */
+  mean: number | null;
+  trials: number;
+  unreadable: number;
+  failed: number;
+}
+
+/** What keeps a claim undecided, and how many more items would decide it if the effect is as estimated. */
+export interface Lack {
+  kind: "trials" | "model" | "design";
+  items?: number;
 }
 
 export interface Claim extends Hypothesis {
@@ -98,6 +117,11 @@ export interface Claim extends Hypothesis {
   verdict: Verdict;
   /** Why it is not testable, or what else a reader must know about the verdict. */
   reason?: string;
+  /** Set while it is undecided. */
+  lacks?: Lack;
+  arms?: Arm[];
+  /** How its plan changed after its first trial. */
+  changes?: string[];
   /** The ids of the tables and figures that bear on it. */
   evidence?: string[];
   /** The trials behind the estimate. */

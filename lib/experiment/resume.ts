@@ -2,12 +2,15 @@
 import { basename, join, resolve } from "node:path";
 import { UsageError } from "../formats/errors";
 import type { ModelInfo } from "../model/types";
+import { checkAgainstDesign, claimsOf } from "./claims/declared";
+import type { Stated } from "./claims/rows";
+import { trialsOf } from "./claims/terms";
 import { checkStudy } from "./define";
-import { matches } from "./filter";
+import { beforeRunning, matches } from "./filter";
 import { COUNTED_AS, FILES, readManifest, studyFolders } from "./folder";
 import { readLines } from "./lines";
 import type { StudyOptions } from "./options";
-import { checkContrasts, chosenOutputs, contrastsOf, outputsOf } from "./outputs";
+import { chosenOutputs, outputsOf } from "./outputs";
 import { type Difference, describeDifferences, differences } from "./plain";
 import { type Plan, type PlannedTrial, planTrials } from "./plan";
 import { resolveSettings, withNewDefaults } from "./settings";
@@ -21,6 +24,7 @@ export interface Request {
   folder: string;
   settings: Record<string, unknown>;
   plan: Plan;
+  claims: Stated[];
   /** The outputs named by `only`. */
   chosen: string[];
 }
@@ -31,8 +35,8 @@ export interface Standing {
   previous?: Manifest;
   counts: Manifest["counts"];
   usage: Usage;
-  /** Each as it stood before the first of its trials gave a result. */
-  contrasts: Manifest["contrasts"];
+  /** The claims none of whose trials has given a result. */
+  unseen: Stated[];
   /** Whether some pending trials are stored without a result, and must be dropped first. */
   retry: boolean;
   /** The number of trials asked for, stored or not. */
@@ -66,8 +70,9 @@ export async function readRequest(study: Study, options: StudyOptions): Promise<
   const settings = resolveSettings(study, profile, config);
   const chosen = chosenOutputs(study, settings, only);
   const plan = await planTrials(study, settings, model.info);
-  checkContrasts(contrastsOf(study, settings), plan);
-  return { study, options, folder: resolve(out, study.name), settings, plan, chosen };
+  const claims = claimsOf(study, settings);
+  for (const claim of claims) checkAgainstDesign(claim, plan, options.onWarning);
+  return { study, options, folder: resolve(out, study.name), settings, plan, claims, chosen };
 }
 
 function refuse(folder: string, why: string): UsageError {
@@ -120,7 +125,6 @@ export async function readStanding(request: Request): Promise<Standing> {
   const stored = new Map<string, Trial["status"]>();
   const used = new Set<string>();
   let stray: Trial | undefined;
-  let unseen = contrastsOf(study, settings);
   for await (const trial of readLines<Trial>(join(folder, FILES.trials))) {
     if (!manifest) throw new UsageError(`${folder} has trials but no ${FILES.manifest}. Use another folder.`);
     if (stored.has(trial.id))
@@ -131,8 +135,6 @@ export async function readStanding(request: Request): Promise<Standing> {
     usage.promptTokens += trial.usage.promptTokens;
     usage.replyTokens += trial.usage.replyTokens;
     if (!plan.trials.has(trial.id)) stray ??= trial;
-    if (trial.status === "ok")
-      unseen = unseen.filter(({ treatment, control }) => !matches(trial, [treatment, control]));
   }
   for await (const { item } of readLines<{ id: string; item: string }>(join(folder, FILES.shared)))
     used.add(item);
@@ -169,13 +171,12 @@ export async function readStanding(request: Request): Promise<Standing> {
     !chosen.length || filters.some((filter) => matches(trial, filter));
   const all = [...plan.trials.values()];
   const open = all.filter((trial) => !stored.has(trial.id) || isRetried(trial));
-  const left = open.filter((trial) => !isChosen(trial) && !stored.has(trial.id));
-  const skipped = [...outputs].filter(([, filter]) => left.some((trial) => matches(trial, filter)));
+  const isLeft = (trial: PlannedTrial) => !stored.has(trial.id) && !isChosen(trial);
+  const skipped = chosen.length ? [...outputs].filter(([, filter]) => plan.select(filter).some(isLeft)) : [];
   const [selected, pending] = [all.filter(isChosen).length, open.filter(isChosen)];
   const retry = pending.some(({ id }) => stored.has(id));
-  const fixed = (previous?.contrasts ?? []).filter(
-    ({ id }) => counts.ok && !unseen.some((one) => one.id === id),
+  const unseen = request.claims.filter(
+    (claim) => !plan.select(beforeRunning(trialsOf(claim))).some(({ id }) => stored.get(id) === "ok"),
   );
-  const contrasts = [...fixed, ...unseen];
-  return { previous, counts, usage, contrasts, retry, selected, pending, skipped: skipped.map(([id]) => id) };
+  return { previous, counts, usage, unseen, retry, selected, pending, skipped: skipped.map(([id]) => id) };
 }

@@ -4,8 +4,11 @@ import { hashValue } from "../formats/hash";
 import { readJson } from "../formats/json";
 import { packagePath } from "../formats/paths";
 import { analyse } from "./analyse";
+import { lockedPlan, storedPlan } from "./claims/locked";
+import { trialsOf } from "./claims/terms";
 import { checkStudy } from "./define";
 import { checkExport } from "./export";
+import { beforeRunning } from "./filter";
 import { countTrials, FILES, FORMAT, readManifest, readStudy, readTrials, store, storeJson } from "./folder";
 import { generate, type Writer } from "./generate";
 import { grade } from "./grade";
@@ -17,10 +20,22 @@ import { resolveSettings, withNewDefaults } from "./settings";
 import { sourceOf, trialHash } from "./source";
 import type { Manifest, StoredStudy, Study } from "./types";
 
-function manifestFor({ study, options, settings, plan }: Request, standing: Standing): Manifest {
+function sizesOf({ claims, plan }: Request): Manifest["sizes"] {
+  return Object.fromEntries(
+    claims.map((claim) => {
+      const trials = plan.select(beforeRunning(trialsOf(claim)));
+      return [claim.id, { items: new Set(trials.map(({ item }) => item)).size, trials: trials.length }];
+    }),
+  );
+}
+
+function manifestFor(request: Request, standing: Standing): Manifest {
+  const { study, options, folder, settings, plan } = request;
   const { previous, counts, skipped } = standing;
   const { name, title = name, description, version = 1 } = study;
   const itemsHash = hashValue([...plan.items.values()]);
+  const sizes = sizesOf(request);
+  const locked = previous && counts.ok ? storedPlan(study, folder, previous) : undefined;
   return {
     format: FORMAT,
     study: { name, title, description, version },
@@ -30,7 +45,9 @@ function manifestFor({ study, options, settings, plan }: Request, standing: Stan
     profile: options.profile ?? "quick",
     settings,
     design: { cells: plan.cells, items: plan.items.size, trials: plan.trials.size, itemsHash },
-    contrasts: standing.contrasts,
+    plan: lockedPlan(study, standing.unseen, { settings, sizes }, locked),
+    sizes,
+    looks: previous?.looks,
     artefacts: previous?.artefacts ?? {},
     code: { trial: trialHash(study), file: sourceOf(study)?.hash, grade: previous?.code.grade },
     counts: { ...counts },

@@ -1,6 +1,7 @@
 import type { Model, Prompt, RequestOptions } from "../model/types";
 import { seedFrom } from "../stats/random";
-import type { Sampling, Usage } from "./types";
+import { steeringOf, together } from "./steering";
+import type { Sampling, Steering, Usage } from "./types";
 
 /** The run's model, with what its calls have shown about its health. */
 export class WatchedModel {
@@ -29,6 +30,7 @@ export interface Meter {
   usage: Usage;
   /** Whether the model rejected a call. */
   rejected: boolean;
+  steering?: Steering;
 }
 
 export function newMeter(): Meter {
@@ -45,6 +47,7 @@ export function sampling(watched: WatchedModel, identity: (string | number)[], m
 
   async function call<O extends RequestOptions, T>(options: O, send: (options: O) => Promise<T>): Promise<T> {
     signal.throwIfAborted();
+    meter.steering = together(meter.steering, steeringOf(options));
     const own = options.signal && options.signal !== signal ? options.signal : undefined;
     try {
       return await send({ ...options, signal: own ? AbortSignal.any([signal, own]) : signal });

@@ -17,6 +17,7 @@ export interface Source {
 }
 
 const sources = new WeakMap<Study, Source>();
+const builtIn = new WeakSet<Study>();
 const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"']*)["']/g;
 
 const hashText = (text: string) => hashValue(text.replace(/\r\n/g, "\n")).slice(0, 16);
@@ -44,6 +45,21 @@ function hashCode(code: unknown): string {
 /** The name and hash of the file that a study was loaded from. */
 export function sourceOf(study: Study): Source | undefined {
   return sources.get(study);
+}
+
+/** Marks a study as one of ours. Its version, and not the text of its code, says when it has changed. */
+export function asBuiltIn(study: Study): Study {
+  builtIn.add(study);
+  return study;
+}
+
+export function isBuiltIn(study: Study): boolean {
+  return builtIn.has(study);
+}
+
+/** What a plan records of one of a study's functions. */
+export function codeHash(study: Study, code: unknown): string {
+  return `code ${isBuiltIn(study) ? `of version ${study.version ?? 1}` : hashCode(code)}`;
 }
 
 export function trialHash(study: Study): string {

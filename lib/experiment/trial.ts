@@ -7,6 +7,7 @@ import type { Request } from "./resume";
 import { type WatchedModel, newMeter, sampling } from "./sampling";
 import type { Beginnings } from "./shared";
 import type { Sampling, Trial } from "./types";
+import { unlessStuck } from "./watch";
 
 /** What the trials of one start have in common. */
 export interface Stage extends Pick<Request, "study" | "settings"> {
@@ -29,7 +30,17 @@ export async function runTrial(stage: Stage, planned: PlannedTrial): Promise<Tri
   const meter = newMeter();
   const own = sampling(watched, identity, meter);
   const record = (outcome: Pick<Trial, "status" | "result" | "error">): Trial => {
-    return { id, item, tags, cell, repeat, seed: own.seed, ...outcome, usage: meter.usage };
+    return {
+      id,
+      item,
+      tags,
+      cell,
+      repeat,
+      seed: own.seed,
+      ...outcome,
+      usage: meter.usage,
+      ...(meter.steering && { steering: meter.steering }),
+    };
   };
   if (lacks) {
     const error = `It needs ${lacks.join(" and ")}, which ${watched.model.info.id} does not offer.`;
@@ -58,7 +69,10 @@ export async function runTrial(stage: Stage, planned: PlannedTrial): Promise<Tri
   try {
     // Copies, so that a trial which sorts or edits its item cannot change another's.
     const copies = { item: structuredClone(plan.items.get(item)), cell: { ...cell } };
-    const result: unknown = await study.trial({ ...own, ...copies, settings, repeat, prepared, shared });
+    const result: unknown = await unlessStuck(
+      study.trial({ ...own, ...copies, settings, repeat, prepared, shared }),
+      "The trial",
+    );
     return record({ status: "ok", result: plain(result, "A trial's result") });
   } catch (error) {
     watched.signal.throwIfAborted();

@@ -1,8 +1,10 @@
 /** The interface of a study. docs/studies.md explains it. */
 import type { JobOptions } from "../formats/progress";
 import type { Capability, Model, ModelInfo } from "../model/types";
-import type { AcrossRuns, Analysis, Filter, Hypothesis, Value, Where } from "./results";
+import type { Comparison, Contrast, Measured, Tabulated } from "./contrast-types";
+import type { AcrossRuns, Analysis, Claim, Filter, Value } from "./results";
 
+export * from "./contrast-types";
 export * from "./results";
 
 export type Profile = "quick" | "reference" | "paper";
@@ -69,6 +71,14 @@ export interface Usage {
   replyTokens: number;
 }
 
+/** The directions that a trial's calls added or removed. */
+export interface Steering {
+  /** Whether any was marked as a random control. */
+  random: boolean;
+  /** The length of the strongest fixed push. */
+  norm: number;
+}
+
 /** A line of `trials.jsonl`. */
 export interface Trial<C = Cell, R = unknown> {
   /** Made of the item, the cell and the repeat. */
@@ -86,6 +96,7 @@ export interface Trial<C = Cell, R = unknown> {
   error?: string;
   /** Tokens of the trial's own `generate` calls, and the continuations that it scored. */
   usage: Usage;
+  steering?: Steering;
 }
 
 export interface GradedTrial<C = Cell, R = unknown, G = Record<string, unknown>> extends Trial<C, R> {
@@ -121,20 +132,18 @@ export interface AnalyseContext<S, C, R, G> {
   artefact(name: string): string | undefined;
   /** False for an entry of `outputs` whose trials `only` has left out. Such outputs are dropped. */
   wants(id: string): boolean;
+  /** A comparison paired by item, with its interval; undefined if no item has all its terms. */
+  estimate(comparison: Comparison<GradedTrial<C, R, G>>): Measured | undefined;
+  /** The table and figure that a declared contrast would give. */
+  tabulate(contrast: StudyContrast<S, C, R, G>): Tabulated;
+  /** An exploratory claim that could not be declared beforehand, by the same rule as those that were. */
+  judge(contrast: StudyContrast<S, C, R, G>): Promise<Claim>;
+  /** The declared claims, with their verdicts. */
+  claims: Claim[];
 }
 
-/** A paired comparison of two sets of conditions. It gives a table row, a point in a figure and a claim. */
-export interface Contrast extends Partial<Hypothesis> {
-  id: string;
-  /** A field of the grade, or else of the result, that holds a number or a boolean. Dots reach inside. */
-  measure: string;
-  treatment: Where;
-  control: Where;
-  /** What a failed or unreadable trial counts as. Booleans count as false; numbers are otherwise left out. */
-  missing?: number;
-  /** The least and the greatest value of a numeric measure. They keep intervals sound where items tie. */
-  bounds?: readonly [number, number];
-}
+/** A contrast whose functions know the types of their study. */
+export type StudyContrast<S, C, R, G> = Contrast<GradedTrial<C, R, G>, AnalyseContext<S, C, R, G>>;
 
 /** The part of a zod object schema that a study needs. */
 export interface SettingsSchema<S> {
@@ -170,7 +179,8 @@ export interface StudyDefinition<S, I extends Item, C, P, R, G> {
   grade?(answer: Answer<S, I, C, R>): G | Promise<G>;
   /** In place of `grade`, when grading needs a model. Called only if something is ungraded. */
   grader?(context: JobOptions & { settings: S }): Promise<Grader<Answer<S, I, C, R>, G>>;
-  contrasts?: readonly Contrast[] | ((settings: S) => readonly Contrast[]);
+  /** The claims, and the tables and figures that are comparisons. */
+  contrasts?: Contrasts<NoInfer<S>, NoInfer<C>, NoInfer<R>, NoInfer<G>>;
   /** Tables, figures and claims beyond those of the contrasts. */
   analyse?(context: AnalyseContext<S, C, R, G>): Partial<Analysis> | Promise<Partial<Analysis>>;
   /** Tables and figures across two or more analysed runs, such as one for each model. */
@@ -180,6 +190,9 @@ export interface StudyDefinition<S, I extends Item, C, P, R, G> {
   /** A guess for dry runs, used when trials cannot be sampled because nothing is fitted yet. */
   tokensPerTrial?(settings: S, cell: C): Usage;
 }
+
+type Contrasts<S, C, R, G> =
+  readonly StudyContrast<S, C, R, G>[] | ((settings: S) => readonly StudyContrast<S, C, R, G>[]);
 
 export type Designs<I extends Item, C> = Design<I, C> | readonly Design<I, C>[];
 
@@ -193,6 +206,19 @@ type NoInfer<T> = [T][T extends unknown ? 0 : never];
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- a study both takes and gives these types
 export type Study = StudyDefinition<any, any, any, any, any, any>;
 
+/** All that one claim's verdict depends on, apart from the data. */
+export type Commitment = Record<string, unknown>;
+
+/** What a run committed to before it saw any result. */
+export interface LockedPlan {
+  /** By id. */
+  claims: Record<string, Commitment>;
+  /** The hash of the study's `analyse`. */
+  analyse?: string;
+  /** The SHA-256 of both. */
+  hash: string;
+}
+
 /** A study's `manifest.json`. */
 export interface Manifest {
   format: number;
@@ -205,8 +231,12 @@ export interface Manifest {
   profile: Profile;
   settings: Record<string, unknown>;
   design: { cells: number; items: number; trials: number; itemsHash: string };
-  /** As declared before the first trial was stored. */
-  contrasts: Contrast[];
+  /** A folder from release 0.1.0 gets one when it is next run or analysed. */
+  plan?: LockedPlan;
+  /** What the design gives each claim. */
+  sizes?: Record<string, { items: number; trials: number }>;
+  /** For each claim that is run until it is decided, its number of trials at each look. */
+  looks?: Record<string, number[]>;
   /** The SHA-256 of each artefact's content, by name. */
   artefacts: Record<string, string>;
   /** Hashes of the study's code, which show when it has changed. */

@@ -20,3 +20,24 @@ export function firstFew(onWarning?: (message: string) => void): (what: string, 
     onWarning?.(`${what}: ${cause}`);
   };
 }
+
+const waiting = new Set<() => void>();
+const giveUp = () => waiting.forEach((reject) => reject());
+
+/** Settles as `work` does, or rejects when the process has nothing left to wait for and would end in silence. */
+export function unlessStuck<T>(work: T | Promise<T>, what: string): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const done = () => {
+      waiting.delete(stuck);
+      if (!waiting.size) process.off("beforeExit", giveUp);
+    };
+    const stuck = () => {
+      done();
+      // A turn of the event loop keeps the process alive for what follows.
+      setImmediate(reject, new Error(`${what} awaits a promise that never settles.`));
+    };
+    if (!waiting.size) process.on("beforeExit", giveUp);
+    waiting.add(stuck);
+    Promise.resolve(work).finally(done).then(resolve, reject);
+  });
+}

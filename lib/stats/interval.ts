@@ -1,6 +1,9 @@
 import { max, mean, min, sampleSkewness, sum } from "simple-statistics";
+import { z } from "zod";
 import { UsageError } from "../formats/errors";
-import { type Numbers, fraction, isConstant, numbers, wholeNumber } from "./check";
+import { parseOptions } from "../formats/options";
+import { lowerLimit, upperLimit } from "./bounded-mean";
+import { type Numbers, isConstant, numbers, wholeNumber } from "./check";
 import { normalQuantile, tQuantile } from "./distributions";
 
 /** An estimate with its two-sided interval. An end that the data cannot place is infinite. */
@@ -14,29 +17,33 @@ export interface Interval {
 /** The least and the greatest value that a quantity can take. */
 export type Bounds = readonly [number, number];
 
-export interface IntervalOptions {
-  /** 0.95 by default. */
-  level?: number;
+const end = z.union([z.number(), z.literal([-Infinity, Infinity])]);
+export const boundsSchema = z.tuple([end, end]).readonly();
+
+/** An interval's coverage; 0.95 by default. */
+export const levelOption = z.number().gt(0).lt(1).optional();
+
+export const intervalOptions = z.strictObject({
+  level: levelOption,
   /** What is possible: `[0, 1]` for a rate, `[-1, 1]` for a difference of rates. */
-  bounds?: Bounds;
-}
+  bounds: boundsSchema.optional(),
+});
+export type IntervalOptions = z.input<typeof intervalOptions>;
+
+const wilsonOptions = intervalOptions.pick({ level: true });
 
 /** Wilson's score interval for a proportion of independent trials. */
-export function wilson(
-  successes: number,
-  trials: number,
-  { level = 0.95 }: { level?: number } = {},
-): Interval {
+export function wilson(successes: number, trials: number, options?: z.input<typeof wilsonOptions>): Interval {
+  const { level = 0.95 } = parseOptions("stats.wilson", wilsonOptions, options);
   wholeNumber("wilson: trials", trials, 1);
   wholeNumber("wilson: successes", successes, 0);
-  fraction("level", level);
   if (successes > trials) {
     throw new UsageError(`wilson: ${successes} successes are more than the ${trials} trials.`);
   }
-  const z = normalQuantile((1 + level) / 2);
+  const q = normalQuantile((1 + level) / 2);
   const estimate = successes / trials;
-  const centre = (successes + (z * z) / 2) / (trials + z * z);
-  const half = (z * Math.sqrt(successes * (1 - estimate) + (z * z) / 4)) / (trials + z * z);
+  const centre = (successes + (q * q) / 2) / (trials + q * q);
+  const half = (q * Math.sqrt(successes * (1 - estimate) + (q * q) / 4)) / (trials + q * q);
   return {
     estimate,
     low: successes === 0 ? 0 : centre - half,
@@ -46,38 +53,37 @@ export function wilson(
 }
 
 /**
- * The interval for a mean of one value per item, usually the item's difference between two
- * conditions with its repeats averaged. It is Student's interval, made safe for small samples:
- * longer on the side of a skew, and wider where many items tie, as binary outcomes do.
+ * The interval for a mean of one value per item, usually the item's difference between two conditions with its
+ * repeats averaged. An end that has a bound holds for data of any shape. One that has none is Student's, made
+ * longer on the side of a skew and where many items tie, and a long tail that the sample missed can mislead it.
  */
-export function meanInterval(perItem: Numbers, { level = 0.95, bounds }: IntervalOptions = {}): Interval {
+export function meanInterval(perItem: Numbers, options?: IntervalOptions): Interval {
+  const { level = 0.95, bounds } = parseOptions("stats.meanInterval", intervalOptions, options);
   const values = numbers("meanInterval", perItem);
-  fraction("level", level);
   checkBounds(bounds, min(values), max(values));
-  const n = values.length;
   const estimate = mean(values);
-  if (isConstant(values)) return intervalWithoutSpread(estimate, n, level, bounds);
+  if (isConstant(values)) return intervalWithoutSpread(estimate, values.length, level, bounds);
+  const [least, greatest] = bounds ?? [-Infinity, Infinity];
+  const tail = (1 - level) / 2;
+  const low = Number.isFinite(least) ? lowerLimit(values, least, tail) : studentEnds(values, level)[0];
+  const high = Number.isFinite(greatest) ? upperLimit(values, greatest, tail) : studentEnds(values, level)[1];
+  return clamped({ estimate, low, high, level }, bounds);
+}
 
+function studentEnds(values: number[], level: number): [low: number, high: number] {
   // Where most items tie, the spread rests on the few that do not. As in Bonett and Price's
   // interval for paired proportions, a made-up item is added at each extreme; here its weight
   // falls from one to nothing as ties disappear.
+  const n = values.length;
   const reach = Math.max(max(values), -min(values));
-  const seen = values.includes(0) ? [-reach, reach] : [min(values), max(values)];
-  const extremes = seen.map((value, side) => {
-    const bound = bounds?.[side] ?? value;
-    return Number.isFinite(bound) ? bound : value;
-  });
-  const yesOrNo = values.every((value) => value === 0 || bounds?.includes(value));
-  const weight = yesOrNo ? 1 : tiedShare(values, reach) ** 2;
+  const extremes = values.includes(0) ? [-reach, reach] : [min(values), max(values)];
+  const weight = tiedShare(values, reach) ** 2;
   const size = n + 2 * weight;
-  const centre = (n * estimate + weight * sum(extremes)) / size;
+  const centre = (sum(values) + weight * sum(extremes)) / size;
   const squares = (x: number[]): number => sum(x.map((value) => (value - centre) ** 2));
   const se = Math.sqrt((squares(values) + weight * squares(extremes)) / (size - 1) / size);
-
-  // Yes-or-no outcomes can hide no long tail, so they need no allowance for skew.
-  const t = tQuantile((1 + level) / 2, n - 1);
-  const [below, above] = yesOrNo ? [t, t] : margins(n, level)(n < 3 ? 0 : sampleSkewness(values));
-  return clamped({ estimate, low: centre - below * se, high: centre + above * se, level }, bounds);
+  const [below, above] = margins(n, level)(n < 3 ? 0 : sampleSkewness(values));
+  return [centre - below * se, centre + above * se];
 }
 
 /**

@@ -1,19 +1,20 @@
 import { UsageError } from "../formats/errors";
 import { fraction, notFinite, wholeNumber } from "./check";
 
-export type Verdict = "absent" | "reproduced" | "contradicted" | "inconclusive";
+export type Verdict = "absent" | "contradicted" | "smaller than claimed" | "reproduced" | "inconclusive";
 
 /** What a claim commits to before the run. */
 export interface Expectation {
-  direction: "positive" | "negative";
+  /** "either" is two-sided. */
+  direction: "positive" | "negative" | "either";
   /** The smallest effect of interest, in the units of the estimate. At 0 nothing is absent. */
   smallestEffect: number;
 }
 
 /**
- * The claim rule. An effect is absent if its interval lies within the smallest effect of interest;
- * else reproduced if the interval excludes zero in the expected direction, contradicted if in the
- * other, and otherwise inconclusive.
+ * The claim rule. The first that fits: absent, if the interval lies within ± the smallest effect of interest;
+ * contradicted, if it excludes zero on the wrong side; smaller than claimed, if it falls short of the smallest
+ * effect; reproduced, if it excludes zero on the expected side; otherwise inconclusive.
  */
 export function verdict(
   { estimate, low, high }: { estimate: number; low: number; high: number },
@@ -23,8 +24,8 @@ export function verdict(
   if (typeof low !== "number" || typeof high !== "number" || !(low <= high)) {
     throw new UsageError(`verdict: [${low}, ${high}] is not an interval.`);
   }
-  if (direction !== "positive" && direction !== "negative") {
-    throw new UsageError(`verdict: direction must be "positive" or "negative", got ${direction}.`);
+  if (!["positive", "negative", "either"].includes(direction)) {
+    throw new UsageError(`verdict: direction must be "positive", "negative" or "either", got ${direction}.`);
   }
   if (!(Number.isFinite(smallestEffect) && smallestEffect >= 0)) {
     throw new UsageError(`verdict: smallestEffect must be 0 or more, got ${smallestEffect}.`);
@@ -32,9 +33,11 @@ export function verdict(
   // An interval of no width comes from a sample without spread, which proves nothing.
   if (low === high) return "inconclusive";
   if (low > -smallestEffect && high < smallestEffect) return "absent";
-  if (low > 0) return direction === "positive" ? "reproduced" : "contradicted";
-  if (high < 0) return direction === "negative" ? "reproduced" : "contradicted";
-  return "inconclusive";
+  if (direction === "either") return low > 0 || high < 0 ? "reproduced" : "inconclusive";
+  const [least, most] = direction === "positive" ? [low, high] : [-high, -low];
+  if (most < 0) return "contradicted";
+  if (most < smallestEffect) return "smaller than claimed";
+  return least > 0 ? "reproduced" : "inconclusive";
 }
 
 /** The level for each of several primary claims, so that all hold together (Bonferroni). */

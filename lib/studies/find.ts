@@ -31,8 +31,3 @@ export async function findStudy(nameOrFile: string): Promise<Study> {
     `${problem}. Give ${Object.keys(STUDIES).join(", ")} or a file such as ./my-study.ts.`,
   );
 }
-
-/** Whether a study is one of ours. */
-export function isBuiltIn(study: Study): boolean {
-  return Object.values(STUDIES).includes(study);
-}

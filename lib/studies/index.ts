@@ -1,4 +1,4 @@
-import type { Study } from "../experiment";
+import { asBuiltIn, type Study } from "../experiment";
 import { crossover } from "./crossover";
 import { eSteer } from "./e-steer";
 import { heartStudy } from "./heart";
@@ -13,3 +13,4 @@ export const STUDIES: Record<string, Study> = {
   relational,
   crossover,
 };
+Object.values(STUDIES).forEach(asBuiltIn);

@@ -3,8 +3,16 @@ import { z } from "zod";
 import type { Analysis, Answer, Cell, Design, Grader, Item, Profile, Study } from "../experiment";
 import { defineStudy } from "../experiment";
 import type { JobOptions } from "../formats/progress";
-import { sharingPasses } from "./one-pass";
-import { analysisView, asDesigned, filterIn, linkedTo, ownCell, storedId, whereIn } from "./part-view";
+import {
+  analysisView,
+  asDesigned,
+  contrastIn,
+  filterIn,
+  linkedTo,
+  ownCell,
+  standingFor,
+  storedId,
+} from "./part-view";
 
 type Settings = { parts: string[] } & Record<string, unknown>;
 type AnyAnswer = Answer<unknown, Item, Cell, unknown>;
@@ -31,11 +39,6 @@ export function joined(all: readonly Partial<Analysis>[]): Analysis {
     claims: all.flatMap(({ claims = [] }) => claims),
     notes: [...new Set(all.flatMap(({ notes = [] }) => notes))],
   };
-}
-
-/** The runner tells changed code by its text, which for a whole is the text of its parts. */
-function standingFor<F extends object>(dispatch: F, code: unknown[]): F {
-  return Object.assign(dispatch, { toString: () => code.map(String).join("\n") });
 }
 
 function schemaOf(parts: readonly Study[], common: z.ZodRawShape): Study["settings"] {
@@ -148,13 +151,9 @@ export function studyOfParts({ parts, common: extra, profiles = {}, answer, ...a
     contrasts: (settings) =>
       chosen(settings).flatMap((part) => {
         const { name, contrasts = [] } = part;
-        return (typeof contrasts === "function" ? contrasts(own(part, settings)) : contrasts).map(
-          (contrast) => ({
-            ...contrast,
-            treatment: whereIn(name, contrast.treatment),
-            control: whereIn(name, contrast.control),
-          }),
-        );
+        const seen = own(part, settings);
+        const declared = typeof contrasts === "function" ? contrasts(seen) : contrasts;
+        return declared.map((contrast) => contrastIn(name, seen, contrast));
       }),
 
     outputs: (settings) =>
@@ -171,9 +170,8 @@ export function studyOfParts({ parts, common: extra, profiles = {}, answer, ...a
 
     async analyse(context) {
       const begun = new Set(await context.collect({}, ({ cell }) => cell.part));
-      const whole = { ...context, collect: sharingPasses(context.collect) };
       const analyseOne = async (part: Study) => {
-        const view = analysisView(part.name, own(part, context.settings), whole);
+        const view = analysisView(part.name, own(part, context.settings), context);
         return [part.name, linkedTo(part.name, (await part.analyse?.(view)) ?? {})] as const;
       };
       const analyses = Object.fromEntries(

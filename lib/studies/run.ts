@@ -1,10 +1,10 @@
 import { join, resolve } from "node:path";
-import { checkRequest, runStudy, sourceOf } from "../experiment";
+import { checkRequest, isBuiltIn, runStudy, sourceOf } from "../experiment";
 import type { Claim, Figure, Profile, StoredStudy, Study, StudyOptions } from "../experiment";
 import { UsageError } from "../formats/errors";
 import { loadModel, type Model, type ModelInfo } from "../model";
 import { cellJob, type DataFrame, toFrame, writeReport } from "../view";
-import { findStudy, isBuiltIn } from "./find";
+import { findStudy } from "./find";
 
 export interface RunOptions extends Omit<StudyOptions, "model" | "out"> {
   /** A loaded model, or a hub id or folder to load for this run. The default model if left out. */

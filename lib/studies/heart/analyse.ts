@@ -41,6 +41,7 @@ function answer({ settings, model, arm, tasks }: Evidence): string | undefined {
     reproduced: "beats simply trying again",
     contradicted: "does worse than simply trying again",
     absent: `is within ${100 * SMALLEST_GAIN} points of simply trying again`,
+    "smaller than claimed": "gains less than claimed over simply trying again",
     inconclusive: "cannot be told from simply trying again",
   }[verdict(interval, { direction: "positive", smallestEffect: SMALLEST_GAIN })];
   const [gain, low, high] = [interval.estimate, interval.low, interval.high].map(

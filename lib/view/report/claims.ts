@@ -1,13 +1,15 @@
-import type { Claim, Verdict } from "../../experiment";
+import { type Claim, remarksOn, verdictWord } from "../../experiment";
 import { formatEstimate, formatInterval, formatNumber, formatReported } from "../format";
 import { tag, type Html } from "../html";
 import { alignById, anchorOf, linked, type Run } from "./runs";
 
-const MEANINGS: Record<Verdict, string> = {
-  reproduced: "The interval excludes zero, in the predicted direction.",
+const MEANINGS: Record<ReturnType<typeof verdictWord>, string> = {
+  reproduced: "The interval excludes zero, in the direction that the paper reported, and the controls agree.",
+  supported: "The same, for a finding that no paper is quoted for.",
+  "smaller than claimed": "The effect, beyond its control, falls short of the smallest effect of interest.",
   contradicted: "The interval excludes zero, in the other direction. This speaks of this model only.",
   absent: "The interval lies within the smallest effect of interest.",
-  inconclusive: "The interval covers both zero and an effect of interest.",
+  inconclusive: "The run does not decide the claim. What it lacks is given.",
   "not testable": "This run could not test the claim, for the reason given.",
 };
 
@@ -16,7 +18,8 @@ const small = (text: string | undefined) => text && tag("p", { class: "small" },
 function measured(run: Run, claim: Claim | undefined): Html {
   const heading = tag("p", { class: "role" }, "Measured on ", run.label);
   if (!claim) return tag("div", {}, heading, tag("p", {}, "Not in this run."));
-  const { estimate, filter, verdict, reason } = claim;
+  const { estimate, filter, verdict } = claim;
+  const word = verdictWord(claim);
   return tag(
     "div",
     {},
@@ -25,10 +28,10 @@ function measured(run: Run, claim: Claim | undefined): Html {
       "p",
       { class: "result" },
       tag("span", {}, linked(run, filter, estimate ? formatEstimate(estimate) : "No estimate")),
-      tag("span", { class: "verdict", "data-verdict": verdict, title: MEANINGS[verdict] }, verdict),
+      tag("span", { class: "verdict", "data-verdict": verdict, title: MEANINGS[word] }, word),
     ),
     estimate && small(formatInterval(estimate)),
-    small(reason),
+    remarksOn(claim).map(small),
   );
 }
 
@@ -42,7 +45,11 @@ function terms(run: Run, claim: Claim, named: boolean): Html {
     tag(
       "ul",
       {},
-      tag("li", {}, `Predicted: ${direction}. Smallest effect of interest: ${formatNumber(smallestEffect)}.`),
+      tag(
+        "li",
+        {},
+        `Predicted: ${direction === "either" ? "either direction" : direction}. Smallest effect of interest: ${formatNumber(smallestEffect)}.`,
+      ),
       detectable != null &&
         tag("li", {}, `This design finds an effect of ${formatNumber(detectable)} four times in five.`),
       departures.map((departure) => tag("li", {}, departure)),
