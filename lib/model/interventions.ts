@@ -3,7 +3,9 @@ import { z } from "zod";
 import type { Tensor } from "../formats/safetensors";
 
 /** One, or a list of them. */
-export const oneOrMore = <Schema extends z.ZodType>(schema: Schema) =>
+export const oneOrMore = <Schema extends z.ZodType>(
+  schema: Schema,
+): z.ZodUnion<readonly [Schema, z.ZodReadonly<z.ZodArray<Schema>>]> =>
   z.union([schema, z.array(schema).readonly()]);
 
 /** A whole number above 0, or Infinity. */

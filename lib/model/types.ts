@@ -104,6 +104,8 @@ export interface Capture {
   tokens: string[];
   /** Whether each token is a control token. */
   special: boolean[];
+  /** By hook, whether each token is an attention sink there: position 0, or a state over 10 times the typical length. Missing for a mean. */
+  sinks?: Record<string, boolean[]>;
   /** By hook: [tokens, width], or [width] if pooled; an attention pattern is [heads, tokens, keys]. */
   activations: Record<string, Tensor>;
 }
@@ -111,7 +113,7 @@ export interface Capture {
 export type Precision = "f32" | "q8" | "q4";
 
 /** "internals" covers `steer`, `control`, `capture` and vector read-outs; "score" covers `score`. */
-export type Capability = "internals" | "score" | "entropy" | "logprob" | "tools" | "prefill";
+export type Capability = "internals" | "score" | "entropy" | "logprob" | "tools" | "prefill" | "thinking";
 
 export interface ModelInfo {
   /** The hub id, the folder's name or the server's name for the model. */
@@ -122,7 +124,7 @@ export interface ModelInfo {
   device: "cpu" | "gpu" | "remote";
   capabilities: readonly Capability[];
   /**
-   * What else decides the replies, by name: `chatTemplate`, or `server`, `serverModel` and `body`. Trials whose
+   * What else decides the replies, by name: `chatTemplate` and `tokenizer`, or `server`, `serverModel` and `body`. Trials whose
    * models differ in any of these must not be mixed.
    */
   fingerprint?: Record<string, string>;

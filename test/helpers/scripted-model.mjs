@@ -1,4 +1,8 @@
+import { parseOptions } from "../../dist/formats/options.js";
+import { captureSchema, generateSchema, requestSchema } from "../../dist/model/request-options.js";
 import { CapabilityError } from "../../dist/model/types.js";
+
+const SCHEMAS = { generate: generateSchema, score: requestSchema, capture: captureSchema };
 
 const words = (text) => text.match(/\s*\S+/g) ?? [];
 
@@ -76,6 +80,7 @@ export function scriptedModel(reply = () => "ok", { score, capture, info, record
 
   function begin(method, prompt, options, capability) {
     if (model.closed) throw new Error("The model is closed");
+    parseOptions(method, SCHEMAS[method], options);
     options.signal?.throwIfAborted();
     const steered = [options.steer ?? []].flat().length > 0;
     for (const need of [capability, steered && "internals", options.tools?.length && "tools"]) {

@@ -149,7 +149,7 @@ test("a stop string ends the reply, across tokens, and is never streamed", () =>
   const pieces = ["one", " t", "w", "o E", "E", "N", "D more"];
   const codec = { decoder: () => ({ push: (id) => pieces[id], flush: () => "" }) };
   const streamed = [];
-  const text = new ReplyText(codec, ["END", "twice"], (piece) => streamed.push(piece));
+  const text = new ReplyText(codec, { stop: ["END", "twice"], onText: (piece) => streamed.push(piece) });
   assert.deepEqual(
     pieces.map((_, id) => text.push(id)),
     [false, false, false, false, false, false, true],

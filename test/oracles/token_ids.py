@@ -2,15 +2,21 @@
 
 import json
 import random
+from datetime import datetime
 from pathlib import Path
+from unittest.mock import Mock
 
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 from transformers import AutoTokenizer
+from transformers.utils import chat_template_utils
 
 from real_models import MODELS, load_encoder
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 OUT = FIXTURES / "text"
+
+# Templates that show the date get a fixed one, as they do in the product.
+chat_template_utils.datetime = Mock(now=lambda: datetime(2024, 7, 26))
 
 WEATHER = dict(
     name="get_weather",
@@ -42,6 +48,13 @@ TOOL_CHATS = {
         tools=[WEATHER, CLOCK],
     ),
 }
+LARGER = {"granite-3.3": "ibm-granite/granite-3.3-2b-instruct", "smollm3": "HuggingFaceTB/SmolLM3-3B"}
+# Their templates leave out `tool_calls`, so calls go into the content, in the form that each one's instructions give.
+dumps = lambda value: json.dumps(value, ensure_ascii=False)
+WRITE_CALLS = {
+    "granite-3.3": lambda calls: "<|tool_call|>" + dumps(calls),
+    "smollm3": lambda calls: "\n".join(f"<tool_call>\n{dumps(call)}\n</tool_call>" for call in calls),
+}
 FRAGMENTS = [
     "the", "The", "I'M", "it's", "'ll", " ", "  ", "\n", "\r\n", "\t", "\u0085", "\ufeff", "\u00a0", "\u2003", "\u200d", "7", "2024",
     "٣٤", "½", "²", "Ⅷ", "３", "é", "e\u0301", "ß", "日本語", "Привет", "😀", "👩‍🔬", ".", "?!", "—", "<|", "|>", "<think>", "\\", "_", "\ufdd0", "\ufdd1",
@@ -53,24 +66,28 @@ def awkward_texts(count):
     return ["".join(draw.choices(FRAGMENTS, k=draw.randint(1, 7))) for _ in range(count)]
 
 
-def chat_cases(encode, chats):
+def chat_cases(encode, chats, write_calls=None):
     for name, chat in chats.items():
         wrap = lambda items: [dict(type="function", function=item) for item in items]
         messages = [
             dict(role=m["role"], content=m["content"], **(dict(tool_calls=wrap(m["toolCalls"])) if "toolCalls" in m else {}))
             for m in chat["messages"]
         ]
+        for message in messages:
+            if write_calls and "tool_calls" in message:
+                calls = [call["function"] for call in message.pop("tool_calls")]
+                message["content"] += "\n" + write_calls(calls)
         options = dict(add_generation_prompt=messages[-1]["role"] != "assistant")
         if "tools" in chat:
             options["tools"] = wrap(chat["tools"])
-        if "thinking" in chat:
-            options["enable_thinking"] = chat["thinking"]
+        # Qwen3's name for the switch, and Granite 3's.
+        options["enable_thinking"] = options["thinking"] = chat.get("thinking", False)
         yield dict(name=name, **chat, ids=encode(messages, **options))
 
 
 def save_cases(name, path, encode, chats, texts, **source):
     raw = Tokenizer.from_file(str(path))
-    cases = dict(**source, chats=list(chat_cases(encode, chats)), texts=[[text, raw.encode(text).ids] for text in awkward_texts(texts)])
+    cases = dict(**source, chats=list(chat_cases(encode, chats, WRITE_CALLS.get(name))), texts=[[text, raw.encode(text).ids] for text in awkward_texts(texts)])
     (OUT / f"{name}.json").write_text(json.dumps(cases, separators=(",", ":")) + "\n", encoding="utf-8")
 
 
@@ -115,10 +132,12 @@ def save_sentence_piece(name, metaspace):
 
 def main():
     OUT.mkdir(parents=True, exist_ok=True)
-    for name, repository in MODELS.items():
+    for name, repository in (MODELS | LARGER).items():
+        if name == "gpt2":
+            continue
         path, encode = load_encoder(repository)
         chats = CHATS if name == "smollm2" else CHATS | TOOL_CHATS
-        save_cases(name, path, encode, chats, 400, model=repository, commit=path.parent.name)
+        save_cases(name, path, encode, chats, 60 if name in LARGER else 400, model=repository, commit=path.parent.name)
     save_folder_cases("tiny", FIXTURES / "models" / "qwen3", CHATS | TOOL_CHATS)
     save_sentence_piece("metaspace", metaspace=True)
     save_sentence_piece("prepend", metaspace=False)

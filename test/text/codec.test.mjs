@@ -47,7 +47,10 @@ test("text that looks like a placeholder stays as it is", () => {
 });
 
 test("a prefill follows the generation prompt, a plain text or ids", () => {
-  assert.match(rendered(tiny, "Hi", { prefill: "Well," }), /<\|im_start\|>assistant\nWell,$/);
+  assert.match(
+    rendered(tiny, "Hi", { prefill: "Well," }),
+    /<\|im_start\|>assistant\n<think>\n\n<\/think>\n\nWell,$/,
+  );
   assert.equal(rendered(tiny, { text: "a" }, { prefill: " b" }), "a b");
   assert.equal(rendered(tiny, { ids: tiny.encodeContinuation("a") }, { prefill: " b" }), "a b");
 });
@@ -56,10 +59,13 @@ test("thinking is open only if the template or the prefill opened it", async () 
   const opening = await codecWith({
     "chat_template.jinja": "{{ messages[0].content }}<|im_end|><think>\n\n",
   });
-  assert.equal(opening.encodePrompt("Hi").thinkingOpen, true);
-  assert.equal(opening.encodePrompt({ ids: opening.encodePrompt("Hi").ids }).thinkingOpen, true);
-  assert.equal(opening.encodePrompt("Hi", { prefill: "So" }).thinkingOpen, true);
-  assert.equal(opening.encodePrompt("Hi", { prefill: "So.</think>" }).thinkingOpen, false);
+  const on = { thinking: true };
+  assert.equal(opening.encodePrompt("Hi", on).thinkingOpen, true);
+  assert.equal(opening.encodePrompt({ ids: opening.encodePrompt("Hi", on).ids }).thinkingOpen, true);
+  assert.equal(opening.encodePrompt("Hi", { ...on, prefill: "So" }).thinkingOpen, true);
+  assert.equal(rendered(opening, "Hi", { prefill: "So" }), "Hi<|im_end|><think>\n\n</think>\n\nSo");
+  assert.equal(opening.encodePrompt("Hi", { prefill: "So" }).thinkingOpen, false);
+  assert.equal(opening.encodePrompt("Hi", { ...on, prefill: "So.</think>" }).thinkingOpen, false);
   assert.equal(tiny.encodePrompt("Hi", { prefill: "<think>\nSo" }).thinkingOpen, true);
   assert.equal(tiny.encodePrompt("Hi", { thinking: false }).thinkingOpen, false);
   assert.equal(tiny.encodePrompt("What is <think>").thinkingOpen, false);
@@ -96,6 +102,8 @@ test("a malformed prompt is refused by name", () => {
   const cases = [
     [[], /no messages/],
     [[{ role: "human", content: "Hi" }], /role human/],
+    [[{ role: "assistant", content: "", tool_calls: [] }], /Did you mean "toolCalls"/],
+    [{ text: "a", prefill: "b" }, /belongs in the options/],
     [[{ role: "user" }], /content of message 0/],
     [{ text: "" }, /empty/],
     [{ ids: [] }, /empty/],
@@ -105,10 +113,6 @@ test("a malformed prompt is refused by name", () => {
   ];
   for (const [prompt, message] of cases) assert.throws(() => tiny.encodePrompt(prompt), usage(message));
   assert.throws(() => tiny.encodePrompt({ text: "a" }, { tools: [{ name: "f" }] }), usage(/Tools need/));
-  assert.throws(
-    () => tiny.encodePrompt("a", { tools: [{ function: { name: "f" } }] }),
-    usage(/Tool 0 has no name/),
-  );
 });
 
 test("without a template a string is plain text, and messages are refused", async () => {

@@ -3,7 +3,7 @@ import { before, describe, test } from "node:test";
 import { assistant, codecOf, fixture, readFixture, user } from "./codecs.mjs";
 
 // Made by test/oracles/token_ids.py.
-for (const name of ["granite", "smollm2", "tiny", "metaspace", "prepend"]) {
+for (const name of ["granite", "smollm2", "granite-3.3", "smollm3", "tiny", "metaspace", "prepend"]) {
   describe(`the ${name} tokenizer`, () => {
     const expected = readFixture(`text/${name}.json`);
     let codec;

@@ -31,7 +31,11 @@ export function buildRequest(
   options: GenerateOptions,
   alternatives?: number,
 ): Pick<Call, "path" | "body" | "optional"> {
-  const { maxTokens, temperature, topK, seed, stop } = decodingOf(options);
+  const {
+    maxTokens,
+    stop,
+    sampling: { temperature, topK, seed },
+  } = decodingOf(options);
   const { topP, tools, thinking, prefill } = options;
   const body = {
     max_tokens: maxTokens === Infinity ? undefined : maxTokens,

@@ -1,97 +1,91 @@
 import { messageOf, UsageError } from "../../formats/errors";
-import { CapabilityError, type Message, type PromptOptions } from "../types";
-import type { Shield } from "./shield";
+import { withCallIds } from "../conversation";
+import { CapabilityError, type Message } from "../types";
+import type { SpecialTokenEscaper } from "./escaper";
+import { checkNothingDropped, fitConversation, marked } from "./fit-conversation";
+import { type Jinja, jinjaParser } from "./jinja";
+import { closeThinking } from "./parse-reply";
 import { templateMessages, templateTools } from "./template-input";
+import { type Render, type Traits, traitsOf } from "./template-traits";
 import type { TextSettings } from "./text-files";
 
 export interface ChatTemplate {
-  supportsTools: boolean;
-  /** The conversation as one text, with the messages' own text shielded. `open` adds the generation prompt. */
-  render(messages: readonly Message[], options: PromptOptions, open: boolean): string;
+  traits: Traits;
+  canThink: boolean;
+  /** The messages' own text is escaped. What the template cannot write is refused. */
+  render: Render;
 }
 
-/** A prompt must not depend on the day of the run. This is the date that Llama 3 assumes without a clock. */
-// prettier-ignore
-const FIXED_DATE: Record<string, string> = {
-  Y: "2024", y: "24", m: "07", b: "Jul", B: "July", d: "26", a: "Fri", A: "Friday",
-  H: "00", M: "00", S: "00", F: "2024-07-26", "%": "%",
-};
-
-function fixedStrftime(format: string): string {
-  return format.replace(/%-?(.)/g, (whole, code: string) => FIXED_DATE[code] ?? whole);
-}
-
-const PYTHON_STRING =
-  '("None" if $1 is none else "True" if $1 is true else "False" if $1 is false else $1 | string)';
-
-/** Mends the places where the library departs from Python's Jinja. */
-function prepare(source: string): string {
-  return (
-    source
-      .replace(/\r\n?/g, "\n")
-      // The library's own clock cannot be redeclared.
-      .replace(/\bstrftime_now\b/g, "fixed_strftime")
-      // Qwen3.5 writes a call's arguments so. The library would give "true", and refuse a null.
-      .replace(/\belse (\w+) \| string\b/g, `else ${PYTHON_STRING}`)
-  );
-}
+/** How many shapes of conversation are remembered as having passed the check. */
+const REMEMBERED_SHAPES = 1000;
 
 const usesTools = (message: Message): boolean => message.role === "tool" || !!message.toolCalls?.length;
 
 /** The repository's chat template, if it has one. A broken one fails only when it is used. */
 export async function loadChatTemplate(
   { templates, namedTokens }: TextSettings,
-  shield: Shield,
+  escaper: SpecialTokenEscaper,
 ): Promise<ChatTemplate | undefined> {
   if (!templates.default) return undefined;
-  const { Template } = await import("@huggingface/jinja");
-  const parsed: Record<string, InstanceType<typeof Template>> = {};
+  const parse = await jinjaParser();
+  const parsed: Record<string, Jinja> = {};
 
-  function render(messages: readonly Message[], { tools, thinking }: PromptOptions, open: boolean): string {
+  const asWritten: Render = (messages, { tools, thinking = false }, open) => {
     const name = tools?.length && templates.tool_use ? "tool_use" : "default";
+    function complain(problem: string): string {
+      // Mistral's check that roles alternate skips calls and results, and so refuses a user who speaks after one.
+      if (/alternate/.test(problem) && messages.some(usesTools)) return "";
+      throw new Error(problem);
+    }
     try {
-      parsed[name] ??= new Template(prepare(templates[name]));
-      return parsed[name].render({
+      parsed[name] ??= parse(templates[name]);
+      return parsed[name]({
         ...namedTokens,
-        messages: templateMessages(messages, shield),
-        tools: tools?.length ? templateTools(tools, shield) : null,
+        messages: templateMessages(withCallIds(messages), escaper),
+        tools: tools?.length ? templateTools(tools, escaper) : null,
         documents: null,
         add_generation_prompt: open,
-        fixed_strftime: fixedStrftime,
         // Qwen3's name for the switch, and Granite 3's.
-        ...(thinking !== undefined && { enable_thinking: thinking, thinking }),
+        enable_thinking: thinking,
+        thinking,
+        complain,
       });
     } catch (error) {
       const problem = parsed[name] ? "refused this conversation" : "cannot be read";
       throw new UsageError(`The model's chat template ${problem}: ${messageOf(error)}`, { cause: error });
     }
-  }
-
-  function showsTools(): boolean {
-    const parameters = {
-      type: "object",
-      properties: { a: { type: "string", description: "A." } },
-      required: [],
-    };
-    const tools = [{ name: "probe_tool", description: "A probe.", parameters }];
-    try {
-      return render([{ role: "user", content: "Hello" }], { tools }, true).includes(tools[0].name);
-    } catch {
-      return false;
-    }
-  }
-
-  const supportsTools = showsTools();
-  return {
-    supportsTools,
-    render(messages, options, open) {
-      if (!supportsTools && (options.tools?.length || messages.some(usesTools))) {
-        throw new CapabilityError(
-          "tools",
-          "This model's chat template has no place for tools, so it would ignore them",
-        );
-      }
-      return render(messages, options, open);
-    },
   };
+
+  const traits = traitsOf(asWritten);
+  const source = templates.tool_use ?? templates.default;
+  const fitted: Render = (messages, options, open) =>
+    asWritten(fitConversation(withCallIds(messages), !!options.thinking, traits, source), options, open);
+  const passed = new Set<string>();
+
+  const render: Render = (messages, options, open) => {
+    const { tools, thinking } = options;
+    if (!traits.showsTools && (tools?.length || messages.some(usesTools))) {
+      throw new CapabilityError(
+        "tools",
+        "This model's chat template has no place for tools, so it would ignore them",
+      );
+    }
+    const text = fitted(messages, options, open);
+    if (thinking && traits.thinkingInstruction && !text.includes(traits.thinkingInstruction)) {
+      throw new UsageError(
+        "This model's chat template does not ask it to think when it has tools and no system message",
+      );
+    }
+    const marks = marked(messages);
+    const shape = JSON.stringify([marks, !tools?.length, thinking, open]);
+    if (!passed.has(shape)) {
+      checkNothingDropped(marks, fitted(marks, options, open));
+      if (passed.size >= REMEMBERED_SHAPES) passed.clear();
+      passed.add(shape);
+    }
+    // Some templates have no switch, and always open a thinking block.
+    return open && !thinking ? closeThinking(text) : text;
+  };
+
+  return { traits, canThink: /<\/?think>|thinking/.test(templates.default), render };
 }

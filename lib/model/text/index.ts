@@ -1,2 +1,2 @@
 export { loadTextCodec, type EncodedPrompt, type TextCodec } from "./codec";
-export { parseReply } from "./parse-reply";
+export { answerStart, parseReply } from "./parse-reply";

@@ -16,6 +16,16 @@ export interface Chat {
 
 const STAND_IN = "\uFDD2";
 
+/** The characters of `text` between the beginning and the end that it shares with `other`. */
+export function changedRange(text: string, other: string): Range {
+  let from = 0;
+  while (from < text.length && text[from] === other[from]) from++;
+  let to = text.length;
+  const shortest = from + Math.max(text.length - other.length, 0);
+  while (to > shortest && text[to - 1] === other[other.length - text.length + to - 1]) to--;
+  return { from, to };
+}
+
 /**
  * The characters that a message's content and calls take up. Templates trim, quote and move messages, so
  * this renders the conversation with a stand-in for the message and sees what changes.
@@ -28,10 +38,7 @@ function messageCharacters({ messages, render }: Chat, index: number): Range & {
   }
   const text = render(messages);
   const other = render(messages.with(index, { ...messages[index], content: STAND_IN, toolCalls: undefined }));
-  let from = 0;
-  while (from < text.length && text[from] === other[from]) from++;
-  let to = text.length;
-  while (to > from && text[to - 1] === other[other.length - text.length + to - 1]) to--;
+  const { from, to } = changedRange(text, other);
   if (from === to)
     throw new UsageError(`Message ${index} has no tokens: it is empty, or the template drops it`);
   return { text, from, to };
@@ -47,8 +54,7 @@ function messageBytes(chat: Chat | undefined, index: number, vocabulary: Vocabul
 }
 
 function textBytes(prompt: Buffer, text: string): Range {
-  if (typeof text !== "string" || !text)
-    throw new UsageError("A span's text must be a string, and not empty");
+  if (!text) throw new UsageError("A span's text is some words of the prompt, and not empty");
   for (const form of [text, text.normalize("NFC")]) {
     const from = prompt.lastIndexOf(form);
     if (from >= 0) return { from, to: from + Buffer.byteLength(form) };
@@ -68,8 +74,6 @@ function tokensOver(tokens: readonly Buffer[], bytes: Range): Range {
 
 /** The tokens of a span. A token that lies partly in a text or a message counts. */
 export function locateSpan(span: Span, ids: readonly number[], vocabulary: Vocabulary, chat?: Chat): Range {
-  if (typeof span !== "object" || span === null)
-    throw new UsageError(`${JSON.stringify(span)} is not a span`);
   if ("text" in span || "message" in span) {
     const tokens = ids.map(vocabulary.bytesOf);
     const bytes =

@@ -12,6 +12,8 @@ export interface TextSettings {
   namedTokens: Record<string, string>;
   /** The `eos_token_id`s of the model's and the generation settings. */
   endIds: number[];
+  /** `generation_config.json`. */
+  generation: Settings;
 }
 
 type Settings = Record<string, unknown>;
@@ -59,6 +61,7 @@ export async function readTextSettings(find: FindFile): Promise<TextSettings> {
     names.map((name) => readSettings(find, name)),
   );
   return {
+    generation,
     templates: await readTemplates(find, tokenizer),
     namedTokens: { ...namedTokens(tokenMap), ...namedTokens(tokenizer) },
     endIds: [generation, model, model.text_config as Settings | undefined]

@@ -11,7 +11,7 @@
  */
 import type { Reply, Tool, ToolCall } from "../types";
 import { isRecord } from "../../formats/values";
-import { anyOf } from "./shield";
+import { anyOf } from "./escaper";
 import { leadingTaggedCall } from "./tagged-call";
 
 const OPENERS = ["<tool_call>", "<|tool_call|>", "<|python_tag|>", "[TOOL_CALLS]"];

@@ -1,21 +1,23 @@
 import type { Tokenizer } from "@huggingface/tokenizers" with { "resolution-mode": "import" };
 import { messageOf } from "../../formats/errors";
 import { readJson } from "../../formats/json";
-import { anyOf, createShield, type Shield } from "./shield";
+import { anyOf, createEscaper, type SpecialTokenEscaper } from "./escaper";
 import { byteLevelBytes, sentencePieceBytes } from "./token-bytes";
 import { withExplicitSplits, withoutLeadingSpace, type Stage } from "./tokenizer-rules";
 
 /** A tokenizer that knows the difference between a control token and its spelling. */
 export interface Vocabulary {
-  shield: Shield;
+  escaper: SpecialTokenEscaper;
   /** What the tokenizer puts before a plain text: its BOS, if any. */
   startIds: number[];
-  /** Control strings become control tokens, unless the shield hides them. Adds no BOS. */
+  /** Control strings become control tokens, unless the escaper has escaped them. Adds no BOS. */
   encode(text: string, options?: { continues?: boolean }): number[];
   /** Empty for the ids that only pad an embedding matrix. */
   bytesOf(id: number): Buffer;
   idOf(token: string): number | undefined;
   isSpecial(id: number): boolean;
+  /** Whether a token was added to the vocabulary whole, as control tokens are. */
+  isAdded(id: number): boolean;
 }
 
 interface TokenizerFile {
@@ -60,7 +62,7 @@ export async function loadVocabulary(path: string): Promise<Vocabulary> {
   const addedById = whole.get_added_tokens_decoder();
   const added = new Map([...addedById.values()].map((token) => [token.content, token]));
   const splitter = new RegExp(`(${anyOf([...added.keys()])})`);
-  const shield = createShield([...added.keys()].filter((content) => added.get(content)!.special));
+  const escaper = createEscaper([...added.keys()].filter((content) => added.get(content)!.special));
   const processed: string[] = whole.post_processor?.([""], null, true).tokens ?? [""];
   const bytes = new Map<number, Buffer>();
 
@@ -73,7 +75,7 @@ export async function loadVocabulary(path: string): Promise<Vocabulary> {
   }
 
   return {
-    shield,
+    escaper,
     startIds: processed.slice(0, processed.indexOf("")).map((token) => whole.token_to_id(token)!),
     encode(text, { continues = false } = {}) {
       // Runs of text at even places, added tokens at odd ones.
@@ -82,7 +84,7 @@ export async function loadVocabulary(path: string): Promise<Vocabulary> {
         if (i % 2) return [added.get(part)!.id];
         if (added.get(parts[i - 1])?.rstrip) part = part.trimStart();
         if (added.get(parts[i + 1])?.lstrip) part = part.trimEnd();
-        return part ? encodeRun(shield.reveal(part), continues ? continuing : whole, whole, i) : [];
+        return part ? encodeRun(escaper.unescape(part), continues ? continuing : whole, whole, i) : [];
       });
     },
     bytesOf(id) {
@@ -90,6 +92,7 @@ export async function loadVocabulary(path: string): Promise<Vocabulary> {
       return bytes.get(id)!;
     },
     idOf: (token) => whole.token_to_id(token),
+    isAdded: (id) => addedById.has(id),
     isSpecial: (id) => addedById.get(id)?.special ?? false,
   };
 }

@@ -3,7 +3,7 @@ import { type OrtTensor, tensor } from "../../onnx/runtime";
 import { rowOf } from "../../vectors";
 import type { HeadOutput } from "../graph/head";
 import type { Head } from "./protocol";
-import { drawFor, drawFromTop, isCut } from "./sampler";
+import { drawFor, drawFromLogits, drawFromTop, isCut } from "./sampler";
 import type { Chunk, Sequence } from "./sequence";
 
 /** A token whose logits are wanted. `token` is its place in the step, and `index` in the reply. */
@@ -47,11 +47,12 @@ export function headInputs(rows: readonly HeadRow[]): Record<string, OrtTensor> 
 }
 
 /** The outputs that a row needs. For a reply, the first decides the token. */
-function needsOf(head: Head): HeadOutput[] {
+function needsOf(head: Head, index: number): HeadOutput[] {
   if (head.kind !== "generate") return [head.kind === "score" ? "target_log_prob" : "logits"];
   const { sampling } = head;
+  const adjusted = sampling.repetitionPenalty !== 1 || (index === 0 && head.firstTokens);
   const needs: HeadOutput[] = [
-    !sampling.temperature ? "likeliest" : isCut(sampling) ? "probabilities" : "drawn",
+    adjusted ? "logits" : !sampling.temperature ? "likeliest" : isCut(sampling) ? "probabilities" : "drawn",
   ];
   if (head.logProbs) needs.push("log_probs");
   if (head.entropy) needs.push("entropy");
@@ -59,7 +60,7 @@ function needsOf(head: Head): HeadOutput[] {
 }
 
 export function headOutputs(rows: readonly HeadRow[]): HeadOutput[] {
-  return [...new Set(rows.flatMap(({ head }) => needsOf(head)))];
+  return [...new Set(rows.flatMap(({ head, index }) => needsOf(head, index)))];
 }
 
 export function notFinite(what: string, position: number): Error {
@@ -77,11 +78,18 @@ export function applyHead(rows: readonly HeadRow[], outputs: Record<string, OrtT
     if (!Number.isFinite(values("checksum")[0]))
       sequence.outcome ??= notFinite("The logits", head.from + index);
     if (sequence.outcome) return;
-    const first = values(needsOf(head)[0]);
+    const [output] = needsOf(head, index);
+    const first = values(output);
     if (head.kind === "logits") return sequence.logits!.add(first);
     if (head.kind === "score") return void sequence.logProbs.push(first[0]);
 
-    const token = first.length === 1 ? first[0] : drawFromTop(first, head.sampling, index);
+    const among = { seen: sequence.ids, allowed: index ? undefined : head.firstTokens };
+    const token =
+      output === "logits"
+        ? drawFromLogits(first, head.sampling, index, among)
+        : first.length === 1
+          ? first[0]
+          : drawFromTop(first, head.sampling, index);
     if (head.endIds.includes(token)) return void (sequence.outcome = "ended");
     sequence.ids.push(token);
     if (head.logProbs) sequence.logProbs.push(values("log_probs")[token]);

@@ -51,6 +51,8 @@ export interface Sampling {
   temperature: number;
   topP: number;
   topK: number;
+  minP: number;
+  repetitionPenalty: number;
   seed: number;
 }
 
@@ -61,6 +63,8 @@ export type Head = { from: number } & (
       sampling: Sampling;
       maxTokens: number;
       endIds: number[];
+      /** The reply's first token is one of these. */
+      firstTokens?: number[];
       logProbs: boolean;
       entropy: boolean;
     }

@@ -8,10 +8,10 @@ const OPEN = "\uFDD0";
 const CLOSE = "\uFDD1";
 const PLACEHOLDER = new RegExp(`${OPEN}(\\d+)${CLOSE}`, "g");
 
-export interface Shield {
-  /** Hides every control string in a text, apart from those in `allowed`. */
-  hide(text: string, allowed?: readonly string[]): string;
-  reveal(text: string): string;
+export interface SpecialTokenEscaper {
+  /** Escapes every control string in a text, apart from those in `allowed`. */
+  escape(text: string, allowed?: readonly string[]): string;
+  unescape(text: string): string;
 }
 
 /** A pattern that matches any of the strings, and the longest where several start at one place. */
@@ -20,16 +20,16 @@ export function anyOf(strings: readonly string[]): string {
   return longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|") || "(?!)";
 }
 
-/** A shield for these control strings. */
-export function createShield(controls: readonly string[]): Shield {
+/** An escaper for these control strings. */
+export function createEscaper(controls: readonly string[]): SpecialTokenEscaper {
   // OPEN is hidden too, so that a text cannot hold a placeholder of its own.
   const hidden = [OPEN, ...controls];
   const pattern = new RegExp(anyOf(hidden), "g");
   return {
-    hide: (text, allowed = []) =>
+    escape: (text, allowed = []) =>
       text.replace(pattern, (found) =>
         allowed.includes(found) ? found : OPEN + hidden.indexOf(found) + CLOSE,
       ),
-    reveal: (text) => text.replace(PLACEHOLDER, (_, index: string) => hidden[Number(index)]),
+    unescape: (text) => text.replace(PLACEHOLDER, (_, index: string) => hidden[Number(index)]),
   };
 }
