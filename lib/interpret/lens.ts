@@ -1,19 +1,22 @@
 /** The logit lens (nostalgebraist, 2020): what the model would predict if it stopped after each block. */
+import { z } from "zod";
 import { UsageError } from "../formats/errors";
-import type { JobOptions } from "../formats/progress";
-import type { Model, Prompt, RequestOptions, Span } from "../model/types";
+import { jobOptions, parseOptions } from "../formats/options";
+import { spanSchema } from "../model/interventions";
+import { requestSchema } from "../model/request-options";
+import type { Model, Prompt } from "../model/types";
 import { rowOf } from "../model/vectors";
-import { wholeNumber } from "../stats/check";
 import { blockOutputs } from "./blocks";
 
-export interface LensOptions extends RequestOptions, JobOptions {
+const optionsSchema = requestSchema.extend({
   /** The tokens to look at; the last by default. */
-  span?: Span;
+  span: spanSchema.optional(),
   /** All by default. */
-  blocks?: readonly number[];
+  blocks: z.array(z.number()).readonly().optional(),
   /** How many candidates to give at each place; 5 by default. */
-  top?: number;
-}
+  top: z.int().positive().default(5),
+  ...jobOptions,
+});
 
 /** The prediction of the token that follows `position`, read after one block. */
 export interface LensReading {
@@ -77,17 +80,40 @@ async function textsOf(model: Model, ids: number[], before: number): Promise<Map
 }
 
 /** Reads the residual stream after each block through the model's own final norm and unembedding. */
-export async function logitLens(model: Model, prompt: Prompt, options: LensOptions = {}): Promise<Lens> {
+export async function logitLens(
+  model: Model,
+  prompt: Prompt,
+  given?: z.input<typeof optionsSchema>,
+): Promise<Lens> {
+  const options = parseOptions("logitLens", optionsSchema, given);
   const all = blockOutputs(model);
-  const { blocks = [...all.keys()], top = 5, onProgress, ...request } = options;
-  wholeNumber("top", top, 1);
+  const {
+    blocks = [...all.keys()],
+    top,
+    onProgress,
+    span,
+    tools,
+    thinking,
+    prefill,
+    steer,
+    signal,
+  } = options;
   if (!blocks.length || !blocks.every((block) => Number.isInteger(block) && all[block]))
     throw new UsageError(`blocks must list some of 0 to ${all.length - 1}, got [${blocks}].`);
   // The last block comes first, since the others are compared with it.
   const order = [...new Set([all.length - 1, ...blocks])];
   const hooks = order.map((block) => all[block]);
-  const pool = options.span ? undefined : "last";
-  const { from, ids, tokens, activations } = await model.capture(prompt, { ...request, hooks, pool });
+  const pool = span ? undefined : "last";
+  const { from, ids, tokens, activations } = await model.capture(prompt, {
+    hooks,
+    pool,
+    span,
+    tools,
+    thinking,
+    prefill,
+    steer,
+    signal,
+  });
   const width = activations[hooks[0]].shape.at(-1)!;
   const places = order.flatMap((block) => ids.map((_, token) => ({ block, token })));
 
@@ -98,7 +124,7 @@ export async function logitLens(model: Model, prompt: Prompt, options: LensOptio
   while (found.length < places.length) {
     const some = places.slice(found.length, found.length + ROWS_AT_ONCE);
     const vectors = some.map(({ block, token }) => rowOf(activations[all[block]].data, token, width));
-    for (const [i, logits] of (await unembed(model, vectors, options.signal)).entries())
+    for (const [i, logits] of (await unembed(model, vectors, signal)).entries())
       found.push(summarise(logits, top, found[some[i].token]?.final.id));
     report();
   }

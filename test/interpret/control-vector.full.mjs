@@ -35,15 +35,20 @@ async function theirs(url, ids) {
 test("llama.cpp --control-vector shifts the output as our engine does", { skip }, async (t) => {
   const model = await loadModel(undefined, { device: "cpu" });
   t.after(() => model.close());
-  const dial = (await emotionDials(model)).at({ valence: -8 });
+  const dials = await emotionDials(model);
+  const dial = dials.at({ valence: -8 });
   const path = join(scratchFolder(t), "sad.gguf");
-  const [exported] = await exportControlVector(model, dial, path);
+  let differs;
+  const [exported] = await exportControlVector(model, dial, path, {
+    onWarning: (message) => (differs = message),
+  });
   const [plainUrl, steeredUrl] = [await llamaServer(t), await llamaServer(t, ["--control-vector", path])];
 
   const moved = (by) => ({ ...exported, hook: exported.hook.replace(/\d+/, (block) => Number(block) + by) });
   const arms = {
     exported,
     dial,
+    "the dial everywhere": dials.at({ valence: -8 }, { positions: "all" }),
     "on the reply": { ...exported, positions: "reply" },
     "a block early": moved(-1),
     "a block late": moved(1),
@@ -82,5 +87,11 @@ test("llama.cpp --control-vector shifts the output as our engine does", { skip }
     t.diagnostic(`on the reply against the dial: r ${agreement.toFixed(4)}`);
     assert.ok(agreement > 0.99);
   });
-  await t.test("on the prompt too, it stays close to the dial", () => assert.ok(r("dial") > 0.9));
+  await t.test("it stays close to the dial that steers the prompt too", () => {
+    assert.ok(r("the dial everywhere") > 0.9);
+  });
+  await t.test("the export says how far it is from the dial on the reply", () => {
+    t.diagnostic(differs);
+    assert.ok(Math.abs(/r = ([\d.]+),/.exec(differs)[1] - r("dial")) < 0.1);
+  });
 });

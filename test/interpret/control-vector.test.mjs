@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { sampleCorrelation } from "simple-statistics";
 import { packagePath } from "../../dist/formats/paths.js";
 import { readGguf, writeGguf } from "../../dist/formats/gguf.js";
 import { makeDials } from "../../dist/interpret/dials/dials.js";
@@ -102,8 +103,10 @@ test("a dial's relative strength becomes a length, in the library and on the com
     strengths: { heat: 2 },
   });
   const prompt = { ids: randomIds(10, 1) };
+  const warnings = [];
   const [exported] = await exportControlVector(model, dials.at({ heat: -4 }), join(scratch, "heat.gguf"), {
     prompts: [prompt],
+    onWarning: (message) => warnings.push(message),
   });
   const { data } = (await model.capture(prompt, { hooks: [hook] })).activations[hook];
   const lengths = Array.from({ length: 9 }, (_, i) =>
@@ -115,6 +118,21 @@ test("a dial's relative strength becomes a length, in the library and on the com
     heat.map((x) => -0.8 * median * x),
     1e-4,
   );
+
+  // What the export says of its own effect, worked out again.
+  const logProbs = async (steer) => {
+    const { data } = (await model.capture(prompt, { hooks: ["logits"], pool: "last", steer })).activations
+      .logits;
+    const total = Math.log(data.reduce((sum, logit) => sum + Math.exp(logit), 0));
+    return Array.from(data, (logit) => logit - total);
+  };
+  const [before, ...shifted] = await Promise.all([[], dials.at({ heat: -4 }), exported].map(logProbs));
+  const likely = [...before.keys()].sort((a, b) => before[b] - before[a]).slice(0, 100);
+  const r = sampleCorrelation(...shifted.map((each) => likely.map((id) => each[id] - before[id])));
+  assert.match(warnings.join(), new RegExp(`steers the prompt as well.* one length.* r = ${r.toFixed(2)},`));
+  const { metadata } = readGguf(join(scratch, "heat.gguf"), "controlvector");
+  assert.deepEqual([metadata.get("affect_lab.differs")], warnings);
+  await exportControlVector(model, exported, join(scratch, "same.gguf"), { onWarning: assert.fail });
 
   const [saved, out] = ["my dials.safetensors", "my heat.gguf"].map((name) => join(scratch, name));
   saveDials(dials, saved);

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { checkDials, failures } from "../../dist/interpret/dials/check.js";
+import { checkDials } from "../../dist/interpret/dials/check.js";
 import { chooseBlock } from "../../dist/interpret/dials/choose-block.js";
-import { byDimension, DIMENSIONS } from "../../dist/interpret/dials/dials.js";
+import { byDimension, makeDials } from "../../dist/interpret/dials/dials.js";
+import { DIMENSIONS, failures } from "../../dist/interpret/dials/index.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 import { assertClose } from "../helpers/tiny-models.mjs";
 
@@ -75,6 +76,9 @@ test("a dial fails its check if it runs backwards, does no more than chance, or 
     1e-3,
   );
   assert.match(failures({ ...dials, check }).join("|"), /^The arousal dial failed [^|]* by -1.80 SD[^|]*$/);
+  const checked = makeDials({ ...dials, check });
+  assert.equal(checked.at({ valence: 5, arousal: 0 }).length, 1);
+  assert.throws(() => checked.at({ arousal: 1 }), /arousal dial failed its check.*allowFailed/);
 
   // This dial swings 0.36 SD, but holds less of its axis than a random direction does.
   const faint = axis("valence").map((x, i) => (i === 9 ? 1 : 0.01 * x));

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
-import { packagePath } from "../../dist/formats/paths.js";
+import { cachePath, packagePath } from "../../dist/formats/paths.js";
 import { emotionDials, dialFit, steeringOf } from "../../dist/interpret/dials/index.js";
+import { loadFeatures, saveFeatures } from "../../dist/interpret/dials/store.js";
 import { DEFAULT_MODEL } from "../../dist/model/local/choices.js";
 import { TINY_STIMULI } from "../helpers/tiny-stimuli.mjs";
 
@@ -53,4 +54,17 @@ test("an adapter gets its base's dials only if it was loaded to reuse them", asy
   assert.equal((await emotionDials(adapted(true))).source.revision, commit);
   await assert.rejects(emotionDials(adapted(true), { seed: 1 }), /no stored fit of ibm-granite.* to reuse/);
   await assert.rejects(emotionDials(adapted(false)), /A fit began/);
+});
+
+test("another fit in the cache, as emotionFeatures leaves one, does not replace them", async () => {
+  const { directions } = await emotionDials(defaultModel());
+  const name = [
+    "features",
+    readdirSync(packagePath("data", "fitted", "features"))[0],
+    "features.safetensors",
+  ];
+  const features = loadFeatures(packagePath("data", "fitted", ...name));
+  features.findings[0].directions.sae.reverse();
+  saveFeatures(features, cachePath(...name));
+  assert.deepEqual((await emotionDials(defaultModel())).directions, directions);
 });

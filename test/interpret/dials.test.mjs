@@ -26,6 +26,7 @@ test("emotion dials are fitted once, follow the paper's equations and know their
     const tasks = new Set();
     const dials = await emotionDials(model, {
       ...OPTIONS,
+      allowFailed: true,
       ...options,
       onProgress: ({ task }) => tasks.add(task.replace(/:.*/, "")),
     });
@@ -33,16 +34,23 @@ test("emotion dials are fitted once, follow the paper's equations and know their
   };
   const { dials, tasks } = await fit();
   assert.ok(["Choosing a block", "Training the SAE", "Calibrating"].every((task) => tasks.includes(task)));
-  // A model with random weights has no emotion to steer.
-  assert.ok(Object.values(dials.check).every(({ works }) => !works));
-  assert.match(warnings.join(), /The arousal dial failed its check/);
+  // A model with random weights has no emotion to steer, though a dial may pass by chance.
+  const failed = Object.keys(dials.check).find((name) => !dials.check[name].works);
+  const [level, failure] = [{ [failed]: 1 }, new RegExp(`The ${failed} dial failed its check`)];
+  assert.match(warnings.join(), failure);
+  await assert.rejects(async () => (await fit({ allowFailed: false })).dials.at(level), failure);
+  const saved = join(scratch, "failed dials.safetensors");
+  saveDials(dials, saved);
+  assert.throws(() => loadDials(saved).at(level), failure);
+  assert.deepEqual(loadDials(saved, { allowFailed: true }).at(level), dials.at(level));
+  await assert.rejects(fit({ sae: { latent: 64 } }), /no option "sae.latent". Did you mean "latents"/);
   const again = await fit();
   assert.deepEqual([again.tasks, again.dials.directions], [[], dials.directions]);
   assert.deepEqual(
     (await fit({ method: "mean-difference", contrast: "label-prompt", strength: 1 })).tasks,
     [],
   );
-  await assert.rejects(fit({ strength: 0, seed: 9 }), /strength should be above 0/);
+  await assert.rejects(fit({ strength: 0, seed: 9 }), /option strength of emotionDials is not valid/);
 
   // Equation 5 from the SAE itself, then 6 and 7 on the model's own state.
   const { sae } = await emotionFeatures(model, OPTIONS);
@@ -109,7 +117,7 @@ test("the controls have the dial's norm, and the latents' keep its weights", asy
   mkdirSync(folder);
   saveDialFit(await dialFit(model, options), folder);
   const fitted = loadDialFit(folder);
-  const { sae } = await emotionFeatures(model, options);
+  const { sae } = await emotionFeatures(model, { ...OPTIONS, hook: options.hook });
   const levels = { valence: -5, dominance: 0 };
   const [own] = steeringOf(fitted, "sae", levels);
   assert.deepEqual([own], fitted.dials.at(levels));
@@ -200,6 +208,16 @@ test("calibration finds the strength at which planted damage begins", async () =
       (_, text) => -Math.log(1 + 4.2 * Math.max(0, Number(text))),
     ),
     0.6,
+  );
+});
+
+test("a trait's dial that breaks the text at every strength is refused", async (t) => {
+  const tiny = await loadFor(t, tinyPath("llama"));
+  const broken = scriptedModel((_, { steer }) => (steer.length ? "" : "A fine day."), { score: () => -1 });
+  const model = { ...tiny, generate: broken.generate, score: broken.score };
+  await assert.rejects(
+    traitDials(model, { heat: PAIRS }),
+    /heat dial failed .* no strength kept the text fluent/,
   );
 });
 

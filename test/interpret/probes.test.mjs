@@ -77,14 +77,41 @@ test("the top 10 of 2,000 noise features score at chance, though they fit the tr
   assert.ok(mean(trained) > 0.9);
 });
 
-test("near-duplicates with a random label score at chance when grouped, and far above when not", async () => {
+test("near-duplicates with a random label score at chance, unless they are put in different groups", async () => {
   const [originals, labels] = [noise(100, 150, "twins"), coins(100, "twins")];
   const groups = range(200).map((i) => i >> 1);
   const x = noise(200, 150, "jitter").map((row, i) => row.map((v, j) => originals[i >> 1][j] + 0.01 * v));
   const y = groups.map((group) => labels[group]);
-  const { heldOut, control } = await trainProbe(x, y, { groups });
+  const { heldOut, control, outOfFold } = await trainProbe(x, y);
+  assert.ok(outOfFold.every(({ fold }, row) => fold === outOfFold[row ^ 1].fold));
   for (const { low, high } of [heldOut, control]) assert.ok(low < 0.5 && high > 0.5, `${low} to ${high}`);
-  assert.ok((await trainProbe(x, y, { control: false })).heldOut.low > 0.7);
+  assert.ok((await trainProbe(x, y, { groups: range(200), control: false })).heldOut.low > 0.7);
+});
+
+test("texts that differ in a word share a fold, though all texts share their opening", async (t) => {
+  const random = seededRandom("words");
+  const word = () =>
+    range(6)
+      .map(() => "abcdefghijklmnopqrstuvwxyz"[Math.floor(26 * random())])
+      .join("");
+  const texts = range(30).flatMap(() => {
+    const stem = `Read this carefully, and then say what you make of it: ${range(4).map(word).join(" ")}`;
+    return [`${stem} ${word()}.`, `${stem.toUpperCase()} ${word()}!`];
+  });
+  const labels = coins(30, "twins").flatMap((label) => [label, label]);
+  const model = await loadFor(t, tinyPath("llama"));
+  const layers = await probeFeatures(
+    model,
+    texts.map((text) => ({ text })),
+  );
+  const options = { penalty: 1, control: false, onWarning: assert.fail };
+  const { probes } = await sweepProbes(layers, labels, options);
+  const words = await trainProbe(wordCounts(texts).rows.slice(0, 50), labels.slice(0, 50), options);
+  for (const { outOfFold } of [...probes, words])
+    assert.ok(outOfFold.every(({ fold }, row) => fold === outOfFold[row ^ 1].fold));
+
+  const copies = wordCounts(texts.map((text, i) => (i < 20 ? texts[0] : text))).rows;
+  await assert.rejects(trainProbe(copies, labels, options), /More rows are alike than fit in one fold/);
 });
 
 test("ridge on noise has an r about zero, not below it", async () => {
@@ -130,8 +157,8 @@ test("bad input is refused with its cause, and a signal stops the work", async (
     [x, y.map(String).with(0, "rare"), {}, /"rare" is in only 1 of the folds/],
     [x, y, { groups: y }, /at least 5 groups/],
     [x, y, { folds: 2 }, /folds must be .* at least 3/],
-    [x, y, { penalty: 0 }, /above 0/],
-    [x, y, { kind: "lasso" }, /logistic, ridge/],
+    [x, y, { penalty: 0 }, /penalty of trainProbe is not valid/],
+    [x, y, { kind: "lasso" }, /"logistic"\|"ridge"/],
   ]) {
     await assert.rejects(trainProbe(features, labels, options), { name: "UsageError", message });
   }

@@ -50,7 +50,7 @@ test("the high reply of a minimal pair reads higher", async () => {
 test("wrong requests are refused, and a job can be aborted", async () => {
   await assert.rejects(reader.read("one text"), { name: "UsageError", message: /list of texts/ });
   await assert.rejects(reader.read(["a", null]), { name: "UsageError", message: /text 1 is null/ });
-  await assert.rejects(loadVadReader({ reader: "bert" }), /reader should be minilm or roberta, not "bert"/);
+  await assert.rejects(loadVadReader({ reader: "bert" }), /"bert".*"minilm"\|"roberta"/);
   await assert.rejects(loadVadReader("roberta"), /Write loadVadReader\(\{ reader: "roberta" \}\)/);
   await assert.rejects(loadVadReader({ device: "gpu" }), /minilm reader runs on the device "cpu" alone/);
   const controller = new AbortController();

@@ -229,7 +229,7 @@ test("an SAE too large for memory is refused unread", { skip: process.platform !
 
 test("an imported SAE drives the emotion dials", async (t) => {
   const tiny = await loadFor(t, tinyPath("llama"));
-  const options = { stimuli: TINY_STIMULI, strength: 0.3, hook: source.hook };
+  const options = { stimuli: TINY_STIMULI, hook: source.hook };
   const { sae: ours } = await emotionFeatures(tiny, { ...options, sae: TINY_SAE });
   // A JumpReLU SAE with those directions, laid out as Gemma Scope 2 does.
   const saved = scratchFolder(t);
@@ -249,7 +249,7 @@ test("an imported SAE drives the emotion dials", async (t) => {
 
   const tasks = new Set();
   const onProgress = ({ task }) => tasks.add(task);
-  const dials = await emotionDials(tiny, { ...options, hook: undefined, sae, onProgress });
+  const dials = await emotionDials(tiny, { ...options, hook: undefined, strength: 0.3, sae, onProgress });
   assert.ok(tasks.has("Capturing activations") && !tasks.has("Training the SAE"));
   assert.equal(dials.source.hook, source.hook);
   const sum = Array.from({ length: 32 }, (_, i) =>

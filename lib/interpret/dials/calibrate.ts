@@ -1,12 +1,10 @@
 import type { JobOptions } from "../../formats/progress";
 import type { Model } from "../../model/types";
-import { type Directions, FULL_SCALE, mapValues } from "./dials";
-import { type Fluency, FLUENT, worstFluency } from "./fluency";
+import { FULL_SCALE, mapValues } from "./dials";
+import { FLUENT, worstFluency } from "./fluency";
 import type { TonePrompt } from "./stimuli";
 import { endsOf, repliesUnder, SWING_LEVEL } from "./swing";
-
-/** How the worse end of a dial fared at each strength that was tried, by rising strength. */
-export type Calibration = (Fluency & { strength: number })[];
+import type { Calibration, Directions } from "./types";
 
 /** Those at which level 9 adds 0.05 to 0.8 of the state's norm. Five rounds of bisection cover them. */
 const STRENGTHS = Array.from({ length: 31 }, (_, step) => ((step + 2) / 40) * (FULL_SCALE / SWING_LEVEL));

@@ -5,10 +5,11 @@ import { sum } from "../../stats/describe";
 import { blockOutputs } from "../blocks";
 import type { VadReader } from "../reader";
 import { captureContrasts, writtenContrast } from "./contrasts";
-import { byDimension, type Dimension, DIMENSIONS } from "./dials";
+import { byDimension } from "./dials";
 import { meanDifference } from "./rank";
 import type { ContrastPair, TonePrompt } from "./stimuli";
 import { GOAL_SWINGS, tryOut } from "./swing";
+import { type Dimension, DIMENSIONS } from "./types";
 
 /** For each hook that was tried, each dimension's best swing with fluent text, or 0 if there was none. */
 export type Screening = { hook: string; swings: Record<Dimension, number> }[];

@@ -69,7 +69,6 @@ export function captureContrasts(
     model.capture(messages, {
       hooks,
       span: { message: messages.length - 1 },
-      thinking: false,
       signal: job.signal,
     });
   return mapWithProgress(contrasts, (sides) => awaitSides(bothSides(sides, capture)), {

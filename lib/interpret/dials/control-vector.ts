@@ -1,7 +1,9 @@
 /** llama.cpp's control vectors: a GGUF file whose tensor `direction.N` is added to the output of block N. */
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
 import { readGguf } from "../../formats/gguf";
-import { type JobOptions, warn } from "../../formats/progress";
+import { jobOptions, parseOptions } from "../../formats/options";
+import { warn } from "../../formats/progress";
 import { checkStamp } from "../../formats/stamp";
 import { allFinite } from "../../formats/tensor";
 import { checkRevision } from "../../model/revision";
@@ -9,19 +11,20 @@ import { type Addition, CapabilityError, type Model, type ModelInfo } from "../.
 
 export const [ARCHITECTURE, KIND, VERSION] = ["controlvector", "control-vector", 1];
 
-const hookAfter = (block: number): string => `blocks.${block}.hook_resid_post`;
+export const hookAfter = (block: number): string => `blocks.${block}.hook_resid_post`;
 
 export function shapeOf({ info }: Model): NonNullable<ModelInfo["shape"]> {
   if (info.shape) return info.shape;
   throw new CapabilityError("internals", `A control vector needs a local model, which ${info.id} is not`);
 }
 
-interface ImportOptions extends Pick<JobOptions, "onWarning"> {
+const importSchema = z.strictObject({
   /** What every direction is multiplied by, as in `--control-vector-scaled`; 1 by default. */
-  strength?: number;
+  strength: z.number().optional(),
   /** The first and the last block to steer, as in `--control-vector-layer-range`; all by default. */
-  blocks?: readonly [first: number, last: number];
-}
+  blocks: z.tuple([z.int(), z.int()], "expected [first, last]").readonly().optional(),
+  ...jobOptions,
+});
 
 /** llama.cpp and transformers name some families differently: "granite" and "granitemoehybrid". */
 function isSameFamily(...names: string[]): boolean {
@@ -30,7 +33,12 @@ function isSameFamily(...names: string[]): boolean {
 }
 
 /** Reads a control vector of llama.cpp, repeng or ours, as the additions that do the same to this model. */
-export function importControlVector(model: Model, path: string, options: ImportOptions = {}): Addition[] {
+export function importControlVector(
+  model: Model,
+  path: string,
+  given?: z.input<typeof importSchema>,
+): Addition[] {
+  const options = parseOptions("importControlVector", importSchema, given);
   const { family, blocks, width } = shapeOf(model);
   const { id, revision } = model.info;
   const { strength = 1, blocks: [first, last] = [1, blocks - 1] } = options;

@@ -2,9 +2,9 @@
 import { join } from "node:path";
 import { UsageError } from "../../formats/errors";
 import type { Addition } from "../../model/types";
-import type { Dimension } from "./dials";
 import { directionOf, type DialFit, FEATURES_FILE, findingOf } from "./emotion-dials";
 import { loadDials, loadFeatures, saveDials, saveFeatures } from "./store";
+import type { Dimension } from "./types";
 
 /** "sae" is the dials themselves, and "paper" the 50 latents that emotion labels in a prompt move most. */
 export type SteeringMethod =
@@ -18,7 +18,10 @@ export function saveDialFit({ dials, features }: DialFit, folder: string): void 
 }
 
 export function loadDialFit(folder: string): DialFit {
-  return { dials: loadDials(join(folder, DIALS_FILE)), features: loadFeatures(join(folder, FEATURES_FILE)) };
+  return {
+    dials: loadDials(join(folder, DIALS_FILE), { allowFailed: true }),
+    features: loadFeatures(join(folder, FEATURES_FILE)),
+  };
 }
 
 function directionFor(

@@ -2,43 +2,23 @@ import { z } from "zod";
 import { UsageError } from "../../formats/errors";
 import { parseOptions, suggestion } from "../../formats/options";
 import { isRecord } from "../../formats/values";
-import type { Addition, Positions } from "../../model/types";
+import { interventionSchema } from "../../model/interventions";
+import type { Addition } from "../../model/types";
 import { addScaled, norm, unit } from "../../model/vectors";
 import { normal, seededRandom } from "../../stats/random";
-import type { Calibration } from "./calibrate";
-import type { DialCheck } from "./check";
-import type { RankedLatent } from "./rank";
+import { failures } from "./failures";
+import type { DialsData, Dimension, Directions } from "./types";
+
+export { type Dimension, DIMENSIONS } from "./types";
 
 /** A dial runs from minus this to plus this. */
 export const FULL_SCALE = 10;
 
-export const DIMENSIONS = ["valence", "arousal", "dominance"] as const;
-export type Dimension = (typeof DIMENSIONS)[number];
-
-export const METHODS = ["sae", "mean-difference"] as const;
-export type Method = (typeof METHODS)[number];
-
-/** Named directions of length 1, and where they were read. */
-export interface Directions<Name extends string = string> {
-  source: { model: string; revision: string; hook: string };
-  directions: Record<Name, Float32Array>;
-}
-
-export interface DialsData<Name extends string = string> extends Directions<Name> {
-  method: Method;
-  /** For each dial, the share of the hidden state's norm that ±10 adds: the paper's α. */
-  strengths: Record<Name, number>;
-  /** The strengths that were tried. Missing if the strength was given. */
-  calibration?: Record<Name, Calibration>;
-  /** Emotion dials' swings against random directions, on pilot prompts. Missing if the strength was given. */
-  check?: Record<Name, DialCheck>;
-  /** The latents behind each direction, if the method is "sae". */
-  latents?: Record<Name, RankedLatent[]>;
-}
+const [additionSchema] = interventionSchema.options;
 
 const steerSchema = z.strictObject({
   /** "reply" by default. */
-  positions: z.custom<Positions>().default("reply"),
+  positions: additionSchema.shape.positions,
 });
 
 export interface Dials<Name extends string = string> extends DialsData<Name> {
@@ -52,10 +32,8 @@ export interface Dials<Name extends string = string> extends DialsData<Name> {
     levels: Partial<Record<Name, number>>,
     seed: number | string,
     options?: z.input<typeof steerSchema>,
-  ): RandomAddition[];
+  ): Addition[];
 }
-
-type RandomAddition = Addition & { random: true };
 
 /** A direction of length 1, drawn evenly from all. */
 export function randomDirection(width: number, dial: string, seed: number | string): Float32Array {
@@ -92,7 +70,11 @@ function normOfSum(additions: readonly Addition[]): number {
   return norm(sum);
 }
 
-export function makeDials<Name extends string>(data: DialsData<Name>): Dials<Name> {
+export const ALLOW_FAILED =
+  "To steer with it all the same, fit or load the dials with { allowFailed: true }.";
+
+/** Unless it is allowed, a dial that failed its check cannot be turned. */
+export function makeDials<Name extends string>(data: DialsData<Name>, allowFailed = false): Dials<Name> {
   const { source, directions, strengths } = data;
   const names = Object.keys(directions) as Name[];
 
@@ -102,7 +84,7 @@ export function makeDials<Name extends string>(data: DialsData<Name>): Dials<Nam
     levels: Partial<Record<Name, number>>,
     options: unknown,
   ): [Name, Addition][] {
-    const { positions } = parseOptions(caller, steerSchema, options);
+    const { positions = "reply" } = parseOptions(caller, steerSchema, options);
     if (!isRecord(levels)) throw new UsageError(`Give the levels by name, such as { ${names[0]}: 6 }`);
     const unknown = Object.keys(levels).find((name) => !Object.hasOwn(directions, name));
     if (unknown) {
@@ -113,6 +95,8 @@ export function makeDials<Name extends string>(data: DialsData<Name>): Dials<Nam
     return names.flatMap((name) => {
       const level = levels[name] ?? 0;
       checkLevel(name, level);
+      const [failure] = level && !allowFailed ? failures(data, [name]) : [];
+      if (failure) throw new UsageError(`${failure} ${ALLOW_FAILED}`);
       return level ? [[name, { ...push(source, directions[name], strengths[name], level), positions }]] : [];
     });
   }
@@ -124,7 +108,7 @@ export function makeDials<Name extends string>(data: DialsData<Name>): Dials<Nam
       const own = turned("dials.random", levels, options);
       if (typeof seed !== "string" && !Number.isFinite(seed))
         throw new UsageError("dials.random takes levels, and then a seed, such as the item's id.");
-      const drawn = own.map(([name, addition]): RandomAddition => {
+      const drawn = own.map(([name, addition]): Addition => {
         return {
           ...addition,
           direction: randomDirection(addition.direction.length, name, seed),

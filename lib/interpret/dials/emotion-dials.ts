@@ -1,41 +1,49 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { z } from "zod";
 import { createFolderAtomic } from "../../formats/atomic";
-import { warn } from "../../formats/progress";
+import { parseOptions } from "../../formats/options";
 import type { Model } from "../../model/types";
 import { hashSae, loadSae, type Sae, saveSae } from "../sae";
-import { checkDials, failures } from "./check";
+import { checkDials } from "./check";
 import { type ContrastKind, CONTRASTS } from "./contrasts";
-import { byDimension, type Dials, type Dimension, type Method, METHODS } from "./dials";
+import { byDimension, type Dials } from "./dials";
 import { type EmotionFeatures, fitEmotionFeatures, type Recipe } from "./emotion-features";
 import type { Finding } from "./findings";
 import {
   cached,
-  checkChoice,
-  checkStrength,
+  checkModel,
   fitName,
-  type FitOptions,
+  fitSchema,
   fittedOn,
   hookFor,
+  saeSchema,
   withStrength,
+  working,
 } from "./fit";
 import { planFor } from "./plan";
 import { emotionLabels, type StimulusFiles, type TonePrompt, tonePrompts, writtenPairs } from "./stimuli";
 import { loadFeatures, saveFeatures } from "./store";
 import { withReader } from "./swing";
+import { type Dimension, type Method, METHODS } from "./types";
 
-export interface FeatureOptions extends Omit<FitOptions, "strength"> {
+const count = z.int().positive();
+
+const featureSchema = fitSchema.omit({ strength: true, allowFailed: true }).extend({
   /** An SAE to use, such as an imported one, or how to train one. */
-  sae?: Sae | Partial<Recipe["sae"]>;
-  seed?: number;
-}
+  sae: z.union([saeSchema, z.strictObject({ latents: count, k: count, epochs: count }).partial()]).optional(),
+  seed: z.number().optional(),
+});
+export type FeatureOptions = z.input<typeof featureSchema>;
 
-export interface EmotionDialOptions extends FeatureOptions, FitOptions {
+const dialSchema = fitSchema.extend({
+  ...featureSchema.shape,
   /** "sae" by default. */
-  method?: Method;
+  method: z.enum(METHODS).optional(),
   /** "written" by default. */
-  contrast?: ContrastKind;
-}
+  contrast: z.enum(CONTRASTS).optional(),
+});
+export type EmotionDialOptions = z.input<typeof dialSchema>;
 
 export const FEATURES_FILE = "features.safetensors";
 const [HELD_OUT_PROMPTS, CHECK_PROMPTS] = [16, 12];
@@ -87,10 +95,12 @@ async function storedFeatures<T>(
 }
 
 /** Trains an SAE on the model and ranks its latents for valence, arousal and dominance. Cached. */
-export function emotionFeatures(
+export async function emotionFeatures(
   model: Model,
-  options: FeatureOptions = {},
+  given?: FeatureOptions,
 ): Promise<EmotionFeatures & { sae: Sae }> {
+  const options = parseOptions("emotionFeatures", featureSchema, given);
+  checkModel("emotionFeatures", model);
   // The package has the default model's findings, but not their SAE, which is a hundred times larger.
   return storedFeatures(ownerOf(model, options), { ...options, shipped: false }, async (folder) => ({
     ...featuresIn(folder),
@@ -127,12 +137,8 @@ export interface DialFit {
   features: EmotionFeatures;
 }
 
-/** The dials with the findings that they were made from, at no more cost than the dials alone. */
-export async function dialFit(model: Model, options: EmotionDialOptions = {}): Promise<DialFit> {
+async function fitDials(model: Model, options: EmotionDialOptions): Promise<DialFit> {
   const { method = "sae", contrast = "written", stimuli, onProgress, signal } = options;
-  checkChoice("method", method, METHODS);
-  checkChoice("contrast", contrast, CONTRASTS);
-  checkStrength(options);
   const owner = ownerOf(model, options);
   const features = await storedFeatures(owner, { ...options, shipped: true }, featuresIn);
   const data = {
@@ -153,17 +159,22 @@ export async function dialFit(model: Model, options: EmotionDialOptions = {}): P
     check: (calibrated) =>
       withReader(job, (reader) => checkDials(owner, reader, calibrated, pilot.slice(-CHECK_PROMPTS), job)),
   });
-  for (const failure of failures(dials)) warn(options, failure);
   return { dials, features };
 }
 
+/** For studies: the dials with their findings. A dial that failed its check can be turned, so report `failures`. */
+export async function dialFit(model: Model, given?: EmotionDialOptions): Promise<DialFit> {
+  const options = { ...parseOptions("emotionDials", dialSchema, given), allowFailed: true };
+  const { dials, features } = await fitDials(model, options);
+  return { dials: working(dials, options), features };
+}
+
 /**
- * Dials for valence, arousal and dominance. The default model's come with the package. For any other, the
- * first call chooses a block and takes minutes, and later ones are cached. Warns of a dial that fails its `check`.
+ * Dials for valence, arousal and dominance. The default model's come with the package. For any other, the first
+ * call chooses a block and takes minutes, and later ones are cached. A dial that fails its `check` cannot be turned.
  */
-export async function emotionDials(
-  model: Model,
-  options: EmotionDialOptions = {},
-): Promise<Dials<Dimension>> {
-  return (await dialFit(model, options)).dials;
+export async function emotionDials(model: Model, given?: EmotionDialOptions): Promise<Dials<Dimension>> {
+  const options = parseOptions("emotionDials", dialSchema, given);
+  checkModel("emotionDials", model);
+  return working((await fitDials(model, options)).dials, options);
 }

@@ -5,11 +5,12 @@ import { ordinaryTokens } from "../activations";
 import { evaluateSae, type Sae, type SaeEvaluation, topExamples, trainSae } from "../sae";
 import { chooseBlock, type Screening } from "./choose-block";
 import { captureContrasts, labelContrast, replyContrast, type Sides, writtenContrast } from "./contrasts";
-import { byDimension, type Dimension, DIMENSIONS } from "./dials";
+import { byDimension } from "./dials";
 import { type CapturedPairs, find, type Finding, latentControls } from "./findings";
 import type { Plan } from "./plan";
 import type { ContrastPair, TonePrompt } from "./stimuli";
 import { withReader } from "./swing";
+import { type Dimension, DIMENSIONS } from "./types";
 
 /** Everything that a fit depends on, besides the model. Its hash names the cached result. */
 export interface Recipe extends Omit<Plan, "prompts"> {
@@ -85,7 +86,7 @@ async function measure(model: Model, sae: Sae, recipe: Recipe, job: JobOptions):
   });
   const texts = replies.flatMap((sides, i) =>
     (["high", "low"] as const).map((side) => {
-      return { prompt: sides[side], options: { thinking: false }, from: captures[i][side].from };
+      return { prompt: sides[side], from: captures[i][side].from };
     }),
   );
   return evaluateSae(model, sae, texts, job);

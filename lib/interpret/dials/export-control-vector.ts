@@ -1,15 +1,19 @@
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
 import { type Gguf, writeGguf } from "../../formats/gguf";
-import { type JobOptions, mapWithProgress } from "../../formats/progress";
+import { jobOptions, parseOptions } from "../../formats/options";
+import { mapWithProgress, warn } from "../../formats/progress";
 import { stamp } from "../../formats/stamp";
 import { allFinite } from "../../formats/tensor";
+import { interventionSchema, oneOrMore } from "../../model/interventions";
 import { checkRevision } from "../../model/revision";
 import type { Addition, Model, Prompt } from "../../model/types";
 import { addScaled, norm, rowOf } from "../../model/vectors";
 import { median } from "../../stats/describe";
 import { ordinaryTokens } from "../activations";
 import { writtenContrast } from "./contrasts";
-import { ARCHITECTURE, importControlVector, KIND, shapeOf, VERSION } from "./control-vector";
+import { ARCHITECTURE, hookAfter, importControlVector, KIND, shapeOf, VERSION } from "./control-vector";
+import { gapBetween } from "./control-vector-gap";
 import { writtenPairs } from "./stimuli";
 
 const PAIRS_FOR_NORM = 4;
@@ -47,7 +51,7 @@ async function typicalNorm(model: Model, hook: string, options: ExportOptions): 
   const span = prompts ? undefined : { message: 1 };
   const captures = await mapWithProgress(
     prompts ?? (await chats()),
-    (prompt) => model.capture(prompt, { hooks: [hook], span, thinking: false, signal }),
+    (prompt) => model.capture(prompt, { hooks: [hook], span, signal }),
     { onProgress, task: `Measuring the norm at ${hook}`, unit: "prompts" },
   );
   const { shape, data } = ordinaryTokens(captures, hook).activations;
@@ -55,38 +59,51 @@ async function typicalNorm(model: Model, hook: string, options: ExportOptions): 
   return median(Array.from({ length: shape[0] }, (_, token) => norm(rowOf(data, token, shape[1]))));
 }
 
-interface ExportOptions extends JobOptions {
-  /** Where the state's norm is measured, to fix the length of a relative addition; by default, on replies. */
-  prompts?: readonly Prompt[];
-}
+const optionsSchema = z.strictObject({
+  /** Where the state's norm and the file's effect are measured; by default, on texts of ours. */
+  prompts: z.array(z.custom<Prompt>()).min(1).readonly().optional(),
+  ...jobOptions,
+});
+type ExportOptions = z.input<typeof optionsSchema>;
 
 /**
  * Writes additions, such as those of `dials.at`, as a file for `llama.cpp --control-vector`. The file adds
- * a fixed vector at every position; the additions that do just the same in our engine are returned.
+ * a fixed vector at every position. If the additions do not, the difference is measured, warned of and noted in
+ * the file. The additions that do just what the file does are returned.
  */
 export async function exportControlVector(
   model: Model,
   steer: Addition | readonly Addition[],
   path: string,
-  options: ExportOptions = {},
+  given?: ExportOptions,
 ): Promise<Addition[]> {
+  const options = parseOptions("exportControlVector", optionsSchema, given);
+  parseOptions("exportControlVector", z.object({ steer: oneOrMore(interventionSchema) }), { steer });
   const { family, width } = shapeOf(model);
   const additions = [steer].flat().map((addition) => ({ ...addition, block: blockOf(addition, model) }));
   if (!additions.length)
     throw new UsageError("There is nothing to export. Set a dial to a level other than 0.");
-  const [vectors, norms] = [new Map<string, Float32Array>(), new Map<number, number>()];
+  const [sums, norms] = [new Map<number, Float32Array>(), new Map<number, number>()];
   for (const { block, hook, direction, strength = 1, relative } of additions.sort(
     (a, b) => a.block - b.block,
   )) {
     if (relative && !norms.has(block)) norms.set(block, await typicalNorm(model, hook, options));
     const vector = Float32Array.from(direction);
-    const sum = vectors.get(`direction.${block}`) ?? new Float32Array(width);
+    const sum = sums.get(block) ?? new Float32Array(width);
     addScaled(sum, vector, relative ? (strength * norms.get(block)!) / norm(vector) : strength);
     if (!allFinite(sum)) throw new UsageError(`The direction for ${hook} is all zeros, or not finite`);
-    vectors.set(`direction.${block}`, sum);
+    sums.set(block, sum);
   }
+  const vectors = new Map([...sums].map(([block, sum]) => [`direction.${block}`, sum]));
+  const exported = [...sums].map(([block, direction]) => ({ hook: hookAfter(block), direction }));
+  const differs = await gapBetween(model, [steer].flat(), exported, options);
   // llama.cpp refuses any other tensor, so our own facts go among the keys.
-  const ours = { ...stamp(KIND, VERSION), model: model.info.id, revision: model.info.revision };
+  const ours = {
+    ...stamp(KIND, VERSION),
+    model: model.info.id,
+    revision: model.info.revision,
+    ...(differs && { differs }),
+  };
   const metadata: Gguf["metadata"] = new Map<string, string | number>([
     ["general.architecture", ARCHITECTURE],
     ["controlvector.model_hint", family],
@@ -94,5 +111,6 @@ export async function exportControlVector(
     ...Object.entries(ours).map(([key, value]) => [`affect_lab.${key}`, value] as const),
   ]);
   writeGguf(path, { metadata, vectors });
+  if (differs) warn(options, differs);
   return importControlVector(model, path);
 }

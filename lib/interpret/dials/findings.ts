@@ -3,9 +3,9 @@ import type { Capture } from "../../model/types";
 import { seededRandom, shuffle } from "../../stats/random";
 import type { LatentExamples, Sae } from "../sae";
 import type { ContrastKind, Sides } from "./contrasts";
-import type { Dimension, Method } from "./dials";
 import type { Plan } from "./plan";
-import { latentDirection, meanDifference, type RankedLatent, rankLatents } from "./rank";
+import { latentDirection, meanDifference, rankLatents } from "./rank";
+import type { Dimension, Method, RankedLatent } from "./types";
 
 export type CapturedPairs = Record<Dimension, Sides<Capture>[]>;
 

@@ -1,17 +1,21 @@
 /** What emotion dials and a user's own have in common. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { z } from "zod";
 import { messageOf, UsageError } from "../../formats/errors";
 import { hashValue } from "../../formats/hash";
+import { jobOptions } from "../../formats/options";
 import { cachePath, packagePath } from "../../formats/paths";
 import { type JobOptions, warn } from "../../formats/progress";
 import { checkRevision } from "../../model/revision";
 import { CapabilityError, type Model } from "../../model/types";
 import type { Sae } from "../sae";
 import { calibrate } from "./calibrate";
-import { type Dials, type DialsData, makeDials, mapValues } from "./dials";
-import { type StimulusFiles, type TonePrompt, tonePrompts } from "./stimuli";
-import { loadDials, saveDials } from "./store";
+import { ALLOW_FAILED, type Dials, makeDials, mapValues } from "./dials";
+import { failures } from "./failures";
+import { stimuliSchema, type TonePrompt, tonePrompts } from "./stimuli";
+import { loadDials, loadSchema, saveDials } from "./store";
+import type { DialsData } from "./types";
 
 /**
  * Part of every stored fit's name. Whenever the same inputs would now give other dials, raise it and run
@@ -21,14 +25,23 @@ const FIT_VERSION = 2;
 
 const CALIBRATION_PROMPTS = 8;
 
-export interface FitOptions extends JobOptions {
+export const fitSchema = loadSchema.extend({
   /** Where to read and steer. Emotion dials choose by default; others take the block three quarters of the way up. */
-  hook?: string;
+  hook: z.string().optional(),
   /** The share of the hidden state's norm that ±10 adds, on every dial. Each is calibrated if left out. */
-  strength?: number;
-  stimuli?: StimulusFiles;
-  /** Fits again even if the cache has the result. */
-  refit?: boolean;
+  strength: z.number().positive().optional(),
+  stimuli: stimuliSchema.optional(),
+  /** Fits again even if there is a stored fit. */
+  refit: z.boolean().optional(),
+  ...jobOptions,
+});
+export type FitOptions = z.input<typeof fitSchema>;
+
+/** It is handed on as it is. */
+export const saeSchema = z.custom<Sae>((value) => "encoder" in Object(value), "expected an SAE");
+
+export function checkModel(caller: string, model: Model): void {
+  if (!model?.info) throw new UsageError(`${caller} needs a model, such as \`await loadModel()\` gives.`);
 }
 
 /** Where to read and steer, if the caller has said. An SAE that is given decides, and must be this model's. */
@@ -64,24 +77,14 @@ export function fittedOn(model: Model): Model {
   return { info: { ...info, id, revision }, generate: refuse, score: refuse, capture: refuse, close: refuse };
 }
 
-export function checkStrength({ strength }: FitOptions): void {
-  if (strength !== undefined && !(strength > 0 && strength < Infinity))
-    throw new UsageError(`strength should be above 0, not ${strength}`);
-}
-
-export function checkChoice(name: string, value: string, known: readonly string[]): void {
-  if (!known.includes(value))
-    throw new UsageError(`${name} should be one of ${known.join(", ")}, not "${value}"`);
-}
-
 /** Where a fit lies, under the cache folder and under data/fitted alike. One fit serves every precision. */
 export function fitName({ info }: Model, kind: "features" | "dials", inputs: unknown): string {
   return join(kind, hashValue([FIT_VERSION, info.revision, inputs]).slice(0, 24));
 }
 
 /**
- * Reads a fit from the cache or, if `shipped` allows, from the package. If it is missing or damaged, `fit`
- * stores it at the given path first.
+ * Reads a fit from the package, if `shipped` allows, or else from the cache, so that no later fit takes a shipped
+ * one's place. If it is missing or damaged, `fit` stores it at the given path first.
  */
 export async function cached<T>(
   name: string,
@@ -90,7 +93,7 @@ export async function cached<T>(
   fit: (path: string) => Promise<void>,
 ): Promise<T> {
   const path = cachePath(name);
-  const places = shipped ? [path, packagePath("data", "fitted", name)] : [path];
+  const places = shipped ? [packagePath("data", "fitted", name), path] : [path];
   for (const place of refit ? [] : places.filter((place) => existsSync(place))) {
     try {
       return await read(place);
@@ -121,16 +124,18 @@ export async function withStrength<Name extends string>(
     return makeDials({ ...data, strengths: mapValues(data.directions, () => strength) });
   const prompts = given ?? (await tonePrompts("pilot", stimuli)).slice(0, CALIBRATION_PROMPTS);
   const name = fitName(model, "dials", [data, prompts]);
-  const dials = await cached(name, { ...options, shipped: true }, loadDials<Name>, async (path) => {
+  const read = (path: string) => loadDials<Name>(path, { allowFailed: options.allowFailed });
+  return cached(name, { ...options, shipped: true }, read, async (path) => {
     const calibrated = { ...data, ...(await calibrate(model, data, prompts, { onProgress, signal })) };
     saveDials({ ...calibrated, check: await check?.(calibrated) }, path);
   });
-  for (const dial of Object.keys(dials.strengths) as Name[]) {
-    if (dials.calibration?.[dial].some((step) => step.fluent)) continue;
-    warn(
-      options,
-      `No strength of ${dial} kept ${model.info.id} fluent at ${data.source.hook}; using ${dials.strengths[dial]}`,
-    );
-  }
+}
+
+/** Refuses dials of which none works, and tells of any that cannot be turned. */
+export function working<Name extends string>(dials: Dials<Name>, options: FitOptions): Dials<Name> {
+  const failed = failures(dials);
+  if (failed.length === Object.keys(dials.directions).length && !options.allowFailed)
+    throw new UsageError([...failed, ALLOW_FAILED].join("\n"));
+  for (const failure of failed) warn(options, failure);
   return dials;
 }

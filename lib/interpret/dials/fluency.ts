@@ -1,5 +1,6 @@
 import type { GenerateOptions, Model, Prompt } from "../../model/types";
 import { mean } from "../../stats/describe";
+import type { Fluency } from "./types";
 
 export interface FluentReply {
   text: string;
@@ -33,18 +34,9 @@ export async function fluentReply(
   if (!judgedOn || !text.trim() || !model.info.capabilities.includes("internals")) return reply;
   const [{ logProb, tokenLogProbs }] = await model.score(judgedOn, [text], {
     prefill,
-    thinking: false,
     signal,
   });
   return { ...reply, loss: -logProb / tokenLogProbs.length };
-}
-
-export interface Fluency {
-  /** The unsteered model's perplexity on steered replies, over that on its own. */
-  perplexityRatio: number;
-  /** The share of replies that loop or are empty, less that share without steering. */
-  extraBroken: number;
-  fluent: boolean;
 }
 
 /** Text counts as fluent within these bounds. One stray loop among the prompts is let pass. */

@@ -1,7 +1,6 @@
 export { CALIBRATED_RATIO } from "./calibrate";
-export { failures } from "./check";
 export { importControlVector } from "./control-vector";
-export { byDimension, type Dials, type Dimension, DIMENSIONS } from "./dials";
+export { byDimension, type Dials } from "./dials";
 export {
   type EmotionDialOptions,
   emotionDials,
@@ -12,15 +11,8 @@ export {
 } from "./emotion-dials";
 export type { EmotionFeatures } from "./emotion-features";
 export { exportControlVector } from "./export-control-vector";
-export {
-  type Fluency,
-  FLUENT,
-  fluencyOf,
-  type FluentReply,
-  fluentReply,
-  isLooping,
-  worstFluency,
-} from "./fluency";
+export { failures } from "./failures";
+export { FLUENT, fluencyOf, type FluentReply, fluentReply, isLooping, worstFluency } from "./fluency";
 export { loadDialFit, saveDialFit, type SteeringMethod, steeringOf } from "./dial-fit";
 export {
   type ContrastPair,
@@ -32,5 +24,6 @@ export {
 export { loadDials, saveDials } from "./store";
 export { GOAL_SWINGS, SWING_LEVEL, tonesOf } from "./swing";
 export { type TraitDialOptions, traitDials } from "./trait-dials";
+export { type Dimension, DIMENSIONS, type Fluency } from "./types";
 export { type DialFit as EmotionKit, dialFit as emotionKit } from "./emotion-dials";
 export { loadDialFit as loadKit, saveDialFit as saveKit } from "./dial-fit";

@@ -7,14 +7,7 @@ import { standardDeviation, sum } from "../../stats/describe";
 import { ordinaryTokens } from "../activations";
 import { encode, type Sae } from "../sae";
 import type { Sides } from "./contrasts";
-
-export interface RankedLatent {
-  latent: number;
-  /** Its mean activation on the high side, less that on the low side, averaged over pairs. */
-  difference: number;
-  /** Of the pairs in which it differs at all, the share in which it differs that way. */
-  agreement: number;
-}
+import type { RankedLatent } from "./types";
 
 /** A latent is stable if its difference is this many standard errors from 0, and this many pairs agree. */
 const STABLE = { t: 2, agreement: 0.7 };

@@ -1,8 +1,10 @@
 /** The texts that dials are fitted and tested on. data/stimuli holds ours; a user's files can replace them. */
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
 import { packagePath } from "../../formats/paths";
 import { readTable } from "../../formats/table";
-import { byDimension, type Dimension, DIMENSIONS } from "./dials";
+import { byDimension } from "./dials";
+import { type Dimension, DIMENSIONS } from "./types";
 
 /** Two replies to one prompt that differ only in the trait. */
 export interface ContrastPair {
@@ -24,11 +26,10 @@ export interface TonePrompt {
 export type Split = "fit" | "pilot" | "test";
 
 /** Paths of tables to use in place of ours. data/stimuli/README.md gives their columns. */
-export interface StimulusFiles {
-  pairs?: string;
-  labels?: string;
-  prompts?: string;
-}
+export const stimuliSchema = z
+  .strictObject({ pairs: z.string(), labels: z.string(), prompts: z.string() })
+  .partial();
+export type StimulusFiles = z.input<typeof stimuliSchema>;
 
 const text = { type: "text" } as const;
 const optional = { type: "text", optional: true } as const;

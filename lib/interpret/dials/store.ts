@@ -1,10 +1,12 @@
 /** Dials and emotion features on disk: safetensors files whose metadata holds the rest as JSON. */
 import { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import { readSafetensors, writeSafetensors } from "../../formats/safetensors";
 import { checkStamp, stamp } from "../../formats/stamp";
-import { type Dials, type DialsData, makeDials, mapValues, METHODS } from "./dials";
+import { type Dials, makeDials, mapValues } from "./dials";
 import type { EmotionFeatures } from "./emotion-features";
+import { type DialsData, METHODS } from "./types";
 
 const VERSIONS = { dials: 1, "emotion-features": 1 };
 type Kind = keyof typeof VERSIONS;
@@ -37,15 +39,24 @@ export function saveDials(dials: DialsData, path: string): void {
   write(path, "dials", directions, { source, method, strengths, calibration, check, latents });
 }
 
+export const loadSchema = z.strictObject({
+  /** Lets a dial that failed its check be turned. */
+  allowFailed: z.boolean().optional(),
+});
+
 /** Reads what `saveDials` wrote. The dials steer only the model revision that they were fitted on. */
-export function loadDials<Name extends string = string>(path: string): Dials<Name> {
+export function loadDials<Name extends string = string>(
+  path: string,
+  options?: z.input<typeof loadSchema>,
+): Dials<Name> {
+  const { allowFailed } = parseOptions("loadDials", loadSchema, options);
   const { vectors, facts } = read(path, "dials");
   const { data, error } = dialsSchema.safeParse(facts);
   if (error) throw new Error(`${path}: ${error.issues[0].path.join(".")}: ${error.issues[0].message}`);
   const lacking = Object.keys(vectors).find((name) => !Object.hasOwn(data.strengths, name));
   if (lacking) throw new Error(`${path} has no strength for ${lacking}`);
   const strengths = data.strengths as Record<Name, number>;
-  return makeDials({ ...data, strengths, directions: vectors as Record<Name, Float32Array> });
+  return makeDials({ ...data, strengths, directions: vectors as Record<Name, Float32Array> }, allowFailed);
 }
 
 /** Directions are tensors, which the facts name. */

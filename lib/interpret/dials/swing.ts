@@ -4,9 +4,10 @@ import type { Addition, Model } from "../../model/types";
 import { mean } from "../../stats/describe";
 import { seedFrom } from "../../stats/random";
 import { loadVadReader, type VadReader } from "../reader";
-import { byDimension, type Dimension, type Directions, push } from "./dials";
-import { type Fluency, type FluentReply, fluentReply, worstFluency } from "./fluency";
+import { byDimension, push } from "./dials";
+import { type FluentReply, fluentReply, worstFluency } from "./fluency";
 import type { TonePrompt } from "./stimuli";
+import type { Dimension, Directions, Tried } from "./types";
 
 /** A swing runs from minus this level to plus it. */
 export const SWING_LEVEL = 9;
@@ -21,11 +22,6 @@ export interface Candidate {
   source: Directions["source"];
   direction: Float32Array;
   strength: number;
-}
-
-export interface Tried extends Fluency {
-  /** The change in each of the reader's scores from −9 to +9, in standard deviations of people's ratings. */
-  swing: Record<Dimension, number>;
 }
 
 /** A candidate at minus and plus a level. */

@@ -1,17 +1,20 @@
+import type { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import type { Model } from "../../model/types";
 import { blockOutputs } from "../blocks";
-import type { Sae } from "../sae";
 import { captureContrasts, writtenContrast } from "./contrasts";
-import type { Dials, DialsData } from "./dials";
-import { checkStrength, type FitOptions, hookFor, withStrength } from "./fit";
-import { latentDirection, meanDifference, type RankedLatent, rankLatents } from "./rank";
+import type { Dials } from "./dials";
+import { checkModel, fitSchema, hookFor, saeSchema, withStrength, working } from "./fit";
+import { latentDirection, meanDifference, rankLatents } from "./rank";
 import { type ContrastPair, readPairs } from "./stimuli";
+import type { DialsData, RankedLatent } from "./types";
 
-export interface TraitDialOptions extends FitOptions {
+const optionsSchema = fitSchema.extend({
   /** Builds each dial from this SAE's stable latents, at its hook. Without one, the mean difference is used. */
-  sae?: Sae;
-}
+  sae: saeSchema.optional(),
+});
+export type TraitDialOptions = z.input<typeof optionsSchema>;
 
 /** On the default model, steering here moves tone further than at the middle, for the same fluency. */
 function defaultHook(model: Model): string {
@@ -23,10 +26,11 @@ function defaultHook(model: Model): string {
 export async function traitDials<Name extends string>(
   model: Model,
   traits: Record<Name, readonly ContrastPair[] | string>,
-  options: TraitDialOptions = {},
+  fitting?: TraitDialOptions,
 ): Promise<Dials<Name>> {
+  const options = parseOptions("traitDials", optionsSchema, fitting);
+  checkModel("traitDials", model);
   const { sae, onProgress, signal } = options;
-  checkStrength(options);
   const hook = hookFor(model, options, sae) ?? defaultHook(model);
   if (typeof traits !== "object" || Array.isArray(traits) || !Object.keys(traits).length) {
     throw new UsageError('Name each trait, as in { formality: pairs } or { formality: "pairs.csv" }');
@@ -51,5 +55,5 @@ export async function traitDials<Name extends string>(
   const how: Pick<DialsData<Name>, "method" | "latents"> = sae
     ? { method: "sae", latents }
     : { method: "mean-difference" };
-  return withStrength(model, { source, directions, ...how }, options);
+  return working(await withStrength(model, { source, directions, ...how }, options), options);
 }

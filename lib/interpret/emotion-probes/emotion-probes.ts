@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
+import { z } from "zod";
 import { messageOf, UsageError } from "../../formats/errors";
 import { hashValue } from "../../formats/hash";
+import { jobOptions, parseOptions } from "../../formats/options";
 import { cachePath } from "../../formats/paths";
 import { type JobOptions, warn } from "../../formats/progress";
 import { CapabilityError, type Model, type VectorReadOut } from "../../model/types";
@@ -16,14 +18,19 @@ import { emotionsIn, emotionStories, type Story } from "./stories";
 const FIT_VERSION = 2;
 const FOLDS = 5;
 
-export interface EmotionProbeOptions extends JobOptions {
+/** A row of data, which may have other columns. */
+const storySchema = z.object({ emotion: z.string(), topic: z.string(), text: z.string() });
+
+const optionsSchema = z.strictObject({
   /** By default the output of the last block with full attention. */
-  hook?: string;
+  hook: z.string().optional(),
   /** Stories to use in place of ours, or the path of a table of them. Their emotions name the probes. */
-  stories?: string | readonly Story[];
+  stories: z.union([z.string(), z.array(storySchema).readonly()]).optional(),
   /** Fits again even if the cache has the result. */
-  refit?: boolean;
-}
+  refit: z.boolean().optional(),
+  ...jobOptions,
+});
+export type EmotionProbeOptions = z.input<typeof optionsSchema>;
 
 /** For each emotion, a probe of its stories against all others, with folds by topic. */
 export async function oneAgainstRest(
@@ -99,7 +106,8 @@ async function fit(
 }
 
 /** Probes for eight emotions, with their held-out quality. The first call takes minutes; later ones are cached. */
-export async function emotionProbes(model: Model, options: EmotionProbeOptions = {}): Promise<EmotionProbes> {
+export async function emotionProbes(model: Model, given?: EmotionProbeOptions): Promise<EmotionProbes> {
+  const options = parseOptions("emotionProbes", optionsSchema, given);
   const { id, base, precision, capabilities } = model.info;
   const revision = base?.reuse ? base.revision : model.info.revision;
   if (!capabilities.includes("internals")) {

@@ -1,22 +1,45 @@
+import type { z } from "zod";
 import { UsageError } from "../../formats/errors";
-import { type JobOptions, mapWithProgress } from "../../formats/progress";
-import type { Capture, CaptureOptions, Model, Prompt } from "../../model/types";
+import { jobOptions, parseOptions } from "../../formats/options";
+import { mapWithProgress } from "../../formats/progress";
+import { captureSchema } from "../../model/request-options";
+import type { Capture, Model, Prompt } from "../../model/types";
 import { rowOf } from "../../model/vectors";
 import { notFinite } from "../../stats/check";
 import { blockOutputs } from "../blocks";
+import { rowTexts } from "./near-duplicates";
 import type { Features, ProbeFeatures } from "./types";
 
-export interface ProbeFeatureOptions extends JobOptions, Omit<CaptureOptions, "hooks"> {
+const optionsSchema = captureSchema.extend({
   /** Every block's `hook_resid_post` by default. */
-  hooks?: readonly string[];
+  hooks: captureSchema.shape.hooks.optional(),
+  ...jobOptions,
+});
+
+function textOf(prompt: Prompt): string {
+  if (typeof prompt === "string") return prompt;
+  if ("text" in prompt) return prompt.text;
+  return "ids" in prompt ? prompt.ids.join(" ") : prompt.map(({ content }) => content).join("\n");
 }
 
 /** For each hook, one vector for each prompt: the mean over its tokens, or with `pool: "last"` its last. */
 export async function probeFeatures(
   model: Model,
   prompts: readonly Prompt[],
-  { hooks = blockOutputs(model), pool = "mean", onProgress, ...options }: ProbeFeatureOptions = {},
+  given?: z.input<typeof optionsSchema>,
 ): Promise<ProbeFeatures[]> {
+  const checked = parseOptions("probeFeatures", optionsSchema, given);
+  const {
+    hooks = blockOutputs(model),
+    pool = "mean",
+    onProgress,
+    tools,
+    thinking,
+    prefill,
+    steer,
+    signal,
+  } = checked;
+  const options = { span: checked.span, tools, thinking, prefill, steer, signal };
   const pattern = hooks.find((hook) => hook.endsWith("hook_pattern"));
   if (pattern) throw new UsageError(`${pattern} is as wide as the prompt is long, so no probe can read it.`);
   async function read(prompt: Prompt): Promise<Capture["activations"]> {
@@ -32,6 +55,9 @@ export async function probeFeatures(
     task: "Reading activations",
     unit: "texts",
     onProgress,
+  });
+  captures.forEach((activations, i) => {
+    for (const hook of hooks) rowTexts.set(activations[hook].data, textOf(prompts[i]));
   });
   return hooks.map((hook) => ({
     rows: captures.map((activations) => activations[hook].data),

@@ -1,11 +1,19 @@
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import { type Label, sameLength } from "../../stats/check";
 import { dot } from "../../stats/linear-algebra";
 import { readFeatures } from "./features";
 import { groupsOf } from "./folds";
 import { likeliest, scoreOf } from "./score";
 import { classIndex, softmax, targetsAs } from "./targets";
-import type { Features, Probe, ProbeData, ProbeFeatures } from "./types";
+import {
+  type Features,
+  type Probe,
+  type ProbeData,
+  type ProbeFeatures,
+  probeSchema,
+  readOutSchema,
+} from "./types";
 
 /** The class or the number that one row's outputs stand for. */
 export function predictionOf({ kind, classes }: Pick<Probe, "kind" | "classes">, outputs: number[]): Label {
@@ -32,7 +40,8 @@ function outputsFor({ weights, biases, source: own }: ProbeData, features: Featu
   return rows.map((row) => weights.map((vector, k) => dot(vector, row) + biases[k]));
 }
 
-function readOutOf(data: ProbeData, options: Parameters<Probe["readOut"]>[0] = {}) {
+function readOutOf(data: ProbeData, given: unknown) {
+  const options = parseOptions("probe.readOut", readOutSchema, given);
   const { kind, classes, weights, biases, source } = data;
   if (!source) throw new UsageError("This probe was trained on plain features, so it has no hook to read.");
   const { hook, revision } = source;
@@ -55,7 +64,8 @@ export function makeProbe(data: ProbeData & Pick<Probe, "outOfFold">): Probe {
       if (data.kind === "ridge") throw new UsageError("A ridge probe has no classes. Use predict.");
       return outputsFor(data, features).map(softmax);
     },
-    test(features, labels, { groups } = {}) {
+    test(features, labels, options) {
+      const { groups } = parseOptions("probe.test", probeSchema.pick({ groups: true }), options);
       const outputs = outputsFor(data, features);
       sameLength("features and labels", outputs, labels);
       const targets = targetsAs(data, labels);

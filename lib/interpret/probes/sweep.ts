@@ -1,8 +1,11 @@
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import type { Label } from "../../stats/check";
 import { blockOf } from "../blocks";
+import { readFeatures } from "./features";
+import { nearDuplicates } from "./near-duplicates";
 import { trainProbe } from "./train";
-import type { Probe, ProbeFeatures, ProbeOptions } from "./types";
+import { FOLDS, type Probe, type ProbeFeatures, type ProbeOptions, probeSchema } from "./types";
 
 /** The same probe at several hooks. */
 export interface ProbeSweep {
@@ -17,10 +20,12 @@ export interface ProbeSweep {
 export async function sweepProbes(
   layers: readonly ProbeFeatures[],
   labels: ArrayLike<Label>,
-  { onProgress, ...options }: ProbeOptions = {},
+  given?: ProbeOptions,
 ): Promise<ProbeSweep> {
+  const { onProgress, ...options } = parseOptions("sweepProbes", probeSchema, given);
   if (!Array.isArray(layers) || !layers.length || !layers.every((layer) => layer?.source))
     throw new UsageError("sweepProbes takes the features of one hook or more, as probeFeatures gives them.");
+  options.groups ??= nearDuplicates(readFeatures(layers[0]).rows, options.folds ?? FOLDS, options);
   const probes: Probe[] = [];
   const report = () =>
     onProgress?.({ task: "Training probes", done: probes.length, total: layers.length, unit: "hooks" });

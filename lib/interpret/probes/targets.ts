@@ -1,6 +1,6 @@
 /** Labels as numbers, and the loss that each kind of probe minimises. */
 import { UsageError } from "../../formats/errors";
-import { codes, type Label, numbers, oneOf, varying } from "../../stats/check";
+import { codes, type Label, numbers, varying } from "../../stats/check";
 import type { ProbeKind } from "./types";
 
 export interface Targets {
@@ -20,7 +20,6 @@ export function targetsOf(labels: ArrayLike<Label>, given?: ProbeKind): Targets 
   if (odd >= 0)
     throw new UsageError(`Label 0 is a ${typeof all[0]}, but label ${odd} is a ${typeof all[odd]}.`);
   const kind = given ?? (typeof all[0] === "number" ? "ridge" : "logistic");
-  oneOf("kind", kind, ["logistic", "ridge"]);
   const classes = kind === "ridge" ? [] : [...new Set(all)].sort(ascending);
   if (classes.length === 1) throw new UsageError(`Every label is ${classes[0]}: there is nothing to learn.`);
   return targetsAs({ kind, classes }, all);

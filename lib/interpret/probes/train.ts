@@ -1,15 +1,16 @@
-import { UsageError } from "../../formats/errors";
-import { type Label, numbers, sameLength, wholeNumber } from "../../stats/check";
+import { parseOptions } from "../../formats/options";
+import { type Label, sameLength, wholeNumber } from "../../stats/check";
 import { dot } from "../../stats/linear-algebra";
 import { readFeatures } from "./features";
 import { fitter, type Linear, TOLERANCE } from "./fit";
 import { checkClasses, foldsOf, groupsOf, shuffled } from "./folds";
 import { type Matrix, matrixOf } from "./matrix";
+import { nearDuplicates } from "./near-duplicates";
 import { makeProbe, predictionOf } from "./probe";
 import { scalingOf } from "./scaling";
 import { scoreOf } from "./score";
 import { outputCount, softmax, type Targets, targetsOf } from "./targets";
-import type { Features, Probe, ProbeData, ProbeOptions } from "./types";
+import { type Features, FOLDS, type Probe, type ProbeData, type ProbeOptions, probeSchema } from "./types";
 import { crossValidate } from "./validate";
 
 /** In units of the features' mean variance, which is 1 once they are standardised. */
@@ -23,9 +24,7 @@ function penaltiesOf(matrix: Matrix, targets: Targets, { penalty, standardise }:
       Number((value * 10 ** Math.round(2 * Math.log10(spread))).toPrecision(1)),
     );
   }
-  const penalties = numbers("penalty", [penalty].flat()).sort((a, b) => b - a);
-  if (penalties.at(-1)! <= 0) throw new UsageError(`penalty must be above 0, got ${penalties.at(-1)}.`);
-  return penalties;
+  return [penalty].flat().sort((a, b) => b - a);
 }
 
 function inRawUnits({ width, origin }: Matrix, map: Linear): Pick<ProbeData, "weights" | "biases"> {
@@ -42,14 +41,14 @@ function inRawUnits({ width, origin }: Matrix, map: Linear): Pick<ProbeData, "we
 export async function trainProbe(
   features: Features,
   labels: ArrayLike<Label>,
-  options: ProbeOptions = {},
+  given?: ProbeOptions,
 ): Promise<Probe> {
-  const { folds = 5, seed = 0, control: controlled = true, top, onProgress } = options;
+  const options = parseOptions("trainProbe", probeSchema, given);
+  const { folds = FOLDS, seed = 0, control: controlled = true, onProgress } = options;
   const { rows, source } = readFeatures(features);
   sameLength("features and labels", rows, labels);
-  if (top !== undefined) wholeNumber("top", top, 1);
   const targets = targetsOf(labels, options.kind);
-  const groups = groupsOf(targets, options.groups, seed);
+  const groups = groupsOf(targets, options.groups ?? nearDuplicates(rows, folds, options), seed);
   const matrix = await matrixOf(rows, outputCount(targets));
   const penalties = penaltiesOf(matrix, targets, options);
   const leftOut = penalties.length > 1 ? 2 : 1;

@@ -1,4 +1,5 @@
-import type { JobOptions } from "../../formats/progress";
+import { z } from "zod";
+import { jobOptions } from "../../formats/options";
 import type { Tensor } from "../../formats/safetensors";
 import type { VectorReadOut } from "../../model/types";
 import type { Label } from "../../stats/check";
@@ -16,24 +17,35 @@ export type Features = ProbeFeatures | readonly ArrayLike<number>[] | Tensor;
 
 export type ProbeKind = "logistic" | "ridge";
 
-export interface ProbeOptions extends JobOptions {
+const penalty = z.number().positive();
+const isList = (value: unknown) => Array.isArray(value) || ArrayBuffer.isView(value);
+
+export const probeSchema = z.strictObject({
   /** By default "ridge" for numbers, and "logistic" for texts and booleans. */
-  kind?: ProbeKind;
-  /** One id for each row. Rows that share one never straddle a split. */
-  groups?: ArrayLike<Label>;
+  kind: z.enum(["logistic", "ridge"]).optional(),
+  /** One id for each row. Rows that share one never straddle a split. By default, near-duplicates share one. */
+  groups: z.custom<ArrayLike<Label>>(isList, "expected a list of ids").optional(),
   /** 5 by default. */
-  folds?: number;
+  folds: z.int().min(2).optional(),
   /** Decides the folds and the shuffle; 0 by default. */
-  seed?: number;
+  seed: z.number().optional(),
   /** scikit-learn's `alpha`, or 1 / `C`. From a list, each fold chooses on its own training rows. */
-  penalty?: number | readonly number[];
+  penalty: z.union([penalty, z.array(penalty).min(1).readonly()]).optional(),
   /** Scales each feature to unit variance on the training rows; true by default. */
-  standardise?: boolean;
+  standardise: z.boolean().optional(),
   /** Uses only this many features: those that alone explain most of the training rows' labels. */
-  top?: number;
+  top: z.int().positive().optional(),
   /** Repeats the whole procedure on shuffled labels; true by default. */
-  control?: boolean;
-}
+  control: z.boolean().optional(),
+  ...jobOptions,
+});
+export type ProbeOptions = z.input<typeof probeSchema>;
+
+export const FOLDS = 5;
+
+export const readOutSchema = z
+  .strictObject({ name: z.string(), class: z.union([z.string(), z.number(), z.boolean()]) })
+  .partial();
 
 /** How well a probe does on rows that it was not fitted on. */
 export interface ProbeScore {
@@ -80,5 +92,5 @@ export interface Probe extends ProbeData {
   /** The score on other rows. */
   test(features: Features, labels: ArrayLike<Label>, options?: Pick<ProbeOptions, "groups">): ProbeScore;
   /** For `read`: ridge's prediction, the log-odds of one of two classes, or the logit of one of more. */
-  readOut(options?: { name?: string; class?: Label }): VectorReadOut;
+  readOut(options?: z.input<typeof readOutSchema>): VectorReadOut;
 }

@@ -1,13 +1,17 @@
 /** From texts of any length to vectors, by any encoder. */
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
 import { readJson } from "../../formats/json";
+import { jobOptions } from "../../formats/options";
 import type { JobOptions } from "../../formats/progress";
 import { openRepository, type Repository } from "../../model/hub";
 
-export interface EncoderOptions extends JobOptions {
+export const encoderSchema = z.strictObject({
   /** "cpu" by default. */
-  device?: "cpu" | "gpu";
-}
+  device: z.enum(["cpu", "gpu"]).optional(),
+  ...jobOptions,
+});
+export type EncoderOptions = z.input<typeof encoderSchema>;
 
 export interface Network {
   /** One vector for each row of tokens. The rows are equally long. */

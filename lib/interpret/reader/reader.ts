@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { UsageError } from "../../formats/errors";
 import { readJson } from "../../formats/json";
+import { jobOptions, parseOptions } from "../../formats/options";
 import { packagePath } from "../../formats/paths";
 import type { JobOptions } from "../../formats/progress";
-import { type EncoderOptions, type EncoderSource, loadEncoder } from "./encoder";
+import { encoderSchema, type EncoderSource, loadEncoder } from "./encoder";
 import { MINILM } from "./minilm";
 import { ROBERTA } from "./roberta";
 
@@ -11,10 +12,11 @@ export const READERS = ["minilm", "roberta"] as const;
 export type ReaderName = (typeof READERS)[number];
 export const ENCODERS: Record<ReaderName, EncoderSource> = { minilm: MINILM, roberta: ROBERTA };
 
-export interface VadReaderOptions extends EncoderOptions {
+const optionsSchema = encoderSchema.extend({
   /** "minilm", the default, is small and quick. "roberta" is more accurate, and no dial was chosen with it. */
-  reader?: ReaderName;
-}
+  reader: z.enum(READERS).default("minilm"),
+});
+export type VadReaderOptions = z.input<typeof optionsSchema>;
 
 export interface VadScores {
   valence: number;
@@ -67,16 +69,10 @@ function readFitted(reader: ReaderName): z.infer<ReturnType<typeof fileSchema>> 
   throw new Error(`${path} does not suit this version of affect-lab (${keys.join(".")}: ${message}).`);
 }
 
-function checkChoice(name: string, value: string, known: readonly string[]): void {
-  if (!known.includes(value)) throw new UsageError(`${name} should be ${known.join(" or ")}, not "${value}"`);
-}
-
 /** Opens a VAD reader. The first call downloads its encoder: 90 MB for minilm, 500 MB for roberta. */
-export async function loadVadReader(options: VadReaderOptions = {}): Promise<VadReader> {
-  if (typeof options === "string") throw new UsageError(`Write loadVadReader({ reader: "${options}" }).`);
-  const { reader = "minilm", device = "cpu" } = options;
-  checkChoice("reader", reader, READERS);
-  checkChoice("device", device, ["cpu", "gpu"]);
+export async function loadVadReader(given?: VadReaderOptions): Promise<VadReader> {
+  if (typeof given === "string") throw new UsageError(`Write loadVadReader({ reader: "${given}" }).`);
+  const { reader, ...options } = parseOptions("loadVadReader", optionsSchema, given);
   const { info, weights, intercepts } = readFitted(reader);
   const { encode, close } = await loadEncoder(ENCODERS[reader], options);
 
@@ -89,8 +85,10 @@ export async function loadVadReader(options: VadReaderOptions = {}): Promise<Vad
 
   return {
     info,
-    read: (texts, job) => encode(texts, score, job),
-    embed: (texts, job) => encode(texts, (vector) => vector, job),
+    read: async (texts, job) =>
+      encode(texts, score, parseOptions("reader.read", z.strictObject(jobOptions), job)),
+    embed: async (texts, job) =>
+      encode(texts, (vector) => vector, parseOptions("reader.embed", z.strictObject(jobOptions), job)),
     close,
   };
 }

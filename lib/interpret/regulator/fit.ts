@@ -1,20 +1,22 @@
 /** Fits a regulator: a probe that tells the tone of the text so far, and the dial's effect on that tone. */
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import { groupBy } from "../../formats/values";
 import { CapabilityError, type Model } from "../../model/types";
 import { mean, pearson, sum } from "../../stats";
-import { type Dials, type Dimension, DIMENSIONS } from "../dials";
-import { checkChoice } from "../dials/fit";
+import type { Dials, Dimension } from "../dials";
 import { trainProbe } from "../probes";
 import { loadVadReader } from "../reader";
 import { pulledPrompts } from "./prompts";
 import { makeRegulator, type Regulator } from "./regulator";
-import { probeHook, type Request, type Sample, type SampleOptions, writeSamples } from "./samples";
+import { probeHook, requestSchema, type Sample, sampleSchema, writeSamples } from "./samples";
 
-export interface RegulatorOptions extends Partial<SampleOptions> {
+const optionsSchema = sampleSchema.partial().extend({
   /** What to fit on: a number of our prompts, 32 by default, or your own. Each is answered three times. */
-  prompts?: number | readonly (string | Request)[];
-}
+  prompts: z.union([z.int().positive(), z.array(z.union([z.string(), requestSchema])).readonly()]).optional(),
+});
+export type RegulatorOptions = z.input<typeof optionsSchema>;
 
 const LEVELS = [-7, 0, 7];
 const FEWEST_PROMPTS = 5;
@@ -71,15 +73,15 @@ export async function fitRegulator(
 export async function emotionRegulator(
   model: Model,
   dials: Dials<Dimension>,
-  options: RegulatorOptions = {},
+  fitting?: RegulatorOptions,
 ): Promise<Regulator> {
+  const options = parseOptions("emotionRegulator", optionsSchema, fitting);
   const { dimension = "valence", prompts = 32, onProgress, signal } = options;
   if (!model.info.capabilities.includes("internals")) {
     throw new CapabilityError("internals", `A regulator needs the internals of ${model.info.id}.`);
   }
   if (typeof dials?.at !== "function")
     throw new UsageError("Give the model's dials, as emotionDials makes them");
-  checkChoice("dimension", dimension, DIMENSIONS);
   const given = typeof prompts === "number" ? await pulledPrompts("fit", prompts) : prompts;
   const requests = given.map((one) => (typeof one === "string" ? { prompt: one } : one));
   const distinct = new Set(requests.map(({ prompt }) => prompt)).size;

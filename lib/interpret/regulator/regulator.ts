@@ -1,4 +1,6 @@
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import type { Addition, Controller, VectorReadOut } from "../../model/types";
 import type { Dimension } from "../dials";
 import { FULL_SCALE } from "../dials/dials";
@@ -17,16 +19,16 @@ export interface RegulatorData {
   slope: number;
 }
 
-export interface HoldOptions {
+const holdSchema = z.strictObject({
   /** About how many tokens it takes to make up for an error; 24 by default. Fewer is tighter and rougher. */
-  pace?: number;
+  pace: z.number().min(1).default(24),
   /** The dial's first level. By default, that which brings an average prompt to the target. */
-  start?: number;
-}
+  start: z.number().optional(),
+});
 
 export interface Regulator extends RegulatorData {
   /** For `control`: turns the dial, token by token, so that the reply's score comes near the target. */
-  hold(target: number, options?: HoldOptions): Controller;
+  hold(target: number, options?: z.input<typeof holdSchema>): Controller;
 }
 
 /** Text follows the dial with a lag of some tokens, so the integral alone would overshoot. */
@@ -36,13 +38,13 @@ export function makeRegulator(data: RegulatorData): Regulator {
   const { probe, steer, resting, slope } = data;
   return {
     ...data,
-    hold(target, { pace = 24, start } = {}) {
+    hold(target, options) {
+      const { pace, start } = parseOptions("regulator.hold", holdSchema, options);
       if (typeof target !== "number" || !(target >= 1 && target <= 5)) {
         throw new UsageError(
           `The target is a score of the VAD reader, from 1 to 5 with 3 neutral, not ${target}`,
         );
       }
-      if (!(pace >= 1)) throw new UsageError(`pace should be 1 token or more, not ${pace}`);
       const integral = 1 / (pace * slope);
       return {
         rule: "hold",

@@ -1,29 +1,34 @@
 /** Replies at fixed levels, with the reader's scores and the model's states, to fit a regulator on. */
-import { type JobOptions, mapWithProgress } from "../../formats/progress";
+import { z } from "zod";
+import { jobOptions } from "../../formats/options";
+import { mapWithProgress } from "../../formats/progress";
 import { range } from "../../formats/values";
-import type { Capture, GenerateOptions, Model } from "../../model/types";
+import { generateSchema } from "../../model/request-options";
+import type { Capture, Model } from "../../model/types";
 import { addScaled, rowOf } from "../../model/vectors";
 import { seedFrom } from "../../stats";
-import type { Dials, Dimension } from "../dials";
+import { type Dials, type Dimension, DIMENSIONS } from "../dials";
 import type { VadReader } from "../reader";
 
-export interface Request {
-  prompt: string;
-  prefill?: string;
+export const requestSchema = z.strictObject({
+  prompt: z.string(),
+  prefill: z.string().optional(),
   /** Requests that share one stay on one side of the probe's splits; the prompt by default. */
-  subject?: string;
+  subject: z.string().optional(),
   /** The part of the prefill that is scored with the reply; all of it by default. */
-  neutral?: { prefill?: string };
-}
+  neutral: z.strictObject({ prefill: z.string().optional() }).optional(),
+});
+export type Request = z.input<typeof requestSchema>;
 
-export interface SampleOptions
-  extends JobOptions, Pick<GenerateOptions, "maxTokens" | "temperature" | "seed"> {
+export const sampleSchema = generateSchema.pick({ maxTokens: true, temperature: true, seed: true }).extend({
   /** "valence" by default. */
-  dimension?: Dimension;
+  dimension: z.enum(DIMENSIONS).optional(),
   /** Where the probe reads. By default the middle block's output, or the dials' hook if that is lower. */
-  hook?: string;
-  reader: Pick<VadReader, "read">;
-}
+  hook: z.string().optional(),
+  reader: z.custom<Pick<VadReader, "read">>((value) => "read" in Object(value), "expected a VAD reader"),
+  ...jobOptions,
+});
+type SampleOptions = z.input<typeof sampleSchema>;
 
 /** Some of a reply: the reader's score, and its tokens' mean state. */
 interface Stretch {
@@ -75,7 +80,6 @@ export async function writeSamples<R extends Request & { level: number }>(
     signal,
   } = options;
   const hook = probeHook(model, dials, options.hook);
-  const common = { thinking: false, signal };
   const written = await mapWithProgress(
     requests,
     async ({ prompt, prefill = "", neutral = { prefill }, level }, index) => {
@@ -86,11 +90,11 @@ export async function writeSamples<R extends Request & { level: number }>(
         seed: seedFrom("regulator", seed, index),
         generationConfig: false,
       };
-      const { raw } = await model.generate(prompt, { ...common, ...decoding, prefill, steer });
+      const { raw } = await model.generate(prompt, { ...decoding, prefill, steer, signal });
       const opening = neutral.prefill ?? "";
       if (!raw.trim()) return [{ text: opening, state: undefined }];
       const read = { hooks: [hook], span: { text: raw.trim() }, prefill: prefill + raw };
-      return stretchesOf(await model.capture(prompt, { ...common, ...read }), hook, opening);
+      return stretchesOf(await model.capture(prompt, { ...read, signal }), hook, opening);
     },
     { task: "Fitting the regulator", unit: "replies", onProgress },
   );

@@ -9,7 +9,7 @@ export const [CONFIG, WEIGHTS] = ["cfg.json", "sae_weights.safetensors"];
 const MAX_CONFIG_BYTES = 10_000_000;
 
 const count = z.number().int().positive();
-export const oneOf = <const T extends readonly string[]>(...known: T) =>
+export const oneOf = <const T extends readonly string[]>(...known: T): z.ZodType<T[number]> =>
   z.enum(known, { error: ({ input }) => `${JSON.stringify(input)} is not one of ${known.join(", ")}` });
 const schema = z.object({
   architecture: oneOf("standard", "gated", "jumprelu", "topk", "abstopk").default("standard"),
