@@ -14,8 +14,8 @@ export interface Site {
   width: number;
   /** Set if the heads' results lie side by side here. */
   heads?: number;
-  /** As in `Architecture`. */
-  spiky?: boolean;
+  /** A longer state here is an attention sink. `measureSinks` sets it. */
+  sinkLength?: number;
 }
 
 const PLACES: Record<string, [stage: number, part: Site["part"]]> = {
@@ -40,7 +40,7 @@ export function siteOf(hook: string, model: Architecture): Site {
   }
   const [stage, part] = PLACES[place];
   const cut = Number(block) * STAGES_PER_BLOCK + stage;
-  if (stage !== 1) return { cut, part, width: model.width, spiky: model.spiky };
+  if (stage !== 1) return { cut, part, width: model.width };
   const { recurrent, attentionOut } = model.blocks[Number(block)];
   if (recurrent && part === "pattern") {
     throw new UsageError(
