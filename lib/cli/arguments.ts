@@ -1,4 +1,5 @@
 import { InvalidArgumentError } from "commander";
+import { secondsOf } from "../experiment/options";
 
 /** A parser for a flag's value that takes only numbers for which `valid` holds. */
 export function numberWhere(expected: string, valid: (value: number) => boolean): (text: string) => number {
@@ -7,6 +8,11 @@ export function numberWhere(expected: string, valid: (value: number) => boolean)
     if (!Number.isFinite(value) || !valid(value)) throw new InvalidArgumentError(`Give ${expected}.`);
     return value;
   };
+}
+
+export function durationArgument(text: string): string {
+  if (secondsOf(text) > 0) return text;
+  throw new InvalidArgumentError("Give a time such as 3h, 90m or 1h30m.");
 }
 
 export const countArgument = numberWhere(

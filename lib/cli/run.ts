@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { AnalyseOptions, Profile, Study } from "../experiment";
 import { messageOf, UsageError } from "../formats/errors";
 import { readJson } from "../formats/json";
-import { positiveArgument } from "./arguments";
+import { durationArgument, positiveArgument } from "./arguments";
 import { interruptible } from "./job";
 import { addModelOptions, type ModelFlags, trialsAtOnce, withModel } from "./model-options";
 import { describeDryRun, describeStudy } from "./summary";
@@ -13,6 +13,8 @@ interface Flags extends ModelFlags {
   config?: string;
   only?: string[];
   dryRun?: boolean;
+  untilDecided?: boolean;
+  budget?: string;
   retryFailed?: boolean;
   keepTrials?: boolean;
   regrade?: boolean;
@@ -52,9 +54,9 @@ async function studiesToRun(name: string, flags: Flags): Promise<[Study, Config 
 async function runCommand(name: string, flags: Flags, job: AnalyseOptions): Promise<void> {
   const { checkRequest, dryRun, runStudy } = await import("../experiment/index.js");
   const { checkQueueing, reportOn, studyOptions } = await import("../studies/run.js");
-  const { profile, out, only, retryFailed, keepTrials, regrade, queue, queueTimeout } = flags;
+  const { profile, out, only, retryFailed, keepTrials, regrade, queue, queueTimeout, untilDecided, budget } = flags;
   const studies = await studiesToRun(name, flags);
-  for (const [study, config] of studies) checkRequest(study, { profile, config, only, out });
+  for (const [study, config] of studies) checkRequest(study, { profile, config, only, out, untilDecided, budget });
   if (!flags.dryRun) await checkQueueing(studies[0][0], { ...job, queue, queueTimeout });
 
   const concurrency = trialsAtOnce(flags);
@@ -62,8 +64,9 @@ async function runCommand(name: string, flags: Flags, job: AnalyseOptions): Prom
   await withModel(flags, job, async (model) => {
     for (const [study, config] of studies) {
       const asked = { model, profile, out, config, only, retryFailed, keepTrials, regrade, concurrency };
-      const options = studyOptions(study, { ...job, ...asked, queue, queueTimeout });
+      const options = studyOptions(study, { ...job, ...asked, queue, queueTimeout, untilDecided, budget });
       if (flags.dryRun) {
+        if (untilDecided) await runStudy(study, options, true);
         console.log(describeDryRun(await dryRun(study, options)));
         continue;
       }
@@ -87,8 +90,10 @@ export function addRunCommand(program: Command): void {
     .option("--config <file>", "a JSON file of settings that override the profile")
     .option("--only <id>", "run just the trials of one table, figure or claim; may repeat", collect)
     .option("--dry-run", "print the trials, tokens and estimated time, and store nothing")
+    .option("--until-decided", "run just the open primary claims, until they are decided; a dry run stores a pilot")
+    .option("--budget <time>", "with --until-decided, start no trial after this long, such as 3h or 90m", durationArgument)
     .option("--retry-failed", "run again the trials that failed, or that a server could not serve")
-    .option("--keep-trials", "carry on although the code of the trial has changed")
+    .option("--keep-trials", "carry on although the study's code has changed")
     .option("--regrade", "grade the stored trials again")
     .option("--queue <url>", "have workers run the trials, through Redis or Valkey at redis://host:6379")
     .option(

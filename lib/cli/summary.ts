@@ -25,6 +25,13 @@ export function describeStudy({ name, manifest, answer, claims, notes }: StoredS
   return block(heading, [...(answer ? [answer] : []), ...claims.map(describeClaim), ...notes, ...hint]);
 }
 
+function describeNeed({ claim, done, planned, effect, items, seconds }: DryRun["claims"][number]): string {
+  if (!effect || !items) return `${claim.id}: ${verdictWord(claim)} on ${count(done)} items. ${claim.reason ?? ""}`.trim();
+  const short = items > planned ? ` The design has only ${count(planned)}.` : "";
+  const time = `${formatDuration(seconds ?? 0)} more`;
+  return `${claim.id}: about ${count(items)} items and ${time} to find an effect of ${rounded(effect)} four times in five, going by ${count(done)}.${short}`;
+}
+
 /** What a run would cost, for the terminal. */
 export function describeDryRun(estimate: DryRun): string {
   const { study, cells, items, trials, stored, notTestable, toRun, promptTokens, replyTokens } = estimate;
@@ -34,5 +41,6 @@ export function describeDryRun(estimate: DryRun): string {
     `Tokens: about ${count(promptTokens)} of prompts and ${count(replyTokens)} of replies`,
     `Estimated time: ${formatDuration(estimate.seconds)}`,
     ...estimate.basis,
+    ...estimate.claims.map(describeNeed),
   ]);
 }

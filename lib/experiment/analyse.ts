@@ -8,12 +8,10 @@ import { estimatorOn } from "./claims/estimate";
 import { tabulate } from "./claims/exhibits";
 import { judge, withoutControl } from "./claims/judge";
 import { disclosed, storedPlan } from "./claims/locked";
-import { levelAt } from "./claims/looks";
+import { itemsOf, levelAt } from "./claims/looks";
 import { contrastFigures, contrastTable } from "./claims/overview";
 import { claimsIn, type Stated } from "./claims/rows";
-import { trialsOf } from "./claims/terms";
 import { conditionsOf } from "./conditions";
-import { beforeRunning } from "./filter";
 import { FILES, readTrials, storeJson } from "./folder";
 import type { Held } from "./grade";
 import { faultOfSteering, steeringIn } from "./steering";
@@ -67,10 +65,9 @@ function levelOf({ looks, sizes }: Manifest, index: TrialIndex, claim: Stated, p
   const family = claim.primary ? primaries : 1;
   const [taken, size] = [looks?.[claim.id], sizes?.[claim.id]];
   if (!taken || !size) return correctedLevel(family);
-  let trials = 0;
-  for (const all = index.select(beforeRunning(trialsOf(claim))); !all.next().done;) trials++;
-  if (trials && !taken.includes(trials)) taken.push(trials);
-  return levelAt(family, taken, trials, size.trials);
+  const items = itemsOf(claim, (filter) => index.select(filter));
+  if (items > (taken.at(-1) ?? 0)) taken.push(items);
+  return levelAt(family, taken, items, size.items);
 }
 
 /** The declared claims with their verdicts, and the study's own tables, figures and claims. */

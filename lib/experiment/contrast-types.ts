@@ -80,7 +80,12 @@ export type Obstacle = string | { lacks: Lack["kind"]; reason: string };
 /** An interval that a claim works out for itself. Set `failuresCounted` if it allows for failed trials. */
 export type Computed = Interval & { n: number; failuresCounted?: boolean };
 
-export type ClaimContext<X = AnyContext> = X & { level: number };
+export type ClaimContext<X = AnyContext> = X & {
+  /** The coverage that the claim's interval must have. */
+  level: number;
+  /** Whether `compute` is to take off the arm in `net`. It is asked both ways, unless that arm has no trials. */
+  net: boolean;
+};
 
 export interface TableSpec extends Omit<Exhibit, "id"> {
   /** The contrast's by default. */

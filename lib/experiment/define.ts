@@ -1,4 +1,7 @@
+import { z } from "zod";
 import { UsageError } from "../formats/errors";
+import { callback, parseOptions } from "../formats/options";
+import { contrastSchema, filterSchema } from "./claims/schema";
 import type { Cell, Item, Study, StudyDefinition } from "./types";
 
 /** Refuses a name that could not be a file's name on every system. */
@@ -7,20 +10,35 @@ export function checkName(name: unknown, what: string): void {
   throw new UsageError(`${what} must be made of letters, digits, - and _, not ${JSON.stringify(name)}.`);
 }
 
-const FUNCTIONS = [
-  "design",
-  "prepare",
-  "trial",
-  "grade",
-  "grader",
-  "analyse",
-  "compare",
-  "tokensPerTrial",
-] as const;
-const MEMBERS = [
-  ...["name", "title", "description", "version", "settings", "profiles", "extendable", "gradingSettings"],
-  ...["contrasts", "outputs", ...FUNCTIONS],
-];
+const record = z.record(z.string(), z.unknown());
+const names = z.array(z.string());
+const isSchema = (value: unknown) => typeof (value as Study["settings"])?.parse === "function";
+
+/** `StudyDefinition` is generic in what its functions pass on, which no schema can say, so it is written apart. */
+const studySchema = z
+  .strictObject({
+    name: z.string(),
+    title: z.string(),
+    description: z.string(),
+    version: z.number(),
+    settings: z.custom(isSchema, "expected a schema, such as z.object({ items: z.int().default(20) })"),
+    profiles: z.strictObject({ quick: record, reference: record, paper: record }).partial(),
+    extendable: names,
+    gradingSettings: names,
+    design: callback(),
+    prepare: callback(),
+    trial: callback(),
+    grade: callback(),
+    grader: callback(),
+    contrasts: z.union([z.array(contrastSchema), callback()]),
+    analyse: callback(),
+    compare: callback(),
+    outputs: z.union([z.record(z.string(), filterSchema), callback()]),
+    quoted: z.union([names, callback()]),
+    tokensPerTrial: callback(),
+  } satisfies Record<keyof Study, z.ZodType>)
+  .partial()
+  .required({ design: true, trial: true });
 
 /** Checks a study's shape, and lets TypeScript infer the types of its settings, items, results and grades. */
 export function defineStudy<
@@ -37,16 +55,7 @@ export function defineStudy<
 
 /** A study's file is loaded without a type check, so its mistakes are caught here. */
 export function checkStudy(study: Study): void {
-  checkName(study?.name, "A study's name");
-  const refuse = (why: string) => new UsageError(`The study ${study.name} ${why}.`);
-  const unknown = Object.keys(study).filter((key) => !MEMBERS.includes(key));
-  if (unknown.length) throw refuse(`has unknown ${unknown.join(", ")}; a study has ${MEMBERS.join(", ")}`);
-  for (const key of FUNCTIONS) {
-    const optional = key !== "design" && key !== "trial" && study[key] === undefined;
-    if (!optional && typeof study[key] !== "function") throw refuse(`needs a function as its ${key}`);
-  }
-  if (study.grade && study.grader) throw refuse("has both grade and grader; keep one");
-  if (study.settings && typeof study.settings.parse !== "function") {
-    throw refuse("needs a schema as its settings, such as z.object({ items: z.int().default(20) })");
-  }
+  parseOptions(typeof study?.name === "string" ? `the study ${study.name}` : "a study", studySchema, study);
+  checkName(study.name, "A study's name");
+  if (study.grade && study.grader) throw new UsageError(`The study ${study.name} has both grade and grader; keep one.`);
 }

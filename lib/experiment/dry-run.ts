@@ -1,6 +1,7 @@
 /** What a run would cost. Nothing is stored or fitted, and nothing is sent to a server. */
+import { type ClaimNeed, needsOf } from "./claims/needs";
 import { DEFAULT_CONCURRENCY, type StudyOptions } from "./options";
-import { rehearse } from "./rehearse";
+import { estimateTokens } from "./estimate-tokens";
 import { type Request, type Standing, readRequest, readStanding } from "./resume";
 import type { Study, Usage } from "./types";
 
@@ -21,6 +22,8 @@ export interface DryRun extends Usage {
   seconds: number;
   /** How the tokens and the time were estimated, and what they leave out. */
   basis: string[];
+  /** Empty until some trials have been run and analysed. */
+  claims: ClaimNeed[];
 }
 
 /** Tokens a second of a local model, from two short batches. */
@@ -64,7 +67,7 @@ async function tokensPerTrial(request: Request, standing: Standing): Promise<[Us
     const mean = { promptTokens: meanOf("promptTokens"), replyTokens: meanOf("replyTokens") };
     return [mean, "Tokens are the study's own guess."];
   }
-  const counted = await rehearse(request, standing);
+  const counted = await estimateTokens(request, standing);
   if (!counted) return [FALLBACK, "Tokens are a guess of one short exchange for each trial."];
   return [counted, "Tokens assume four characters a token and that every reply runs to its limit."];
 }
@@ -97,6 +100,7 @@ export async function dryRun(study: Study, options: StudyOptions): Promise<DryRu
     stored: found.selected - found.pending.length,
     notTestable: found.pending.length - toRun,
     toRun,
+    claims: needsOf(request, found),
   };
   if (!toRun) return { ...counts, promptTokens: 0, replyTokens: 0, seconds: 0, basis: [] };
   const [each, tokenBasis] = await tokensPerTrial(request, standing);

@@ -1,5 +1,5 @@
 /** A finished run, compressed and without its items, for committing or sharing. */
-import { createWriteStream, cpSync, existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { createWriteStream, cpSync, existsSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
@@ -9,30 +9,32 @@ import { UsageError } from "../formats/errors";
 import { isRecord } from "../formats/values";
 import { storeAnalysis } from "./analysis-file";
 import { artefactPath, checkedArtefact, LITTER } from "./artefacts";
+import { matches } from "./filter";
 import { FILES, readManifest, readRun, readTrials, storeJson } from "./folder";
-import type { Held } from "./grade";
+import { grade, type Held } from "./grade";
 import { readLines } from "./lines";
+import { dropField, textsOf, withoutQuotes } from "./redact";
 import { gradeHash } from "./source";
-import type { StoredStudy, Trial } from "./types";
+import type { Item, Quoted, StoredStudy, Trial } from "./types";
 
 export interface ExportOptions {
   /** Artefacts to leave out, by name. */
   omit?: readonly string[];
   /** Fields to leave out of every trial's result. */
   drop?: readonly string[];
-  /** What else transcripts show, to keep where it quotes no data set: "items", and "shared" beginnings. */
+  /** What may hold other people's text and is to be kept all the same: "items", "shared" prefixes, "quoted" fields. */
   keep?: readonly string[];
 }
 
-const KEEPABLE: Record<string, string> = { items: FILES.items, shared: FILES.shared };
+const KEEPABLE = ["items", "shared", "quoted"] as const;
 
 /** The byte of a gzip header that names the system, and its value for "unknown" (RFC 1952). */
 const GZIP_SYSTEM = { offset: 9, unknown: 255 };
 
-async function pack(from: string, to: string, drop: readonly string[]): Promise<void> {
+async function pack(from: string, to: string, edit?: (trial: Trial) => void): Promise<void> {
   async function* lines(): AsyncGenerator<string> {
     for await (const record of readLines<Trial>(from)) {
-      if (isRecord(record.result)) for (const field of drop) delete record.result[field];
+      edit?.(record);
       yield `${JSON.stringify(record)}\n`;
     }
   }
@@ -41,12 +43,33 @@ async function pack(from: string, to: string, drop: readonly string[]): Promise<
   await file.write(Uint8Array.of(GZIP_SYSTEM.unknown), 0, 1, GZIP_SYSTEM.offset).finally(() => file.close());
 }
 
+/** Takes other people's text out of a trial, and enters in `dropped` each field that it has removed. */
+async function editorFor({ folder, manifest }: StoredStudy, { drop, keep }: Required<ExportOptions>, dropped: Set<string>): Promise<(trial: Trial) => void> {
+  const fields: Quoted[] = keep.includes("quoted") ? [...drop] : [...drop, "quoted", ...(manifest.quoted ?? [])];
+  const texts = new Map<string, string[]>();
+  if (!manifest.quoted && !keep.includes("quoted") && !keep.includes("items")) {
+    for await (const item of readLines<Item>(join(folder, FILES.items))) texts.set(item.id, textsOf(item));
+  }
+  return (trial) => {
+    for (const field of fields) {
+      const { path, where } = typeof field === "string" ? { path: field, where: {} } : field;
+      if (matches(trial, where) && dropField(trial.result, path.replaceAll("[]", "").split("."))) dropped.add(path);
+    }
+    const own = texts.get(trial.item) ?? [];
+    if (own.length) Object.assign(trial, withoutQuotes({ result: trial.result, error: trial.error }, own));
+  };
+}
+
 async function copyStudy(study: StoredStudy, to: string, options: Required<ExportOptions>): Promise<void> {
   const { folder, manifest } = study;
   const filter = (path: string) => !LITTER.test(path.split(sep).join("/"));
   const copy = (from: string, target: string) => cpSync(from, target, { recursive: true, filter });
-  for (const name of [FILES.trials, FILES.grades, ...options.keep.map((kept) => KEEPABLE[kept])]) {
-    if (existsSync(join(folder, name))) await pack(join(folder, name), join(to, `${name}.gz`), options.drop);
+  const dropped = new Set(options.drop);
+  const edit = await editorFor(study, options, dropped);
+  const kept = (["items", "shared"] as const).filter((name) => options.keep.includes(name));
+  for (const name of [FILES.trials, FILES.grades, ...kept.map((name) => FILES[name])]) {
+    if (!existsSync(join(folder, name))) continue;
+    await pack(join(folder, name), join(to, `${name}.gz`), name === FILES.trials ? edit : undefined);
   }
   const names = Object.keys(manifest.artefacts);
   const omitted = names.filter((name) => options.omit.includes(name));
@@ -58,7 +81,10 @@ async function copyStudy(study: StoredStudy, to: string, options: Required<Expor
   }
   if (existsSync(join(folder, FILES.amendments)))
     copy(join(folder, FILES.amendments), join(to, FILES.amendments));
-  storeJson(join(to, FILES.manifest), { ...manifest, exported: { omitted, dropped: options.drop } });
+  // A server's address is its owner's business.
+  const { fingerprint } = manifest.model;
+  const model = { ...manifest.model, fingerprint: fingerprint && { ...fingerprint, server: undefined } };
+  storeJson(join(to, FILES.manifest), { ...manifest, model, exported: { omitted, dropped: [...dropped].sort() } });
   storeAnalysis(to, study);
 }
 
@@ -81,7 +107,7 @@ async function checkNames(
   };
   check("artefact", omit, artefacts);
   check("result field", drop, fields);
-  check("part to keep named", keep, new Set(Object.keys(KEEPABLE)));
+  check("part to keep named", keep, new Set(KEEPABLE));
 }
 
 function checkEnds({ folder, manifest }: StoredStudy, target: string): void {
@@ -114,10 +140,23 @@ export async function exportRun(
   return targets;
 }
 
-/** Stands in for grading, for which an export lacks the items: its trials and grades must all be there. */
-export async function checkExport({ study, folder, manifest, options }: Held): Promise<void> {
-  if (options.regrade)
-    throw new UsageError(`${folder} is an export, which lacks the items that grading needs.`);
+async function regradeExport(held: Held): Promise<void> {
+  const { folder, manifest } = held;
+  if (!existsSync(join(folder, `${FILES.items}.gz`)) || manifest.exported?.dropped.length) {
+    throw new UsageError(`${folder} is an export, which lacks the items or the text that grading needs.`);
+  }
+  await grade(held);
+  const path = join(folder, FILES.grades);
+  if (!existsSync(path)) return;
+  await pack(path, `${path}.draft`);
+  renameSync(`${path}.draft`, `${path}.gz`);
+  rmSync(path);
+}
+
+/** An export keeps its grades unless asked, and its trials and grades must all be there. */
+export async function gradeExport(held: Held): Promise<void> {
+  const { study, folder, manifest, options } = held;
+  if (options.regrade) await regradeExport(held);
   const { ok, failed, notTestable } = manifest.counts;
   let whole = 0;
   for await (const { status, grade, gradeError } of readTrials(folder)) {

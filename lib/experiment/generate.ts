@@ -5,27 +5,31 @@ import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "../formats/errors";
 import { checkedArtefact, fitArtefact } from "./artefacts";
-import { COUNTED_AS, FILES, storeJson } from "./folder";
+import { ControlWatch } from "./control-watch";
+import { COUNTED_AS, FILES, readTrials, storeJson } from "./folder";
 import { LineFile, StorageError } from "./line-file";
 import { readLines } from "./lines";
 import type { Lock } from "./lock";
 import { DEFAULT_CONCURRENCY } from "./options";
+import type { PlannedTrial } from "./plan";
 import type { Request, Standing } from "./resume";
-import { WatchedModel } from "./sampling";
-import { Beginnings } from "./shared";
+import { addSampling, WatchedModel } from "./sampling";
+import { SharedPrefixes } from "./shared-prefixes";
 import { runTrial } from "./trial";
-import type { Cell, Manifest, PrepareContext, Trial } from "./types";
+import type { Cell, Decoded, Manifest, PrepareContext, Trial } from "./types";
 import { firstFew, unlessStuck, untilAborted } from "./watch";
 
 /** A start that holds its folder. */
 export interface Writer extends Request, Standing {
   lock: Lock;
   manifest: Manifest;
+  controls: ControlWatch;
 }
 
 /** Rewrites the trials without the failures that are about to run again, so that ids stay unique. */
-async function dropFailures({ folder, pending, manifest }: Writer): Promise<void> {
-  const again = new Set(pending.map(({ id }) => id));
+async function dropFailures({ folder, pending, manifest, stored }: Writer): Promise<void> {
+  const again = new Set(pending.map(({ id }) => id).filter((id) => stored.has(id)));
+  if (!again.size) return;
   const path = join(folder, FILES.trials);
   const draft = `${path}.draft`;
   const dropped: Trial["status"][] = [];
@@ -42,16 +46,21 @@ async function dropFailures({ folder, pending, manifest }: Writer): Promise<void
     }
     renameSync(draft, path);
     for (const status of dropped) manifest.counts[COUNTED_AS[status]]--;
+    for (const id of again) stored.delete(id);
   } catch (error) {
     rmSync(draft, { force: true });
     throw new StorageError(path, error);
   }
 }
 
-async function prepare(
-  { study, options, folder, settings, manifest }: Writer,
-  cells: Cell[],
-): Promise<unknown> {
+const cellsOf = (trials: readonly PlannedTrial[]): Cell[] => [
+  ...new Set(trials.filter(({ lacks }) => !lacks).map(({ cell }) => cell)),
+];
+
+/** What the study prepares for these trials. */
+export async function prepare(writer: Writer, trials: readonly PlannedTrial[]): Promise<unknown> {
+  const { study, options, folder, settings, manifest } = writer;
+  const cells = cellsOf(trials);
   if (!study.prepare || !cells.length) return undefined;
   const folders = new Map<string, Promise<string>>();
   const obtain: PrepareContext<unknown>["artefact"] = async (name, fit) => {
@@ -76,14 +85,13 @@ async function prepare(
   );
 }
 
-/** Prepares, then runs the pending trials and stores each as it ends. It keeps `manifest.counts` true. */
-export async function generate(writer: Writer): Promise<void> {
-  const { study, options, folder, pending, selected, lock, manifest } = writer;
+/** Runs the pending trials and stores each as it ends. It keeps `manifest.counts` and `stored` true. */
+async function runPending(writer: Writer, prepared: unknown, deadline: number): Promise<void> {
+  const { study, options, folder, plan, pending, selected, lock, manifest } = writer;
   const runnable = pending.filter(({ lacks }) => !lacks);
-  const cells = [...new Set(runnable.map(({ cell }) => cell))];
-  const prepared = await prepare(writer, cells);
+  const cells = cellsOf(runnable);
   options.signal?.throwIfAborted();
-  if (writer.retry) await dropFailures(writer);
+  await dropFailures(writer);
 
   const stop = new AbortController();
   const signal = options.signal ? AbortSignal.any([options.signal, stop.signal]) : stop.signal;
@@ -93,8 +101,8 @@ export async function generate(writer: Writer): Promise<void> {
     signal.throwIfAborted();
     lock.check();
   };
-  const beginnings = await Beginnings.open(join(folder, FILES.shared), beforeWrite);
-  const stage = { ...writer, watched: new WatchedModel(options.model, signal), prepared, beginnings };
+  const prefixes = await SharedPrefixes.open(join(folder, FILES.shared), beforeWrite);
+  const stage = { ...writer, watched: new WatchedModel(options.model, signal), prepared, prefixes };
   const file = new LineFile(join(folder, FILES.trials));
   const warn = firstFew(options.onWarning);
   const startedAt = performance.now();
@@ -102,9 +110,12 @@ export async function generate(writer: Writer): Promise<void> {
   const report = () =>
     options.onProgress?.({ task: `Running ${study.name}`, done, total: selected, unit: "trials" });
 
-  function store(trial: Trial): void {
+  function store(trial: Trial, sampling: readonly Decoded[]): void {
     beforeWrite();
     file.append(trial);
+    writer.stored.set(trial.id, trial.status);
+    if (sampling.length) addSampling((manifest.sampling ??= []), sampling);
+    if (trial.status === "ok") writer.controls.saw(plan.trials.get(trial.id)!.cell, trial.steering);
     manifest.counts[COUNTED_AS[trial.status]]++;
     if (trial.status !== "not-testable") manifest.timing.trials++;
     if (trial.status === "failed") warn(`A trial on item ${trial.item} failed`, messageOf(trial.error));
@@ -115,9 +126,9 @@ export async function generate(writer: Writer): Promise<void> {
   // It takes no worker to record that a trial is not testable.
   const local = options.queue === undefined ? pending : pending.filter(({ lacks }) => lacks);
   async function work(): Promise<void> {
-    while (next < local.length) {
+    while (next < local.length && (performance.now() < deadline || local[next].item === local[next - 1]?.item)) {
       signal.throwIfAborted();
-      store(await runTrial(stage, local[next++]));
+      store(await runTrial(stage, local[next++]), stage.watched.sampling);
       // Trials that never wait would otherwise keep Ctrl-C from being heard.
       await nextTurn();
     }
@@ -131,12 +142,40 @@ export async function generate(writer: Writer): Promise<void> {
     signal.throwIfAborted();
     if (options.queue !== undefined && runnable.length) {
       const { runOnQueue } = await import("./queue/index.js");
-      await runOnQueue(options.queue, { writer, trials: runnable, cells, beginnings, store, signal });
+      await runOnQueue(options.queue, { writer, trials: runnable, cells, prefixes, store, signal });
     }
   } finally {
     stop.abort();
     manifest.timing.seconds += (performance.now() - startedAt) / 1000;
     file.close();
-    beginnings.close();
+    prefixes.close();
   }
+}
+
+async function refuseIfAllFailed({ study, folder, manifest }: Writer): Promise<void> {
+  if (manifest.counts.ok || !manifest.counts.failed) return;
+  for await (const { error } of readTrials(folder, { status: "failed" })) {
+    throw new Error(`Every trial of ${study.name} failed, and the next run will try them again: ${error}`);
+  }
+}
+
+/** Runs the pending trials, but begins no item after `deadline`, and stores the manifest however that ends. */
+export async function generate(writer: Writer, prepared: unknown, deadline = Infinity): Promise<void> {
+  const save = () => {
+    writer.lock.check();
+    storeJson(join(writer.folder, FILES.manifest), Object.assign(writer.manifest, { analysed: false }));
+  };
+  save();
+  try {
+    await runPending(writer, prepared, deadline);
+  } catch (error) {
+    try {
+      save();
+    } catch {
+      // The first error is the one to tell, and the next start counts the trials again.
+    }
+    throw error;
+  }
+  save();
+  await refuseIfAllFailed(writer);
 }

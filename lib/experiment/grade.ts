@@ -8,6 +8,7 @@ import { readLines } from "./lines";
 import type { Lock } from "./lock";
 import type { AnalyseOptions } from "./options";
 import { plain } from "./plain";
+import { isOutage } from "./sampling";
 import { gradeHash } from "./source";
 import type { Answer, Cell, Grader, Item, Manifest, Study, Trial } from "./types";
 import { firstFew, unlessStuck, untilAborted } from "./watch";
@@ -62,6 +63,7 @@ async function outcomeOf(grade: () => unknown, { result }: AnyAnswer): Promise<O
     if (isRecord(value)) return { grade: value };
     return { error: `A grade must be an object, such as { correct: true }, not ${JSON.stringify(value)}.` };
   } catch (error) {
+    if (isOutage(error)) throw error;
     return { error: messageOf(error) };
   }
 }
@@ -72,6 +74,7 @@ async function gradeBatch(grader: Grader<AnyAnswer, unknown>, answers: AnyAnswer
   try {
     grades = await unlessStuck(grader.grade(answers), "The grader");
   } catch (error) {
+    if (isOutage(error)) throw error;
     if (answers.length === 1) return [{ error: messageOf(error) }];
     const outcomes = (await Promise.all(answers.map((answer) => gradeBatch(grader, [answer])))).flat();
     if (answers.length < OUTAGE || outcomes.some(({ grade }) => grade)) return outcomes;

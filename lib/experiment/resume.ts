@@ -11,10 +11,10 @@ import { COUNTED_AS, FILES, readManifest, studyFolders } from "./folder";
 import { readLines } from "./lines";
 import type { StudyOptions } from "./options";
 import { chosenOutputs, outputsOf } from "./outputs";
-import { type Difference, describeDifferences, differences } from "./plain";
+import { type Difference, describeDifferences, differences, plain } from "./plain";
 import { type Plan, type PlannedTrial, planTrials } from "./plan";
 import { resolveSettings, withNewDefaults } from "./settings";
-import { trialHash } from "./source";
+import { isBuiltIn, trialCodeOf } from "./source";
 import type { Item, Manifest, Study, Trial, Usage } from "./types";
 
 /** What a start has been asked to do. */
@@ -37,8 +37,10 @@ export interface Standing {
   usage: Usage;
   /** The claims none of whose trials has given a result. */
   unseen: Stated[];
-  /** Whether some pending trials are stored without a result, and must be dropped first. */
-  retry: boolean;
+  /** The status of each stored trial, by id. */
+  stored: Map<string, Trial["status"]>;
+  /** The items that stored trials and prefixes were run on. */
+  used: Set<string>;
   /** The number of trials asked for, stored or not. */
   selected: number;
   pending: PlannedTrial[];
@@ -81,12 +83,43 @@ function refuse(folder: string, why: string): UsageError {
 
 function modelChanges(before: ModelInfo, after: ModelInfo): Difference[] {
   const identity = ({ id, revision, precision, device }: ModelInfo) => ({ id, revision, precision, device });
-  return differences(identity(before), identity(after), "model");
+  // An older run, or a server that has not been asked yet, has less to compare.
+  const marks = differences(before.fingerprint ?? {}, after.fingerprint ?? {}, "model");
+  const isKnown = (mark: Difference) => mark.path === "model.body" ? before.fingerprint && after.fingerprint : mark.before !== undefined && mark.after !== undefined;
+  return [...differences(identity(before), identity(after), "model"), ...marks.filter(isKnown)];
 }
 
 /** The changed settings that `keys`, or the settings nested in them, do not cover. */
 function changesOutside(changes: Difference[], keys: readonly string[]): Difference[] {
   return changes.filter(({ path }) => !keys.some((key) => path === key || path.startsWith(`${key}.`)));
+}
+
+/** Stored settings, without those that one of our own studies has lost since. */
+function settingsLeft(study: Study, stored: Manifest["settings"]): Manifest["settings"] {
+  try {
+    return isBuiltIn(study) ? plain(study.settings?.parse(stored), "The settings") : stored;
+  } catch {
+    return stored;
+  }
+}
+
+/** A stored trial that the design no longer has. Our own studies may have dropped conditions since it was run. */
+async function strayOf({ study, options }: Request, previous: Manifest, strays: PlannedTrial[]): Promise<PlannedTrial | undefined> {
+  if (!strays.length || !isBuiltIn(study)) return strays[0];
+  const before = await planTrials(study, previous.settings, options.model.info);
+  return strays.find(({ id }) => before.trials.has(id));
+}
+
+/** What a stored hash does not cover, as in a folder from an older release, cannot be compared. */
+function checkSameCode({ study, folder }: Request, { code }: Manifest): void {
+  const now = trialCodeOf(study);
+  const names = { trial: "The code of the trial", prepare: "The code of prepare", imports: "A file that the study imports" };
+  for (const [key, name] of Object.entries(names) as [keyof typeof names, string][]) {
+    if (code[key] === undefined || now[key] === undefined || code[key] === now[key]) continue;
+    throw new UsageError(
+      `${name} has changed since ${folder} was run. Use another folder (--out), or add --keep-trials if the stored trials still stand.`,
+    );
+  }
 }
 
 function checkSameRun({ study, options, folder, settings }: Request, previous: Manifest): void {
@@ -119,12 +152,12 @@ function checkOneModel(study: Study, options: StudyOptions): void {
 export async function readStanding(request: Request): Promise<Standing> {
   const { study, options, folder, settings, plan, chosen } = request;
   const manifest = readManifest(folder);
-  if (manifest) manifest.settings = withNewDefaults(study, manifest.settings);
+  if (manifest) manifest.settings = settingsLeft(study, withNewDefaults(study, manifest.settings));
   const counts = { ok: 0, failed: 0, notTestable: 0 };
   const usage = { promptTokens: 0, replyTokens: 0 };
   const stored = new Map<string, Trial["status"]>();
   const used = new Set<string>();
-  let stray: Trial | undefined;
+  const strays: PlannedTrial[] = [];
   for await (const trial of readLines<Trial>(join(folder, FILES.trials))) {
     if (!manifest) throw new UsageError(`${folder} has trials but no ${FILES.manifest}. Use another folder.`);
     if (stored.has(trial.id))
@@ -134,7 +167,7 @@ export async function readStanding(request: Request): Promise<Standing> {
     counts[COUNTED_AS[trial.status]]++;
     usage.promptTokens += trial.usage.promptTokens;
     usage.replyTokens += trial.usage.replyTokens;
-    if (!plan.trials.has(trial.id)) stray ??= trial;
+    if (!plan.trials.has(trial.id)) strays.push({ id: trial.id, item: trial.item, cell: trial.cell, repeat: trial.repeat });
   }
   for await (const { item } of readLines<{ id: string; item: string }>(join(folder, FILES.shared)))
     used.add(item);
@@ -142,6 +175,7 @@ export async function readStanding(request: Request): Promise<Standing> {
   const previous = used.size || Object.keys(manifest?.artefacts ?? {}).length ? manifest : undefined;
   if (previous) {
     checkSameRun(request, previous);
+    const stray = await strayOf(request, previous, strays);
     if (stray) {
       const example = `item ${stray.item}, cell ${JSON.stringify(stray.cell)}, repeat ${stray.repeat}`;
       const changes = describeDifferences(differences(previous.settings, settings));
@@ -151,12 +185,7 @@ export async function readStanding(request: Request): Promise<Standing> {
       );
     }
     await checkSameItems(request, used);
-    if (counts.ok && previous.code.trial !== trialHash(study) && !options.keepTrials) {
-      throw new UsageError(
-        `The code of the trial has changed since ${folder} was run. Use another folder (--out), ` +
-          "or add --keep-trials if the stored trials still stand.",
-      );
-    }
+    if (counts.ok && !options.keepTrials) checkSameCode(request, previous);
   }
 
   // Trying until a trial succeeds would bias the results, so it takes asking. With no results it cannot.
@@ -174,9 +203,8 @@ export async function readStanding(request: Request): Promise<Standing> {
   const isLeft = (trial: PlannedTrial) => !stored.has(trial.id) && !isChosen(trial);
   const skipped = chosen.length ? [...outputs].filter(([, filter]) => plan.select(filter).some(isLeft)) : [];
   const [selected, pending] = [all.filter(isChosen).length, open.filter(isChosen)];
-  const retry = pending.some(({ id }) => stored.has(id));
   const unseen = request.claims.filter(
     (claim) => !plan.select(beforeRunning(trialsOf(claim))).some(({ id }) => stored.get(id) === "ok"),
   );
-  return { previous, counts, usage, unseen, retry, selected, pending, skipped: skipped.map(([id]) => id) };
+  return { previous, counts, usage, unseen, stored, used, selected, pending, skipped: skipped.map(([id]) => id) };
 }

@@ -4,27 +4,32 @@ import { hashValue } from "../formats/hash";
 import { readJson } from "../formats/json";
 import { packagePath } from "../formats/paths";
 import { analyse } from "./analyse";
+import { claimsOf } from "./claims/declared";
+import { itemsOf } from "./claims/looks";
 import { lockedPlan, storedPlan } from "./claims/locked";
 import { trialsOf } from "./claims/terms";
+import { ControlWatch } from "./control-watch";
 import { checkStudy } from "./define";
-import { checkExport } from "./export";
+import { gradeExport } from "./export";
 import { beforeRunning } from "./filter";
-import { countTrials, FILES, FORMAT, readManifest, readStudy, readTrials, store, storeJson } from "./folder";
-import { generate, type Writer } from "./generate";
+import { countTrials, FILES, FORMAT, readManifest, readStudy, store, storeJson } from "./folder";
+import { generate, prepare } from "./generate";
 import { grade } from "./grade";
+import { readLines } from "./lines";
 import { lockFolder } from "./lock";
 import type { AnalyseOptions, StudyOptions } from "./options";
 import { chosenOutputs } from "./outputs";
 import { checkRunFolder, readRequest, readStanding, type Request, type Standing } from "./resume";
 import { resolveSettings, withNewDefaults } from "./settings";
-import { sourceOf, trialHash } from "./source";
-import type { Manifest, StoredStudy, Study } from "./types";
+import { sourceOf, trialCodeOf } from "./source";
+import type { Item, Manifest, StoredStudy, Study } from "./types";
+import { primariesOf, runUntilDecided } from "./until-decided";
 
 function sizesOf({ claims, plan }: Request): Manifest["sizes"] {
   return Object.fromEntries(
     claims.map((claim) => {
-      const trials = plan.select(beforeRunning(trialsOf(claim)));
-      return [claim.id, { items: new Set(trials.map(({ item }) => item)).size, trials: trials.length }];
+      const trials = plan.select(beforeRunning(trialsOf(claim))).length;
+      return [claim.id, { items: itemsOf(claim, plan.select), trials }];
     }),
   );
 }
@@ -49,7 +54,9 @@ function manifestFor(request: Request, standing: Standing): Manifest {
     sizes,
     looks: previous?.looks,
     artefacts: previous?.artefacts ?? {},
-    code: { trial: trialHash(study), file: sourceOf(study)?.hash, grade: previous?.code.grade },
+    code: { ...trialCodeOf(study), grade: previous?.code.grade },
+    sampling: previous?.sampling,
+    quoted: typeof study.quoted === "function" ? study.quoted(settings) : study.quoted,
     counts: { ...counts },
     analysed: false,
     skipped,
@@ -58,49 +65,36 @@ function manifestFor(request: Request, standing: Standing): Manifest {
   };
 }
 
-async function generateAndCount(writer: Writer): Promise<void> {
-  const save = () => {
-    writer.lock.check();
-    storeJson(join(writer.folder, FILES.manifest), writer.manifest);
-  };
-  try {
-    await generate(writer);
-  } catch (error) {
-    try {
-      save();
-    } catch {
-      // The first error is the one to tell, and the next start counts the trials again.
-    }
-    throw error;
-  }
-  save();
-}
-
-async function refuseIfAllFailed({ study, folder, manifest }: Writer): Promise<void> {
-  if (manifest.counts.ok || !manifest.counts.failed) return;
-  for await (const { error } of readTrials(folder, { status: "failed" })) {
-    throw new Error(`Every trial of ${study.name} failed, and the next run will try them again: ${error}`);
-  }
+/** The design's items, and any others that stored trials were run on. */
+async function storeItems({ folder, plan }: Request, { used }: Standing): Promise<void> {
+  const path = join(folder, FILES.items);
+  const items = [...plan.items.values()];
+  for await (const item of readLines<Item>(path)) if (used.has(item.id) && !plan.items.has(item.id)) items.push(item);
+  store(path, items.map((item) => `${JSON.stringify(item)}\n`).join(""));
 }
 
 /** Refuses what is wrong whatever the model, so that a slip is not found only after a download. */
 export function checkRequest(
   study: Study,
-  options: Partial<Pick<StudyOptions, "profile" | "config" | "only" | "out">>,
+  options: Partial<Omit<StudyOptions, "model">>,
 ): void {
   checkStudy(study);
   if (options.out) checkRunFolder(options.out);
-  chosenOutputs(study, resolveSettings(study, options.profile, options.config), options.only);
+  const settings = resolveSettings(study, options.profile, options.config);
+  const chosen = chosenOutputs(study, settings, options.only);
+  if (options.untilDecided) primariesOf(study.name, claimsOf(study, settings), chosen);
+  else if (options.budget) throw new UsageError("A budget is for a run that goes on until decided (--until-decided).");
 }
 
 /**
  * Runs the trials that the folder lacks, grades them and stores the analysis. After a stop of any kind, the
- * same call carries on. An abort rejects with the signal's reason.
+ * same call carries on. An abort rejects with the signal's reason. A pilot runs a few items of each primary claim.
  */
-export async function runStudy(study: Study, options: StudyOptions): Promise<StoredStudy> {
+export async function runStudy(study: Study, options: StudyOptions, isPilot = false): Promise<StoredStudy> {
   options.signal?.throwIfAborted();
+  await options.model?.connect?.(options.signal);
   const request = await readRequest(study, options);
-  const { folder, plan } = request;
+  const { folder } = request;
   const lock = await lockFolder(folder);
   try {
     const standing = await readStanding(request);
@@ -110,15 +104,14 @@ export async function runStudy(study: Study, options: StudyOptions): Promise<Sto
       options.onWarning?.(`${manifest.source} has changed, and the stored trials are kept. ${advice}`);
     }
     storeJson(join(folder, FILES.manifest), manifest);
-    store(
-      join(folder, FILES.items),
-      [...plan.items.values()].map((item) => `${JSON.stringify(item)}\n`).join(""),
-    );
-    const writer = { ...request, ...standing, lock, manifest };
-    if (standing.pending.length) await generateAndCount(writer);
-    await refuseIfAllFailed(writer);
-    await grade(writer);
-    await analyse(writer);
+    await storeItems(request, standing);
+    const writer = { ...request, ...standing, lock, manifest, controls: new ControlWatch(request, options.onWarning) };
+    if (options.untilDecided) await runUntilDecided(writer, isPilot);
+    else {
+      if (standing.pending.length) await generate(writer, await prepare(writer, standing.pending));
+      await grade(writer);
+      await analyse(writer);
+    }
     return readStudy(folder);
   } finally {
     lock.release();
@@ -144,7 +137,7 @@ export async function analyseStudy(
     const manifest = readManifest(folder) as Manifest;
     manifest.settings = withNewDefaults(study, manifest.settings);
     const held = { study, folder, manifest, lock, options };
-    if (manifest.exported) await checkExport(held);
+    if (manifest.exported) await gradeExport(held);
     else {
       manifest.counts = countTrials(folder);
       await grade(held);

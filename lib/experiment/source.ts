@@ -6,7 +6,7 @@ import { messageOf, UsageError } from "../formats/errors";
 import { hashValue } from "../formats/hash";
 import { checkStudy } from "./define";
 import { valueAt } from "./filter";
-import type { Study } from "./types";
+import type { Manifest, Study } from "./types";
 
 /** The file that a study was loaded from. */
 export interface Source {
@@ -19,6 +19,7 @@ export interface Source {
 const sources = new WeakMap<Study, Source>();
 const builtIn = new WeakSet<Study>();
 const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"']*)["']/g;
+const NO_IMPORTS = hashValue([]).slice(0, 16);
 
 const hashText = (text: string) => hashValue(text.replace(/\r\n/g, "\n")).slice(0, 16);
 
@@ -62,14 +63,18 @@ export function codeHash(study: Study, code: unknown): string {
   return `code ${isBuiltIn(study) ? `of version ${study.version ?? 1}` : hashCode(code)}`;
 }
 
-export function trialHash(study: Study): string {
-  return hashCode(study.trial);
+/** Hashes of the code that decides what a trial gives. */
+export function trialCodeOf(study: Study): Omit<Manifest["code"], "grade"> {
+  const { hash: file, imports } = sourceOf(study) ?? {};
+  return { trial: hashCode(study.trial), prepare: hashCode(study.prepare), file, imports };
 }
 
-/** Changes when the grades may have: with the grader's code, the study's file or the grading settings. */
+/** Changes when the grades may have: with the grader's code, the study's files or the grading settings. */
 export function gradeHash(study: Study, settings: unknown): string {
   const read = (study.gradingSettings ?? []).map((path) => valueAt(settings, path));
-  return hashValue([String(study.grade ?? study.grader), sourceOf(study)?.hash, read]).slice(0, 16);
+  const { hash, imports = NO_IMPORTS } = sourceOf(study) ?? {};
+  const code = [String(study.grade ?? study.grader), hash, read];
+  return hashValue(imports === NO_IMPORTS ? code : [...code, imports]).slice(0, 16);
 }
 
 /**

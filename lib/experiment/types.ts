@@ -1,8 +1,8 @@
 /** The interface of a study. docs/studies.md explains it. */
 import type { JobOptions } from "../formats/progress";
-import type { Capability, Model, ModelInfo } from "../model/types";
+import type { Capability, Model, ModelInfo, SamplingUsed } from "../model/types";
 import type { Comparison, Contrast, Measured, Tabulated } from "./contrast-types";
-import type { AcrossRuns, Analysis, Claim, Filter, Value } from "./results";
+import type { AcrossRuns, Analysis, Claim, Filter, Value, Where } from "./results";
 
 export * from "./contrast-types";
 export * from "./results";
@@ -62,7 +62,7 @@ export interface TrialContext<S, I, C, P> extends Sampling {
   repeat: number;
   /** What `prepare` returned. */
   prepared: P;
-  /** A beginning that conditions share: computed once for this name, item and repeat, and stored as JSON. */
+  /** A prefix that conditions share: computed once for this name, item and repeat, and stored as JSON. */
   shared<T>(name: string, compute: (sampling: Sampling) => T | Promise<T>): Promise<T>;
 }
 
@@ -187,6 +187,11 @@ export interface StudyDefinition<S, I extends Item, C, P, R, G> {
   compare?(runs: StoredStudy[]): Partial<AcrossRuns> | Promise<Partial<AcrossRuns>>;
   /** For `only`: the trials that a table, figure or claim needs, by its id. */
   outputs?: Record<string, Filter> | ((settings: S) => Record<string, Filter>);
+  /**
+   * The fields of a result that hold other people's text, by dotted path. An export leaves them out. If this is
+   * not given, it leaves out whatever quotes an item.
+   */
+  quoted?: readonly Quoted[] | ((settings: S) => readonly Quoted[]);
   /** A guess for dry runs, used when trials cannot be sampled because nothing is fitted yet. */
   tokensPerTrial?(settings: S, cell: C): Usage;
 }
@@ -205,6 +210,12 @@ type NoInfer<T> = [T][T extends unknown ? 0 : never];
 /** Any study, as the runner sees it. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- a study both takes and gives these types
 export type Study = StudyDefinition<any, any, any, any, any, any>;
+
+/** How a reply was sampled. */
+export type Decoded = SamplingUsed & { thinking: boolean };
+
+/** A field with other people's text, in every trial or in those that a selection matches. */
+export type Quoted = string | { path: string; where: Where };
 
 /** All that one claim's verdict depends on, apart from the data. */
 export type Commitment = Record<string, unknown>;
@@ -235,12 +246,16 @@ export interface Manifest {
   plan?: LockedPlan;
   /** What the design gives each claim. */
   sizes?: Record<string, { items: number; trials: number }>;
-  /** For each claim that is run until it is decided, its number of trials at each look. */
+  /** For each claim that is run until it is decided, its number of items at each look. */
   looks?: Record<string, number[]>;
   /** The SHA-256 of each artefact's content, by name. */
   artefacts: Record<string, string>;
   /** Hashes of the study's code, which show when it has changed. */
-  code: { trial: string; file?: string; grade?: string };
+  code: { trial: string; prepare?: string; file?: string; imports?: string; grade?: string };
+  /** Each way in which the trials' replies were sampled. */
+  sampling?: Decoded[];
+  /** What the study declared as `quoted`. */
+  quoted?: readonly Quoted[];
   /** The stored trials by status, when the run last stopped. */
   counts: { ok: number; failed: number; notTestable: number };
   /** False from when trials or grades change until the analysis has been stored again. */

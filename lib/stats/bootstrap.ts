@@ -1,22 +1,25 @@
 import { quantileSorted, sampleSkewness, sampleStandardDeviation } from "simple-statistics";
+import { z } from "zod";
 import { UsageError } from "../formats/errors";
-import { fraction, notFinite, wholeNumber } from "./check";
+import { parseOptions } from "../formats/options";
+import { notFinite, seedOption } from "./check";
 import { normalTail, tQuantile } from "./distributions";
 import {
   type Interval,
-  type IntervalOptions,
   checkBounds,
   clamped,
+  intervalOptions,
   intervalWithoutSpread,
   margins,
 } from "./interval";
 import { seededRandom } from "./random";
 
-export interface BootstrapOptions extends IntervalOptions {
-  seed?: string | number;
+const bootstrapOptions = intervalOptions.extend({
+  seed: seedOption,
   /** 2,000 by default. */
-  resamples?: number;
-}
+  resamples: z.int().min(100).optional(),
+});
+export type BootstrapOptions = z.input<typeof bootstrapOptions>;
 
 /**
  * The interval for any statistic, by resampling whole clusters. A cluster is whatever you keep for
@@ -29,12 +32,11 @@ export interface BootstrapOptions extends IntervalOptions {
 export function clusterBootstrap<Cluster>(
   clusters: readonly Cluster[],
   statistic: (sample: Cluster[]) => number,
-  { level = 0.95, seed = 0, resamples = 2000, bounds }: BootstrapOptions = {},
+  options?: BootstrapOptions,
 ): Interval {
+  const { level = 0.95, seed = 0, resamples = 2000, bounds } = parseOptions("stats.clusterBootstrap", bootstrapOptions, options);
   const n = clusters.length;
   if (n === 0) throw new UsageError("clusterBootstrap: needs at least one cluster, got 0.");
-  fraction("level", level);
-  wholeNumber("resamples", resamples, 100);
   const estimate = statistic([...clusters]);
   if (!Number.isFinite(estimate)) throw notFinite("clusterBootstrap: the statistic", estimate);
   checkBounds(bounds, estimate, estimate);

@@ -1,7 +1,16 @@
+import { z } from "zod";
 import { UsageError } from "../formats/errors";
 
 /** A plain or typed array of numbers. */
 export type Numbers = ArrayLike<number>;
+
+/** An option that is a plain or typed array. Its entries are checked where they are used, which names their place. */
+export function listOption<T>(): z.ZodType<ArrayLike<T>, ArrayLike<T>> {
+  return z.custom<ArrayLike<T>>((value) => Array.isArray(value) || ArrayBuffer.isView(value), "expected an array");
+}
+
+/** 0 by default. */
+export const seedOption = z.union([z.string(), z.number()]).optional();
 
 /** A copy of the values as a plain array, once they are known to be finite and enough. */
 export function numbers(name: string, values: Numbers, atLeast = 1): number[] {
@@ -67,13 +76,6 @@ export function fraction(name: string, value: number): void {
 export function wholeNumber(name: string, value: number, atLeast: number): void {
   if (!Number.isInteger(value) || value < atLeast) {
     throw new UsageError(`${name} must be a whole number of at least ${atLeast}, got ${value}.`);
-  }
-}
-
-/** Refuses a setting that is not one of the known choices. */
-export function oneOf(name: string, value: string, choices: readonly string[]): void {
-  if (!choices.includes(value)) {
-    throw new UsageError(`${name} must be one of ${choices.join(", ")}; got ${value}.`);
   }
 }
 

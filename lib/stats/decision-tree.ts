@@ -1,7 +1,9 @@
 /** Classification trees for a yes-or-no outcome, fitted by ml-cart. */
+import { z } from "zod";
 import { UsageError } from "../formats/errors";
+import { parseOptions } from "../formats/options";
 import { auc } from "./agreement";
-import { binary, codes, countingBooleans, type Label, numbers, sameLength, wholeNumber } from "./check";
+import { binary, codes, countingBooleans, type Label, numbers, sameLength, listOption, seedOption } from "./check";
 import { seededRandom, shuffle } from "./random";
 import type { Predictors } from "./regression-design";
 
@@ -23,12 +25,21 @@ export interface DecisionTree {
   importance: Record<string, number>;
 }
 
-export interface TreeOptions {
+const treeOptions = z.strictObject({
   /** 3 by default. */
-  maxDepth?: number;
+  maxDepth: z.int().min(1).optional(),
   /** The fewest rows that a node needs to be split; 4 by default. */
-  minSplit?: number;
-}
+  minSplit: z.int().min(2).optional(),
+});
+export type TreeOptions = z.input<typeof treeOptions>;
+
+const validationOptions = treeOptions.extend({
+  /** Each row's group. */
+  groups: listOption<Label>(),
+  /** 5 by default. */
+  folds: z.int().min(2).optional(),
+  seed: seedOption,
+});
 
 interface CartNode {
   splitColumn: number;
@@ -97,10 +108,9 @@ function checkSize(x: number[][]): void {
 export function decisionTree(
   outcome: ArrayLike<number | boolean>,
   predictors: Predictors,
-  { maxDepth = 3, minSplit = 4 }: TreeOptions = {},
+  options?: TreeOptions,
 ): DecisionTree {
-  wholeNumber("maxDepth", maxDepth, 1);
-  wholeNumber("minSplit", minSplit, 2);
+  const { maxDepth = 3, minSplit = 4 } = parseOptions("stats.decisionTree", treeOptions, options);
   const features = Object.keys(predictors);
   const [y, x] = [binary("outcome", outcome), matrixOf(predictors, features)];
   sameLength("outcome and predictors", y, x);
@@ -161,10 +171,9 @@ export interface TreeValidation {
 export function validateTree(
   outcome: ArrayLike<number | boolean>,
   predictors: Predictors,
-  options: TreeOptions & { groups: ArrayLike<Label>; folds?: number; seed?: number },
+  options: z.input<typeof validationOptions>,
 ): TreeValidation {
-  const { groups, folds: wanted = 5, seed = 0, ...growth } = options;
-  wholeNumber("folds", wanted, 2);
+  const { groups, folds: wanted = 5, seed = 0, ...growth } = parseOptions("stats.validateTree", validationOptions, options);
   const y = binary("outcome", outcome);
   sameLength("outcome and groups", y, codes("groups", groups));
   for (const [name, column] of Object.entries(predictors)) sameLength(`outcome and "${name}"`, y, column);

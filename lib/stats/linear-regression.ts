@@ -1,10 +1,12 @@
 import { sum } from "simple-statistics";
 import { UsageError } from "../formats/errors";
+import { parseOptions } from "../formats/options";
 import { countingBooleans, numbers, varying } from "./check";
 import { matrices } from "./linear-algebra";
 import {
   type Predictors,
   type RegressionOptions,
+  regressionOptions,
   basisOf,
   designOf,
   groupsAreNested,
@@ -24,6 +26,7 @@ export function linearRegression(
   predictors: Predictors,
   options: RegressionOptions = {},
 ): LinearRegression {
+  parseOptions("stats.linearRegression", regressionOptions, options);
   const design = designOf(numbers("outcome", countingBooleans(outcome), 2), predictors, options);
   varying("outcome", design.y);
   const { weights, groups } = design;

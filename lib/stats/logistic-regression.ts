@@ -1,6 +1,7 @@
 import type { Matrix } from "ml-matrix";
 import { max, min } from "simple-statistics";
 import { UsageError } from "../formats/errors";
+import { parseOptions } from "../formats/options";
 import { binary, codes, sameLength, varying } from "./check";
 import { dot, matrices } from "./linear-algebra";
 import { type Likelihood, likelihood } from "./logistic-likelihood";
@@ -9,6 +10,7 @@ import {
   type Design,
   type Predictors,
   type RegressionOptions,
+  regressionOptions,
   basisOf,
   designOf,
   groupsAreNested,
@@ -38,6 +40,7 @@ export function logisticRegression(
   predictors: Predictors,
   options: RegressionOptions = {},
 ): LogisticRegression {
+  parseOptions("stats.logisticRegression", regressionOptions, options);
   const y = binary("outcome", outcome);
   const design = designOf(y, predictors, options, informativeRows(y, options));
   // Without an intercept, one outcome throughout can still be informative, as in paired choices.

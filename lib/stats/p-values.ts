@@ -1,5 +1,6 @@
+import { z } from "zod";
 import { UsageError } from "../formats/errors";
-import { type Numbers, numbers, oneOf } from "./check";
+import { type Numbers, numbers } from "./check";
 import { lazy } from "./distributions";
 
 export interface TestResult {
@@ -7,10 +8,11 @@ export interface TestResult {
   p: number;
 }
 
-export interface TestOptions {
+export const testOptions = z.strictObject({
   /** "two-sided" by default. "greater" asks whether the first sample, or a difference, is higher. */
-  alternative?: "two-sided" | "greater" | "less";
-}
+  alternative: z.enum(["two-sided", "greater", "less"]).optional(),
+});
+export type TestOptions = z.input<typeof testOptions>;
 
 /** The p-value from the chances of a statistic at most and at least as large as the one seen. */
 export function fromTails(
@@ -18,7 +20,6 @@ export function fromTails(
   atLeast: number,
   alternative: TestOptions["alternative"] = "two-sided",
 ): number {
-  oneOf("alternative", alternative, ["two-sided", "greater", "less"]);
   const p = { "two-sided": 2 * Math.min(atMost, atLeast), greater: atLeast, less: atMost };
   return Math.min(1, p[alternative]);
 }

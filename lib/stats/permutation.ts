@@ -1,13 +1,16 @@
 import { mean, sum } from "simple-statistics";
-import { type Numbers, numbers, wholeNumber } from "./check";
-import { type TestOptions, type TestResult, fromTails } from "./p-values";
+import { z } from "zod";
+import { parseOptions } from "../formats/options";
+import { type Numbers, numbers, seedOption } from "./check";
+import { type TestResult, fromTails, testOptions } from "./p-values";
 import { seededRandom } from "./random";
 
-export interface PermutationOptions extends TestOptions {
-  seed?: string | number;
+const permutationOptions = testOptions.extend({
+  seed: seedOption,
   /** 9,999 by default. If there are no more arrangements than this, all are tried. */
-  resamples?: number;
-}
+  resamples: z.int().min(1).optional(),
+});
+export type PermutationOptions = z.input<typeof permutationOptions>;
 
 export interface PermutationResult extends TestResult {
   method: "exact" | "sampled";
@@ -16,10 +19,10 @@ export interface PermutationResult extends TestResult {
 /** Tests the mean of paired differences by flipping their signs. */
 export function pairedPermutationTest(
   pairedDifferences: Numbers,
-  { alternative, seed = 0, resamples = 9999 }: PermutationOptions = {},
+  options?: PermutationOptions,
 ): PermutationResult {
+  const { alternative, seed = 0, resamples = 9999 } = parseOptions("stats.pairedPermutationTest", permutationOptions, options);
   const values = numbers("pairedPermutationTest", pairedDifferences);
-  wholeNumber("resamples", resamples, 1);
   const method = 2 ** values.length <= resamples ? "exact" : "sampled";
   const random = seededRandom("permutation", seed);
   const draw = (): number => values.reduce((s, x) => (random() < 0.5 ? s + x : s - x), 0);
@@ -35,11 +38,11 @@ export function pairedPermutationTest(
 export function permutationTest(
   a: Numbers,
   b: Numbers,
-  { alternative, seed = 0, resamples = 9999 }: PermutationOptions = {},
+  options?: PermutationOptions,
 ): PermutationResult {
+  const { alternative, seed = 0, resamples = 9999 } = parseOptions("stats.permutationTest", permutationOptions, options);
   // simple-statistics' version can give p = 0, and loses ties to rounding.
   const [x, y] = [numbers("permutationTest, a", a), numbers("permutationTest, b", b)];
-  wholeNumber("resamples", resamples, 1);
   // The difference of means rises with the smaller sample's total, once that is signed.
   const [dealt, sign] = x.length <= y.length ? [x, 1] : [y, -1];
   const centre = mean([...x, ...y]);

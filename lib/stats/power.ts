@@ -1,31 +1,34 @@
 import { bisect, max, mean } from "simple-statistics";
+import { z } from "zod";
 import { UsageError } from "../formats/errors";
-import { type Numbers, fraction, oneOf, wholeNumber } from "./check";
+import { parseOptions } from "../formats/options";
+import { type Numbers, seedOption } from "./check";
 import { normalQuantile, normalTail, tQuantile } from "./distributions";
-import { type IntervalOptions, margins, meanInterval } from "./interval";
+import { intervalOptions, levelOption, margins, meanInterval } from "./interval";
 import { type Random, seededRandom } from "./random";
 
-export interface PowerOptions {
+const powerOptions = z.strictObject({
   /** The level of the claim's interval, after any correction. 0.95 by default. */
-  level?: number;
+  level: levelOption,
   /** The chance of finding the effect. 0.8 by default. */
-  power?: number;
-}
+  power: levelOption,
+});
+const formulaOptions = powerOptions.extend({ interval: z.enum(["claim", "student"]).optional() });
+const designSchema = z.strictObject({ items: z.int().min(2), sd: z.number().positive() });
 
 /**
- * The smallest mean difference that a claim on `items` paired items can detect, where `sd` is the
+ * The smallest mean difference that `meanInterval` without bounds detects in `items` paired items, where `sd` is the
  * standard deviation of the per-item differences. It assumes that they are roughly normal: for
  * binary or skewed outcomes use `simulatedDetectableEffect`. With `interval: "student"` it is the
  * textbook figure for `tTest`, which is smaller for few items.
  */
 export function detectableEffect(
-  { items, sd }: { items: number; sd: number },
-  { level = 0.95, power = 0.8, interval = "claim" }: PowerOptions & { interval?: "claim" | "student" } = {},
+  design: z.input<typeof designSchema>,
+  options?: z.input<typeof formulaOptions>,
 ): number {
-  wholeNumber("items", items, 2);
+  const { items, sd } = parseOptions("stats.detectableEffect", designSchema, design);
+  const { level = 0.95, power = 0.8, interval } = parseOptions("stats.detectableEffect", formulaOptions, options);
   checkPower(level, power);
-  oneOf("interval", interval, ["claim", "student"]);
-  if (!(Number.isFinite(sd) && sd > 0)) throw new UsageError(`sd must be above 0, got ${sd}.`);
   const criticals =
     interval === "student" ? [tQuantile((1 + level) / 2, items - 1)] : lowerMargins(items, level);
   const shortfall = (shift: number): number =>
@@ -57,13 +60,14 @@ function noncentralTail(t: number, df: number, shift: number): number {
   return total / mass;
 }
 
-export interface SimulationOptions extends PowerOptions, IntervalOptions {
+const simulationOptions = powerOptions.extend({
+  bounds: intervalOptions.shape.bounds,
   /** The largest effect to try. */
-  largest: number;
+  largest: z.number().positive(),
   /** Simulated experiments for each effect tried. 2,000 by default. */
-  runs?: number;
-  seed?: string | number;
-}
+  runs: z.int().min(100).optional(),
+  seed: seedOption,
+});
 
 /**
  * The smallest effect that `meanInterval` tells from zero, for any design that can be simulated:
@@ -72,13 +76,11 @@ export interface SimulationOptions extends PowerOptions, IntervalOptions {
  */
 export function simulatedDetectableEffect(
   experiment: (effect: number, random: Random) => Numbers,
-  { largest, level = 0.95, power = 0.8, bounds, runs = 2000, seed = 0 }: SimulationOptions,
+  options: z.input<typeof simulationOptions>,
 ): number {
+  const parsed = parseOptions("stats.simulatedDetectableEffect", simulationOptions, options);
+  const { largest, level = 0.95, power = 0.8, bounds, runs = 2000, seed = 0 } = parsed;
   checkPower(level, power);
-  wholeNumber("runs", runs, 100);
-  if (!(Number.isFinite(largest) && largest > 0)) {
-    throw new UsageError(`largest must be above 0, got ${largest}.`);
-  }
   const isFound = (effect: number): boolean => {
     // The same draws for every effect keep the power curve smooth enough to bisect.
     const random = seededRandom("power", seed);
@@ -99,7 +101,5 @@ export function simulatedDetectableEffect(
 }
 
 function checkPower(level: number, power: number): void {
-  fraction("level", level);
-  fraction("power", power);
   if (power <= 1 - level) throw new UsageError(`power must be above 1 - level, got ${power}.`);
 }

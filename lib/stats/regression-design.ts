@@ -1,22 +1,25 @@
 import type { Matrix } from "ml-matrix";
+import { z } from "zod";
 import { UsageError } from "../formats/errors";
-import { type Label, type Numbers, codes, countingBooleans, fraction, numbers, sameLength } from "./check";
+import { type Label, codes, countingBooleans, listOption, numbers, sameLength } from "./check";
+import { levelOption } from "./interval";
 import { matrices } from "./linear-algebra";
 
 /** Named columns, each with one value per row. Booleans count as 0 and 1. */
 export type Predictors = Record<string, ArrayLike<number | boolean>>;
 
-export interface RegressionOptions {
+export const regressionOptions = z.strictObject({
   /** Each row's group. Every group gets an intercept of its own, which is not reported. */
-  fixedEffects?: ArrayLike<Label>;
+  fixedEffects: listOption<Label>().optional(),
   /** Each row's cluster. Errors may be correlated in any way within one. */
-  clusters?: ArrayLike<Label>;
+  clusters: listOption<Label>().optional(),
   /** How many times each row was observed. */
-  weights?: Numbers;
+  weights: listOption<number>().optional(),
   /** Whether to add a term named "intercept". True by default, unless there are fixed effects. */
-  intercept?: boolean;
-  level?: number;
-}
+  intercept: z.boolean().optional(),
+  level: levelOption,
+});
+export type RegressionOptions = z.input<typeof regressionOptions>;
 
 /** A regression's checked input. */
 export interface Design {
@@ -32,8 +35,6 @@ export interface Design {
   level: number;
 }
 
-const OPTIONS = ["fixedEffects", "clusters", "weights", "intercept", "level"];
-
 /** Checks the input, and leaves out rows without weight and those that `keep` rejects. */
 export function designOf(
   y: number[],
@@ -41,10 +42,7 @@ export function designOf(
   options: RegressionOptions,
   keep: (row: number) => boolean = () => true,
 ): Design {
-  const unknown = Object.keys(options).find((key) => !OPTIONS.includes(key));
-  if (unknown) throw new UsageError(`Unknown option "${unknown}"; use ${OPTIONS.join(", ")}.`);
   const { fixedEffects, clusters, intercept = true, level = 0.95 } = options;
-  fraction("level", level);
   const weights = options.weights ? numbers("weights", options.weights) : y.map(() => 1);
   sameLength("outcome and weights", y, weights);
   if (weights.some((weight) => weight < 0)) throw new UsageError("weights cannot be negative.");

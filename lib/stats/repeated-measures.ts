@@ -1,6 +1,8 @@
 import { sum } from "simple-statistics";
+import { z } from "zod";
 import { UsageError } from "../formats/errors";
-import { type Numbers, binary, oneOf, sameLength } from "./check";
+import { parseOptions } from "../formats/options";
+import { type Numbers, binary, sameLength } from "./check";
 import { ranks } from "./describe";
 import { chiSquaredTail, coinTail } from "./distributions";
 import { columnsOf } from "./linear-algebra";
@@ -19,13 +21,15 @@ export interface ChiSquaredResult extends TestResult {
   df: number;
 }
 
+const mcnemarOptions = z.strictObject({ method: z.enum(["exact", "chi-squared"]).optional() });
+
 /** McNemar's test of two yes-or-no outcomes on the same items. Chi-squared has Edwards's correction. */
 export function mcnemar(
   a: Outcomes,
   b: Outcomes,
-  { method = "exact" }: { method?: "exact" | "chi-squared" } = {},
+  options?: z.input<typeof mcnemarOptions>,
 ): McNemarResult {
-  oneOf("method", method, ["exact", "chi-squared"]);
+  const { method = "exact" } = parseOptions("stats.mcnemar", mcnemarOptions, options);
   const [x, y] = [binary("mcnemar, a", a), binary("mcnemar, b", b)];
   sameLength("mcnemar", x, y);
   const onlyA = x.filter((value, i) => value > y[i]).length;

@@ -1,8 +1,10 @@
 import { mean, sampleVariance } from "simple-statistics";
-import { type Numbers, fraction, isConstant, numbers, varying } from "./check";
+import type { z } from "zod";
+import { parseOptions } from "../formats/options";
+import { type Numbers, isConstant, numbers, varying } from "./check";
 import { tQuantile, tTail } from "./distributions";
-import type { Interval } from "./interval";
-import { type TestOptions, type TestResult, fromTails } from "./p-values";
+import { type Interval, levelOption } from "./interval";
+import { type TestResult, fromTails, testOptions } from "./p-values";
 
 /** The interval is always two-sided, whatever the alternative. */
 export interface TTestResult extends TestResult, Interval {
@@ -10,12 +12,12 @@ export interface TTestResult extends TestResult, Interval {
   df: number;
 }
 
-export interface TTestOptions extends TestOptions {
-  level?: number;
-}
+const tTestOptions = testOptions.extend({ level: levelOption });
+export type TTestOptions = z.input<typeof tTestOptions>;
 
 /** Student's test that a mean is zero. For paired samples, pass `differences(a, b)`. */
 export function tTest(values: Numbers, options: TTestOptions = {}): TTestResult {
+  parseOptions("stats.tTest", tTestOptions, options);
   // simple-statistics' own tTest divides by the population's standard deviation, and has no p.
   const x = numbers("tTest", values, 2);
   varying("tTest", x);
@@ -24,6 +26,7 @@ export function tTest(values: Numbers, options: TTestOptions = {}): TTestResult 
 
 /** Welch's test that two independent samples share a mean. The estimate is `a` minus `b`. */
 export function welchTest(a: Numbers, b: Numbers, options: TTestOptions = {}): TTestResult {
+  parseOptions("stats.welchTest", tTestOptions, options);
   const [x, y] = [numbers("welchTest, a", a, 2), numbers("welchTest, b", b, 2)];
   if (isConstant(x)) varying("welchTest: a is constant, and in b", y);
   const [u, v] = [sampleVariance(x) / x.length, sampleVariance(y) / y.length];
@@ -37,7 +40,6 @@ function student(
   df: number,
   { alternative, level = 0.95 }: TTestOptions,
 ): TTestResult {
-  fraction("level", level);
   const statistic = estimate / se;
   const half = tQuantile((1 + level) / 2, df) * se;
   const p = fromTails(tTail(-statistic, df), tTail(statistic, df), alternative);

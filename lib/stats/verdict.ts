@@ -1,15 +1,18 @@
+import { z } from "zod";
 import { UsageError } from "../formats/errors";
+import { parseOptions } from "../formats/options";
 import { fraction, notFinite, wholeNumber } from "./check";
 
 export type Verdict = "absent" | "contradicted" | "smaller than claimed" | "reproduced" | "inconclusive";
 
 /** What a claim commits to before the run. */
-export interface Expectation {
+export const expectationSchema = z.strictObject({
   /** "either" is two-sided. */
-  direction: "positive" | "negative" | "either";
+  direction: z.enum(["positive", "negative", "either"]),
   /** The smallest effect of interest, in the units of the estimate. At 0 nothing is absent. */
-  smallestEffect: number;
-}
+  smallestEffect: z.number().min(0),
+});
+export type Expectation = z.input<typeof expectationSchema>;
 
 /**
  * The claim rule. The first that fits: absent, if the interval lies within ± the smallest effect of interest;
@@ -18,18 +21,13 @@ export interface Expectation {
  */
 export function verdict(
   { estimate, low, high }: { estimate: number; low: number; high: number },
-  { direction, smallestEffect }: Expectation,
+  expectation: Expectation,
 ): Verdict {
   if (!Number.isFinite(estimate)) throw notFinite("verdict: the estimate", estimate);
   if (typeof low !== "number" || typeof high !== "number" || !(low <= high)) {
     throw new UsageError(`verdict: [${low}, ${high}] is not an interval.`);
   }
-  if (!["positive", "negative", "either"].includes(direction)) {
-    throw new UsageError(`verdict: direction must be "positive", "negative" or "either", got ${direction}.`);
-  }
-  if (!(Number.isFinite(smallestEffect) && smallestEffect >= 0)) {
-    throw new UsageError(`verdict: smallestEffect must be 0 or more, got ${smallestEffect}.`);
-  }
+  const { direction, smallestEffect } = parseOptions("stats.verdict", expectationSchema, expectation);
   // An interval of no width comes from a sample without spread, which proves nothing.
   if (low === high) return "inconclusive";
   if (low > -smallestEffect && high < smallestEffect) return "absent";

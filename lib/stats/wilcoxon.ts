@@ -1,16 +1,19 @@
 import { max, sum } from "simple-statistics";
+import { z } from "zod";
 import { UsageError } from "../formats/errors";
-import { type Numbers, numbers, oneOf } from "./check";
+import { parseOptions } from "../formats/options";
+import { type Numbers, numbers } from "./check";
 import { ranks } from "./describe";
 import { normalTail } from "./distributions";
-import { type TestOptions, type TestResult, fromTails } from "./p-values";
+import { type TestResult, fromTails, testOptions } from "./p-values";
 
-export interface WilcoxonOptions extends TestOptions {
+const wilcoxonOptions = testOptions.extend({
   /** Zeros are dropped before ranking (the default) or, by Pratt's rule, after it. */
-  zeros?: "drop" | "pratt";
+  zeros: z.enum(["drop", "pratt"]).optional(),
   /** By default exact up to 200 non-zero differences, and normal beyond. */
-  method?: "exact" | "normal";
-}
+  method: z.enum(["exact", "normal"]).optional(),
+});
+export type WilcoxonOptions = z.input<typeof wilcoxonOptions>;
 
 /** `statistic` is the sum of the ranks of the positive differences. */
 export interface WilcoxonResult extends TestResult {
@@ -28,9 +31,9 @@ const EXACT_WORK_LIMIT = 1e9;
 /** Wilcoxon's signed-rank test on paired differences. It stays exact with ties and zeros. */
 export function wilcoxon(
   pairedDifferences: Numbers,
-  { alternative, zeros = "drop", method }: WilcoxonOptions = {},
+  options?: WilcoxonOptions,
 ): WilcoxonResult {
-  oneOf("zeros", zeros, ["drop", "pratt"]);
+  const { alternative, zeros = "drop", method: asked } = parseOptions("stats.wilcoxon", wilcoxonOptions, options);
   const all = withoutRoundingError(numbers("wilcoxon", pairedDifferences));
   const ranked = zeros === "pratt" ? all : all.filter((value) => value !== 0);
   const rankOf = ranked.length > 0 ? ranks(ranked.map(Math.abs)) : [];
@@ -38,8 +41,7 @@ export function wilcoxon(
   const statistic = sum(rankOf.filter((_, i) => ranked[i] > 0));
   const n = signed.length;
 
-  method ??= n <= EXACT_BY_DEFAULT ? "exact" : "normal";
-  oneOf("method", method, ["exact", "normal"]);
+  const method = asked ?? (n <= EXACT_BY_DEFAULT ? "exact" : "normal");
   const tails = method === "exact" || n === 0 ? exactTails : normalTails;
   const p = fromTails(...tails(signed, statistic), alternative);
   return { statistic, p, n, method, effectSize: n === 0 ? 0 : (2 * statistic) / sum(signed) - 1 };

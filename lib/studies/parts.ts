@@ -98,7 +98,7 @@ export function studyOfParts({ parts, common: extra, profiles = {}, answer, ...a
       return designs;
     },
 
-    async prepare(context) {
+    prepare: standingFor<NonNullable<Study["prepare"]>>(async (context) => {
       const prepared: Record<string, unknown> = {};
       for (const part of parts) {
         const cells = context.cells.filter((cell) => cell.part === part.name).map(ownCell);
@@ -110,7 +110,7 @@ export function studyOfParts({ parts, common: extra, profiles = {}, answer, ...a
         });
       }
       return prepared;
-    },
+    }, parts.map(({ prepare }) => prepare)),
 
     trial: standingFor<Study["trial"]>(
       (context) => {
@@ -180,6 +180,16 @@ export function studyOfParts({ parts, common: extra, profiles = {}, answer, ...a
       const all = joined(Object.values(analyses));
       return answer ? { ...all, answer: answer(analyses) } : all;
     },
+
+    quoted: parts.some(({ quoted }) => quoted)
+      ? (settings) =>
+          parts.flatMap((part) => {
+            const { name, quoted = [] } = part;
+            return (typeof quoted === "function" ? quoted(own(part, settings)) : quoted).map((field) =>
+              typeof field === "string" ? { path: field, where: { part: name } } : field,
+            );
+          })
+      : undefined,
 
     tokensPerTrial(settings, cell) {
       const part = partOf(cell);

@@ -1,17 +1,23 @@
 import { join, resolve } from "node:path";
+import { z } from "zod";
 import { checkRequest, isBuiltIn, runStudy, sourceOf } from "../experiment";
 import type { Claim, Figure, Profile, StoredStudy, Study, StudyOptions } from "../experiment";
+import { studyOptionsSchema } from "../experiment/options";
 import { UsageError } from "../formats/errors";
+import { parseOptions } from "../formats/options";
 import { loadModel, type Model, type ModelInfo } from "../model";
 import { cellJob, type DataFrame, toFrame, writeReport } from "../view";
 import { findStudy } from "./find";
 
-export interface RunOptions extends Omit<StudyOptions, "model" | "out"> {
+const runOptions = studyOptionsSchema.extend({
   /** A loaded model, or a hub id or folder to load for this run. The default model if left out. */
-  model?: Model | string;
+  model: z
+    .union([z.string(), z.custom<Model>((value) => Boolean((value as Model)?.info), "expected `await loadModel()`")])
+    .optional(),
   /** The run folder; `runs/<model>-<profile>` by default. */
-  out?: string;
-}
+  out: z.string().min(1).optional(),
+});
+export type RunOptions = z.input<typeof runOptions>;
 
 export interface RunResult extends Pick<StoredStudy, "manifest" | "answer" | "notes" | "trials"> {
   /** By id. */
@@ -83,6 +89,7 @@ async function runAndReport(study: Study, options: StudyOptions): Promise<RunRes
  * The same call carries on from where it stopped.
  */
 export async function run(study: Study | string, options: RunOptions = {}): Promise<RunResult> {
+  parseOptions("run", runOptions, options);
   const found = typeof study === "string" ? await findStudy(study) : study;
   checkRequest(found, options);
   const cell = cellJob();

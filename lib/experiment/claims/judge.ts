@@ -1,5 +1,4 @@
 /** The verdict rule: a claim's interval, and then the controls that must agree to it. */
-import { verdict } from "../../stats";
 import { formatNumber } from "../../view/format";
 import { beforeRunning, describeWhere } from "../filter";
 import { faultOfSteering, steeringIn } from "../steering";
@@ -9,9 +8,11 @@ import { estimateOn, ITEMS_WITHOUT_BOUNDS } from "./estimate";
 import { hasFailed } from "./measure";
 import { measureName, type Stated } from "./rows";
 import { armsOf, compares, controlArmsOf, trialsOf, withoutNet } from "./terms";
-import { claimFrom, hypothesisOf, isDecided, lackOf, untestableClaim } from "./verdicts";
+import { claimFrom, hypothesisOf, isDecided, untestableClaim } from "./verdicts";
 
 const isMeasured = (found: Computed): found is Measured => "arms" in found;
+
+const isObstacle = (found: Computed | Obstacle): found is Obstacle => typeof found === "string" || "lacks" in found;
 
 function noting(claim: Claim, remark: string | undefined): Claim {
   return remark ? { ...claim, reason: [claim.reason, remark].filter(Boolean).join(" ") } : claim;
@@ -96,12 +97,13 @@ function withDoubts(claim: Claim, stated: Stated, found: Computed, index: TrialI
   }
   if (found.isSound) return claim;
   const remark = `The measure has no bounds, so a verdict takes ${ITEMS_WITHOUT_BOUNDS} items: fewer may miss rare, extreme replies. Give the contrast \`bounds\`.`;
-  return undecided(claim, "design", remark);
+  const items = Math.max(ITEMS_WITHOUT_BOUNDS - found.n, claim.lacks?.items ?? 0);
+  return undecided({ ...claim, lacks: { kind: "trials", items } }, "trials", remark);
 }
 
 /** A treatment that only harms less than its control does has not had the claimed effect, nor the opposite one. */
-function withRaw(claim: Claim, raw: Measured | undefined): Claim {
-  if (!raw || !claim.estimate) return claim;
+function withRaw(claim: Claim, raw: Computed | Obstacle | undefined): Claim {
+  if (!raw || isObstacle(raw) || !claim.estimate) return claim;
   const estimate = { ...claim.estimate, raw: raw.estimate };
   const net = noting(
     { ...claim, estimate },
@@ -110,12 +112,8 @@ function withRaw(claim: Claim, raw: Measured | undefined): Claim {
   if (claim.direction === "either" || raw.estimate * estimate.value > 0) return net;
   if (claim.verdict === "contradicted") return { ...net, verdict: "smaller than claimed" };
   if (claim.verdict !== "reproduced") return net;
-  const own = verdict(raw, claim);
-  const lacks = own === "inconclusive" ? lackOf(claim, { ...raw, value: raw.estimate }) : undefined;
-  return noting(
-    { ...net, verdict: own, lacks },
-    "The verdict is that of this figure, which lacks the claimed sign.",
-  );
+  const { verdict, lacks } = claimFrom(claim, raw, {});
+  return noting({ ...net, verdict, lacks }, "The verdict is that of this figure, which lacks the claimed sign.");
 }
 
 function provided(claim: Claim, other: Claim | undefined): Claim {
@@ -130,10 +128,11 @@ function provided(claim: Claim, other: Claim | undefined): Claim {
 export async function judge(
   index: TrialIndex,
   declared: Stated,
-  context: ClaimContext,
+  given: Omit<ClaimContext, "net">,
   earlier: readonly Claim[],
 ): Promise<Claim> {
   const lacksControl = controlArmsOf(declared).some((where) => !index.has(beforeRunning(where)));
+  const context = { ...given, net: !lacksControl };
   const stated = { ...(lacksControl ? withoutNet(declared) : declared), level: context.level };
   const links = { evidence: stated.evidence, filter: trialsOf(stated) };
   const untestable = (obstacle: Obstacle) => {
@@ -145,7 +144,7 @@ export async function judge(
   const unmet = await stated.needs?.(context);
   if (unmet) return untestable(unmet);
   const found = stated.compute ? await stated.compute(context) : estimateOn(index, stated);
-  if (typeof found === "string" || (found && "lacks" in found)) return untestable(found);
+  if (found && isObstacle(found)) return untestable(found);
   const obstacle = obstacleIn(index, stated, found);
   if (obstacle || !found) return untestable(obstacle ?? "It could not be measured.");
 
@@ -155,8 +154,10 @@ export async function judge(
     claim = noting(claim, `Some of its trials were not testable. ${error}`);
     break;
   }
-  if (!stated.compute && controlArmsOf(stated).length)
-    claim = withRaw(claim, estimateOn(index, withoutNet(stated)));
+  if (controlArmsOf(stated).length) {
+    const raw = stated.compute ? await stated.compute({ ...context, net: false }) : estimateOn(index, withoutNet(stated));
+    claim = withRaw(claim, raw);
+  }
   claim = withDoubts(claim, stated, found, index);
   if (stated.provided)
     claim = provided(

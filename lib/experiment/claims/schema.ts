@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { callback } from "../../formats/options";
 import { boundsSchema, levelOption } from "../../stats/interval";
+import { expectationSchema } from "../../stats/verdict";
 import type { Comparison } from "../types";
 import { leavesOf } from "./terms";
 
@@ -39,8 +40,7 @@ const digits = z.int().min(0).max(20).optional();
 export const hypothesisShape = {
   id: z.string(),
   statement: z.string(),
-  direction: z.enum(["positive", "negative", "either"]),
-  smallestEffect: z.number().min(0),
+  ...expectationSchema.shape,
   primary: z.boolean(),
   reported: z
     .strictObject({ text: z.string(), value: z.number().optional(), source: z.string().optional() })

@@ -34,13 +34,13 @@ export function hypothesisOf(stated: Hypothesis): Hypothesis {
 }
 
 /** What it would take to decide an interval, if the effect is as estimated. */
-export function lackOf({ direction, smallestEffect }: Hypothesis, estimate: Estimate): Lack {
+function lackOf({ direction, smallestEffect }: Hypothesis, estimate: Estimate): Lack {
   const { value, n, level, spread = spreadBehind(estimate, n) } = estimate;
   const effect = { positive: value, negative: -value, either: Math.abs(value) }[direction];
   const distance = Math.max(effect, smallestEffect - effect);
   if (!Number.isFinite(spread.sd)) return { kind: "trials" };
   const items = itemsToFind(distance, spread, level);
-  return items ? { kind: "trials", items: Math.max(1, items - n) } : { kind: "design" };
+  return items ? { kind: "trials", items: Math.max(1, items - n) } : { kind: "trials" };
 }
 
 export type Judged = Interval & Pick<Estimate, "n" | "unit" | "detectable"> & { spread?: Spread };
@@ -52,7 +52,8 @@ export function claimFrom(stated: Hypothesis, measured: Judged, context: Context
   const { detectable = found && Number(found.toPrecision(6)) } = measured;
   const estimate = { value, low, high, level, n, unit, detectable, spread };
   const hypothesis = hypothesisOf(stated);
-  const claim: Claim = { ...hypothesis, estimate, verdict: verdict(measured, hypothesis), ...context };
+  const { direction, smallestEffect } = hypothesis;
+  const claim: Claim = { ...hypothesis, estimate, verdict: verdict(measured, { direction, smallestEffect }), ...context };
   return claim.verdict === "inconclusive" ? { ...claim, lacks: lackOf(hypothesis, estimate) } : claim;
 }
 

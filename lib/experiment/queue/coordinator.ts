@@ -6,15 +6,15 @@ import { Queue } from "bullmq";
 import { artefactPath } from "../artefacts";
 import type { Writer } from "../generate";
 import type { PlannedTrial } from "../plan";
-import type { Beginnings } from "../shared";
-import type { Cell, Item, Trial } from "../types";
+import type { SharedPrefixes } from "../shared-prefixes";
+import type { Cell, Decoded, Item, Trial } from "../types";
 import { untilAborted } from "../watch";
 import { Backlog, type Batch } from "./backlog";
-import { adoptBeginnings, agrees } from "./beginnings";
+import { adoptPrefixes, agrees } from "./remote-prefixes";
 import { connect, replies, type Server } from "./connection";
-import { makeOffer } from "./offer";
-import { beatOf, decode, keyOf, type Offer, outcomeSchema, type Parcel, PREFIX, RUNS } from "./protocol";
-import { Roster } from "./roster";
+import { runSpecOf } from "./run-spec";
+import { beatOf, decode, keyOf, type RunSpec, outcomeSchema, type Parcel, PREFIX, RUNS } from "./protocol";
+import { WorkerRegistry } from "./worker-registry";
 import { upload } from "./transfer";
 
 /** The trials that wait on the server, besides those that workers have room for. */
@@ -26,29 +26,29 @@ export interface Errand {
   writer: Writer;
   trials: readonly PlannedTrial[];
   cells: Cell[];
-  beginnings: Beginnings;
-  store(trial: Trial): void;
+  prefixes: SharedPrefixes;
+  store(trial: Trial, sampling: readonly Decoded[]): void;
   signal: AbortSignal;
 }
 
 class Coordinator {
   private readonly queue: Queue<Parcel>;
   private readonly backlog: Backlog;
-  private readonly roster: Roster;
+  private readonly registry: WorkerRegistry;
   private announcedAt = -Infinity;
 
   constructor(
     private readonly server: Server,
     private readonly errand: Errand,
     private readonly run: string,
-    private readonly offer: Offer,
+    private readonly spec: RunSpec,
   ) {
     const { plan, options, manifest } = errand.writer;
     this.backlog = new Backlog(plan, errand.trials);
     const command = `affect-lab worker --queue ${server.shown}${manifest.source ? ` --study ${manifest.source}` : ""}`;
-    const noWorkers = `No worker is serving ${offer.study}, so the run waits. Start one with this run's login and model options: ${command}`;
-    this.roster = new Roster(offer.timeoutMs, noWorkers, options.onWarning);
-    server.redis.on("ready", () => this.roster.forgive());
+    const noWorkers = `No worker is serving ${spec.study}, so the run waits. Start one with this run's login and model options: ${command}`;
+    this.registry = new WorkerRegistry(spec.timeoutMs, noWorkers, options.onWarning);
+    server.redis.on("ready", () => this.registry.forgive());
     this.queue = new Queue<Parcel>(run, {
       connection: server.redis,
       prefix: PREFIX,
@@ -58,15 +58,15 @@ class Coordinator {
   }
 
   async coordinate(): Promise<void> {
-    const { backlog, roster } = this;
-    const beatMs = beatOf(this.offer.timeoutMs);
+    const { backlog, registry } = this;
+    const beatMs = beatOf(this.spec.timeoutMs);
     await this.server.redis.del(keyOf(this.run, "workers"));
     for (let tendedAt = -Infinity; backlog.left.size;) {
       if (performance.now() - tendedAt >= beatMs) {
         await this.tend();
         tendedAt = performance.now();
       } else await this.collect(Math.ceil(beatMs / 4));
-      await this.send(backlog.take(RESERVE + roster.capacity));
+      await this.send(backlog.take(RESERVE + registry.capacity));
     }
   }
 
@@ -84,14 +84,14 @@ class Coordinator {
     await queue.close();
   }
 
-  /** Renews the offer, if that is due. It lapses by itself if this process is killed. */
+  /** Renews the spec, if that is due. It lapses by itself if this process is killed. */
   private async announce(): Promise<void> {
-    const { run, offer } = this;
+    const { run, spec } = this;
     this.errand.signal.throwIfAborted();
-    if (performance.now() - this.announcedAt < beatOf(offer.timeoutMs)) return;
+    if (performance.now() - this.announcedAt < beatOf(spec.timeoutMs)) return;
     this.announcedAt = performance.now();
     const commands = this.server.redis.pipeline();
-    commands.set(keyOf(run, "offer"), JSON.stringify(offer), "PX", offer.timeoutMs);
+    commands.set(keyOf(run, "offer"), JSON.stringify(spec), "PX", spec.timeoutMs);
     await replies(commands.zadd(RUNS, "NX", Date.now(), run));
   }
 
@@ -105,11 +105,11 @@ class Coordinator {
     const [said, hashes] = await replies(
       redis.pipeline().hgetall(workers).smembers(wanted).del(workers, wanted),
     );
-    this.roster.update(said as Record<string, string>);
+    this.registry.update(said as Record<string, string>);
     for (const [name, hash] of Object.entries(manifest.artefacts)) {
       if (!(hashes as string[]).includes(hash)) continue;
       await upload(redis, artefactPath(folder, manifest, name) as string, hash, () => this.announce());
-      this.roster.forgive();
+      this.registry.forgive();
     }
 
     // A job goes from waiting to active, and its results come before its end, so this order misses none.
@@ -126,12 +126,12 @@ class Coordinator {
   }
 
   private async send(batches: Batch[], order: { lifo?: boolean } = {}): Promise<void> {
-    const { writer, beginnings, signal } = this.errand;
+    const { writer, prefixes, signal } = this.errand;
     signal.throwIfAborted();
     const jobs = batches.map((batch) => {
       const trials = [...batch.trials];
       const item = writer.plan.items.get(trials[0].item) as Item;
-      const data = { item, trials, beginnings: beginnings.of(trials[0]) };
+      const data = { item, trials, prefixes: prefixes.of(trials[0]) };
       return { name: "trials", data, opts: { jobId: batch.id, ...order } };
     });
     if (jobs.length) await this.queue.addBulk(jobs);
@@ -141,7 +141,7 @@ class Coordinator {
   private async collect(waitMs: number): Promise<void> {
     const { run, backlog } = this;
     const { redis } = this.server;
-    const { beginnings, store } = this.errand;
+    const { prefixes, store } = this.errand;
     const key = keyOf(run, "results");
     const entries = (await redis.xread("COUNT", READ_AT_ONCE, "BLOCK", waitMs, "STREAMS", key, "0"))?.[0][1];
     if (!entries?.length) return;
@@ -150,18 +150,18 @@ class Coordinator {
     const unknown = new Map<string, PlannedTrial>();
     for (const { id, used } of outcomes) {
       const trial = backlog.left.get(id);
-      const missing = Object.keys(used).find((beginning) => !beginnings.has(beginning));
+      const missing = Object.keys(used).find((prefix) => !prefixes.has(prefix));
       if (trial && missing) unknown.set(missing, trial);
     }
-    await Promise.all([...unknown.values()].map((trial) => adoptBeginnings(redis, run, trial, beginnings)));
+    await Promise.all([...unknown.values()].map((trial) => adoptPrefixes(redis, run, trial, prefixes)));
 
     const spent: string[] = [];
     for (const outcome of outcomes) {
       const planned = backlog.left.get(outcome.id);
-      if (!planned || !agrees(outcome, beginnings)) continue;
+      if (!planned || !agrees(outcome, prefixes)) continue;
       const { id, item, tags, cell, repeat } = planned;
-      const { seed, status, result, error, usage } = outcome;
-      store({ id, item, tags, cell, repeat, seed, status, result, error, usage });
+      const { seed, status, result, error, usage, steering, sampling } = outcome;
+      store({ id, item, tags, cell, repeat, seed, status, result, error, usage, steering }, sampling);
       const pair = backlog.finish(planned);
       if (pair) spent.push(keyOf(run, `shared:${pair}`));
     }
@@ -172,9 +172,9 @@ class Coordinator {
 /** Has workers run the trials, and returns when all are stored. */
 export async function runOnQueue(url: string, errand: Errand): Promise<void> {
   const { writer, cells, signal } = errand;
-  const { run, offer } = await makeOffer(writer, cells);
+  const { run, spec } = await runSpecOf(writer, cells);
   const server = await connect(url, { signal, onWarning: writer.options.onWarning });
-  const coordinator = new Coordinator(server, errand, run, offer);
+  const coordinator = new Coordinator(server, errand, run, spec);
   try {
     await untilAborted(coordinator.coordinate(), signal);
   } catch (error) {

@@ -6,7 +6,7 @@ import { packagePath } from "../../formats/paths";
 import type { ModelInfo } from "../../model/types";
 import { listFiles } from "../artefacts";
 import { differences, plain } from "../plain";
-import { sourceOf, trialHash } from "../source";
+import { trialCodeOf } from "../source";
 import type { Study } from "../types";
 
 /** The parts of the package that a trial may run or read. */
@@ -44,8 +44,7 @@ let build: string | undefined;
 
 /** The build is read once, so a process keeps the identity of the code that it has loaded. */
 export function identityOf(study: Study, model: ModelInfo): Record<string, unknown> {
-  const { hash: file, imports } = sourceOf(study) ?? {};
-  const code = { version: study.version ?? 1, file, imports, trial: trialHash(study) };
+  const code = { version: study.version ?? 1, ...trialCodeOf(study) };
   return plain({ "affect-lab": (build ??= readBuild()), study: code, model }, "The model's info");
 }
 

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { hashValue } from "../../formats/hash";
 import type { PlannedTrial } from "../plan";
-import type { Beginning } from "../shared";
+import type { SharedPrefix } from "../shared-prefixes";
 import type { Item } from "../types";
 
 /** The version of everything on the server. */
@@ -13,7 +13,7 @@ export const RUNS = `${PREFIX}:runs`;
 /** How long finished trials wait on the server for a coordinator that has stopped. */
 export const KEEP_MS = 7 * 24 * 3600 * 1000;
 
-/** A key of one run. BullMQ keeps the run's jobs under the same beginning. */
+/** A key of one run. BullMQ keeps the run's jobs under the same stem. */
 export function keyOf(
   run: string,
   part: "offer" | "results" | "workers" | "wanted" | `shared:${string}`,
@@ -21,7 +21,7 @@ export function keyOf(
   return `${PREFIX}:${run}:${part}`;
 }
 
-/** Names the trials of one item and repeat, which are those that may share a beginning. */
+/** Names the trials of one item and repeat, which are those that may share a prefix. */
 export function pairOf({ item, repeat }: { item: string; repeat: number }): string {
   return hashValue([item, repeat]).slice(0, 20);
 }
@@ -35,7 +35,7 @@ const record = z.record(z.string(), z.unknown());
 const hashes = z.record(z.string(), z.string().regex(/^[0-9a-f]{64}$/));
 
 /** A run that wants workers. It names the study, and holds none of its code. */
-export const offerSchema = z.object({
+export const runSpecSchema = z.object({
   protocol: z.literal(PROTOCOL),
   study: z.string(),
   /** What a worker must have the same of. */
@@ -49,13 +49,13 @@ export const offerSchema = z.object({
   cells: z.array(z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()]))),
   timeoutMs: z.number().positive(),
 });
-export type Offer = z.infer<typeof offerSchema>;
+export type RunSpec = z.infer<typeof runSpecSchema>;
 
-/** A job's data: some trials of one item and repeat, with the beginnings that are stored for them. */
+/** A job's data: some trials of one item and repeat, with the prefixes that are stored for them. */
 export interface Parcel {
   item: Item;
   trials: PlannedTrial[];
-  beginnings: Beginning[];
+  prefixes: SharedPrefix[];
 }
 
 /** A finished trial, less what the coordinator knows from its plan. */
@@ -66,7 +66,10 @@ export const outcomeSchema = z.object({
   result: z.unknown().optional(),
   error: z.string().optional(),
   usage: z.object({ promptTokens: z.number(), replyTokens: z.number() }),
-  /** The hash of each beginning that it used, by the beginning's id. */
+  steering: z.object({ random: z.boolean(), norm: z.number() }).optional(),
+  /** The ways in which its worker's replies were sampled. */
+  sampling: z.array(z.looseObject({ thinking: z.boolean() })).default([]),
+  /** The hash of each prefix that it used, by the prefix's id. */
   used: hashes,
 });
 export type Outcome = z.infer<typeof outcomeSchema>;

@@ -8,8 +8,8 @@ import { WatchedModel } from "../sampling";
 import type { Study } from "../types";
 import { untilAborted } from "../watch";
 import { briefly, replies } from "./connection";
-import { beatOf, keyOf, type Offer, type Presence } from "./protocol";
-import { Shift } from "./shift";
+import { beatOf, keyOf, type RunSpec, type Presence } from "./protocol";
+import { WorkerSession } from "./worker-session";
 import { download } from "./transfer";
 
 const PRESENCE_MS = 60_000;
@@ -25,7 +25,7 @@ export interface Post extends JobOptions {
 /** A run that a worker has accepted. */
 export interface Engagement {
   run: string;
-  offer: Offer;
+  spec: RunSpec;
   study: Study;
   settings: Record<string, unknown>;
 }
@@ -42,13 +42,13 @@ export async function tell({ redis, name }: Post, run: string, presence: Presenc
 /** The study's own preparation, with the coordinator's artefacts. A worker never fits one. */
 async function prepare(post: Post, engagement: Engagement, signal: AbortSignal): Promise<unknown> {
   const { redis, model, onProgress } = post;
-  const { run, offer, study, settings } = engagement;
+  const { run, spec, study, settings } = engagement;
   const artefact = async (name: string) => {
-    if (Object.hasOwn(offer.artefacts, name)) return download(redis, run, offer.artefacts[name], signal);
+    if (Object.hasOwn(spec.artefacts, name)) return download(redis, run, spec.artefacts[name], signal);
     throw new Error(`It asks for the artefact ${name}, which the coordinator has not fitted.`);
   };
   try {
-    return await study.prepare?.({ model, settings, cells: offer.cells, artefact, onProgress, signal });
+    return await study.prepare?.({ model, settings, cells: spec.cells, artefact, onProgress, signal });
   } catch (error) {
     signal.throwIfAborted();
     throw new Refusal(`Its preparation failed: ${messageOf(error)}`);
@@ -58,23 +58,23 @@ async function prepare(post: Post, engagement: Engagement, signal: AbortSignal):
 /** Serves a run for as long as it is on offer, and gives the number of trials that it handed in. */
 export async function serve(post: Post, engagement: Engagement): Promise<number> {
   const { redis, model, concurrency } = post;
-  const { run, offer, study, settings } = engagement;
-  const { timeoutMs } = offer;
+  const { run, spec, study, settings } = engagement;
+  const { timeoutMs } = spec;
   const stop = new AbortController();
   const { signal } = stop;
   setMaxListeners(0, signal);
   const withdrawn = new Error("The run is no longer on offer.");
   let offered = true;
-  let shift: Shift | undefined;
+  let session: WorkerSession | undefined;
 
   async function beat(): Promise<void> {
     for (;;) {
       if (offered) await tell(post, run, { state: "serving", concurrency });
       await sleep(beatOf(timeoutMs), undefined, { signal });
-      await shift?.renew();
+      await session?.renew();
       offered = Boolean(await redis.exists(keyOf(run, "offer")));
       signal.throwIfAborted();
-      if (!offered && !shift) throw withdrawn;
+      if (!offered && !session) throw withdrawn;
     }
   }
 
@@ -82,9 +82,9 @@ export async function serve(post: Post, engagement: Engagement): Promise<number>
     const prepared = await prepare(post, engagement, signal);
     signal.throwIfAborted();
     const stage = { study, settings, prepared, watched: new WatchedModel(model, signal) };
-    shift = new Shift(redis, stage, { run, timeoutMs, concurrency, stop });
-    await shift.work(() => offered);
-    return shift.done;
+    session = new WorkerSession(redis, stage, { run, timeoutMs, concurrency, stop });
+    await session.work(() => offered);
+    return session.done;
   }
 
   try {
@@ -95,6 +95,6 @@ export async function serve(post: Post, engagement: Engagement): Promise<number>
     throw error;
   } finally {
     stop.abort();
-    await briefly(redis, shift?.close());
+    await briefly(redis, session?.close());
   }
 }

@@ -10,8 +10,8 @@ import type { Study } from "../types";
 import { untilAborted } from "../watch";
 import { awayFor, connect } from "./connection";
 import { identityOf } from "./identity";
-import { acceptOffer } from "./offer";
-import { decode, keyOf, offerSchema, PROTOCOL, RUNS } from "./protocol";
+import { acceptRunSpec } from "./run-spec";
+import { decode, keyOf, runSpecSchema, PROTOCOL, RUNS } from "./protocol";
 import { type Engagement, type Post, Refusal, serve, tell } from "./serve";
 
 const POLL_MS = 250;
@@ -28,31 +28,31 @@ export interface WorkerOptions extends JobOptions {
   onStatus?: (message: string) => void;
 }
 
-/** The offers on the server by their runs' ids, oldest first. */
-async function readOffers(redis: Redis): Promise<Map<string, string>> {
-  const offers = new Map<string, string>();
+/** The specs on the server by their runs' ids, oldest first. */
+async function readRunSpecs(redis: Redis): Promise<Map<string, string>> {
+  const specs = new Map<string, string>();
   for (const run of await redis.zrange(RUNS, "0", "-1")) {
     const text = await redis.get(keyOf(run, "offer"));
-    if (text) offers.set(run, text);
+    if (text) specs.set(run, text);
     else await redis.zrem(RUNS, run);
   }
-  return offers;
+  return specs;
 }
 
-/** Throws a `Refusal` unless the worker has the offer's study, and everything else the same. */
+/** Throws a `Refusal` unless the worker has the spec's study, and everything else the same. */
 async function engage(run: string, text: string, identities: Map<Study, unknown>): Promise<Engagement> {
-  const offer = decode(offerSchema, text);
-  if (!offer) {
+  const spec = decode(runSpecSchema, text);
+  if (!spec) {
     const { protocol = 0 } = decode(z.object({ protocol: z.number() }), text) ?? {};
     if (protocol <= PROTOCOL) throw new Refusal("Its offer on the server cannot be read.");
     throw new Refusal(
       `It has queue format ${protocol}, but the worker reads ${PROTOCOL}. Update affect-lab.`,
     );
   }
-  const study = [...identities.keys()].find(({ name }) => name === offer.study);
-  if (!study) throw new Refusal(`The worker has no study ${offer.study}. Give it the file with --study.`);
+  const study = [...identities.keys()].find(({ name }) => name === spec.study);
+  if (!study) throw new Refusal(`The worker has no study ${spec.study}. Give it the file with --study.`);
   try {
-    return { run, offer, study, settings: await acceptOffer(offer, study, identities.get(study)) };
+    return { run, spec, study, settings: await acceptRunSpec(spec, study, identities.get(study)) };
   } catch (error) {
     throw new Refusal(messageOf(error));
   }
@@ -62,6 +62,7 @@ async function engage(run: string, text: string, identities: Map<Study, unknown>
 export async function runWorker(url: string, options: WorkerOptions): Promise<void> {
   const { model, studies, concurrency = DEFAULT_CONCURRENCY, idleSeconds = Infinity } = options;
   const { onProgress, onStatus, onWarning } = options;
+  await model.connect?.(options.signal);
   const identities = new Map(studies.map((study) => [study, identityOf(study, model.info)]));
   const server = await connect(url, options);
   const { redis } = server;
@@ -89,21 +90,21 @@ export async function runWorker(url: string, options: WorkerOptions): Promise<vo
     current = undefined;
   }
 
-  /** The oldest offer that has not been refused. A run that is offered anew is considered anew. */
-  async function nextOffer(): Promise<[string, string] | undefined> {
-    const offers = await readOffers(redis);
+  /** The oldest run that has not been refused. A run that is offered anew is considered anew. */
+  async function nextRunSpec(): Promise<[string, string] | undefined> {
+    const specs = await readRunSpecs(redis);
     for (const [run, why] of refused) {
-      if (offers.has(run)) await tell(post, run, { state: "refusing", why });
+      if (specs.has(run)) await tell(post, run, { state: "refusing", why });
       else refused.delete(run);
     }
-    return [...offers].find(([run]) => !refused.has(run));
+    return [...specs].find(([run]) => !refused.has(run));
   }
 
   let why: string | undefined;
   try {
     onStatus?.(`The worker ${post.name} has ${model.info.id}, and waits for a run on ${server.shown}.`);
     for (;;) {
-      const found = await untilAborted(nextOffer(), signal);
+      const found = await untilAborted(nextRunSpec(), signal);
       if (found) await attend(...found);
       else if (performance.now() - idleSince >= idleSeconds * 1000) break;
       else await sleep(POLL_MS, undefined, { signal });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Filter, GradedTrial, Item, StoredStudy } from "../../experiment";
 import { FILES } from "../../experiment/folder";
 import { readLines } from "../../experiment/lines";
-import type { Beginning } from "../../experiment/shared";
+import type { SharedPrefix } from "../../experiment/shared-prefixes";
 import { seedFrom } from "../../stats/random";
 import { clip } from "./clip";
 import type { Selections } from "./selections";
@@ -15,7 +15,7 @@ const MAX_PER_NUMBER = 10;
 export interface Transcripts {
   trials: GradedTrial[];
   items: Item[];
-  shared: Beginning[];
+  shared: SharedPrefix[];
   /** For each filter: how many trials it selects in the run, and those shown, as indices into `trials`. */
   selections: { filter: Filter; count: number; shown: number[] }[];
 }
@@ -101,7 +101,7 @@ async function contextOf(
 ): Promise<Pick<Transcripts, "items" | "shared">> {
   const ids = new Set(trials.map(({ item }) => item));
   const starts = new Set(trials.map(({ item, repeat }) => `${repeat} ${item}`));
-  const isShared = ({ item, repeat }: Beginning) => starts.has(`${repeat} ${item}`);
+  const isShared = ({ item, repeat }: SharedPrefix) => starts.has(`${repeat} ${item}`);
   return {
     items: await recordsOf<Item>(join(folder, FILES.items), ({ id }) => ids.has(id), budget / 2),
     shared: await recordsOf(join(folder, FILES.shared), isShared, budget / 2),

@@ -3,7 +3,7 @@ import { type Place, readPlacedLines } from "./lines";
 import type { Usage } from "./types";
 
 /** A line of `shared.jsonl`. */
-export interface Beginning {
+export interface SharedPrefix {
   id: string;
   name: string;
   item: string;
@@ -12,8 +12,8 @@ export interface Beginning {
   usage: Usage;
 }
 
-/** The beginnings that conditions share. Only their places in the file are held in memory. */
-export class Beginnings {
+/** The prefixes that conditions share. Only their places in the file are held in memory. */
+export class SharedPrefixes {
   private readonly places = new Map<string, Place>();
   private readonly idsByPair = new Map<string, string[]>();
   private readonly underWay = new Map<string, Promise<void>>();
@@ -24,16 +24,16 @@ export class Beginnings {
     private readonly beforeWrite: () => void,
   ) {}
 
-  static async open(path: string, beforeWrite: () => void): Promise<Beginnings> {
-    const beginnings = new Beginnings(path, beforeWrite);
-    for await (const [line, place] of readPlacedLines<Beginning>(path)) beginnings.enter(line, place);
-    return beginnings;
+  static async open(path: string, beforeWrite: () => void): Promise<SharedPrefixes> {
+    const prefixes = new SharedPrefixes(path, beforeWrite);
+    for await (const [line, place] of readPlacedLines<SharedPrefix>(path)) prefixes.enter(line, place);
+    return prefixes;
   }
 
   /** The stored value, computed first if need be. Each caller gets a copy of its own. */
-  async get(id: string, compute: () => Promise<Beginning>): Promise<unknown> {
+  async get(id: string, compute: () => Promise<SharedPrefix>): Promise<unknown> {
     if (!this.places.has(id) && !this.underWay.has(id)) {
-      const stored = compute().then((beginning) => this.add(beginning));
+      const stored = compute().then((prefix) => this.add(prefix));
       this.underWay.set(
         id,
         stored.finally(() => this.underWay.delete(id)),
@@ -47,24 +47,24 @@ export class Beginnings {
     return this.places.has(id);
   }
 
-  read(id: string): Beginning {
-    return this.opened().read<Beginning>(this.places.get(id) as Place);
+  read(id: string): SharedPrefix {
+    return this.opened().read<SharedPrefix>(this.places.get(id) as Place);
   }
 
   /** Those that are stored for an item and repeat. */
-  of({ item, repeat }: Pick<Beginning, "item" | "repeat">): Beginning[] {
+  of({ item, repeat }: Pick<SharedPrefix, "item" | "repeat">): SharedPrefix[] {
     return (this.idsByPair.get(`${repeat} ${item}`) ?? []).map((id) => this.read(id));
   }
 
-  add(beginning: Beginning): void {
-    this.enter(beginning, this.opened().append(beginning));
+  add(prefix: SharedPrefix): void {
+    this.enter(prefix, this.opened().append(prefix));
   }
 
   close(): void {
     this.file?.close();
   }
 
-  private enter({ id, item, repeat }: Beginning, place: Place): void {
+  private enter({ id, item, repeat }: SharedPrefix, place: Place): void {
     const pair = `${repeat} ${item}`;
     this.places.set(id, place);
     this.idsByPair.set(pair, [...(this.idsByPair.get(pair) ?? []), id]);

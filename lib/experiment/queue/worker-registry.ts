@@ -4,7 +4,7 @@ import { decode, presenceSchema } from "./protocol";
 const PATIENCE_MS = 5_000;
 
 /** A coordinator's knowledge of its workers, by its own clock. It warns once of each change for the worse. */
-export class Roster {
+export class WorkerRegistry {
   private readonly serving = new Map<string, { concurrency: number; heardAt: number }>();
   private readonly told = new Set<string>();
   private servedAt = performance.now();

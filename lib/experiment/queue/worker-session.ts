@@ -5,7 +5,7 @@ import { type Job, Worker } from "bullmq";
 import type { Redis } from "ioredis";
 import type { PlannedTrial } from "../plan";
 import { runTrial, type Stage } from "../trial";
-import { RemoteBeginnings } from "./beginnings";
+import { RemotePrefixes } from "./remote-prefixes";
 import { replies } from "./connection";
 import { KEEP_MS, keyOf, type Outcome, type Parcel, PREFIX } from "./protocol";
 
@@ -15,26 +15,26 @@ export interface Terms {
   run: string;
   timeoutMs: number;
   concurrency: number;
-  /** Ends the shift at once, with the cause. */
+  /** Ends the session at once, with the cause. */
   stop: AbortController;
 }
 
-export class Shift {
+export class WorkerSession {
   /** How many trials have been handed in. */
   done = 0;
   private readonly jobs: Worker<Parcel>;
   private readonly held = new Set<Job<Parcel>>();
-  private readonly beginnings: RemoteBeginnings;
+  private readonly prefixes: RemotePrefixes;
   private underWay = 0;
   private wake?: () => void;
 
   constructor(
     private readonly redis: Redis,
-    private readonly stage: Omit<Stage, "plan" | "beginnings">,
+    private readonly stage: Omit<Stage, "plan" | "prefixes">,
     private readonly terms: Terms,
   ) {
     const { run, timeoutMs, stop } = terms;
-    this.beginnings = new RemoteBeginnings(redis, run, stop.signal);
+    this.prefixes = new RemotePrefixes(redis, run, stop.signal);
     this.jobs = new Worker<Parcel>(run, null, {
       connection: redis,
       prefix: PREFIX,
@@ -82,12 +82,13 @@ export class Shift {
     const { run, stop } = this.terms;
     const used: Outcome["used"] = {};
     const plan = { items: new Map([[planned.item, parcel.item]]) };
-    const stage = { ...this.stage, plan, beginnings: this.beginnings.forTrial(parcel, used) };
+    const stage = { ...this.stage, plan, prefixes: this.prefixes.forTrial(parcel, used) };
     this.underWay++;
-    const { id, seed, status, result, error, usage } = await runTrial(stage, planned);
+    const { id, seed, status, result, error, usage, steering } = await runTrial(stage, planned);
     // What ends after a stop may have been cut short by it.
     stop.signal.throwIfAborted();
-    const outcome = JSON.stringify({ id, seed, status, result, error, usage, used } satisfies Outcome);
+    const { sampling } = this.stage.watched;
+    const outcome = JSON.stringify({ id, seed, status, result, error, usage, steering, sampling, used } satisfies Outcome);
     const key = keyOf(run, "results");
     await replies(this.redis.pipeline().xadd(key, "*", "outcome", outcome).pexpire(key, KEEP_MS));
     this.done++;
