@@ -54,9 +54,11 @@ async function studiesToRun(name: string, flags: Flags): Promise<[Study, Config 
 async function runCommand(name: string, flags: Flags, job: AnalyseOptions): Promise<void> {
   const { checkRequest, dryRun, runStudy } = await import("../experiment/index.js");
   const { checkQueueing, reportOn, studyOptions } = await import("../studies/run.js");
-  const { profile, out, only, retryFailed, keepTrials, regrade, queue, queueTimeout, untilDecided, budget } = flags;
+  const { profile, out, only, retryFailed, keepTrials, regrade, queue, queueTimeout, untilDecided, budget } =
+    flags;
   const studies = await studiesToRun(name, flags);
-  for (const [study, config] of studies) checkRequest(study, { profile, config, only, out, untilDecided, budget });
+  for (const [study, config] of studies)
+    checkRequest(study, { profile, config, only, out, untilDecided, budget });
   if (!flags.dryRun) await checkQueueing(studies[0][0], { ...job, queue, queueTimeout });
 
   const concurrency = trialsAtOnce(flags);
@@ -90,8 +92,15 @@ export function addRunCommand(program: Command): void {
     .option("--config <file>", "a JSON file of settings that override the profile")
     .option("--only <id>", "run just the trials of one table, figure or claim; may repeat", collect)
     .option("--dry-run", "print the trials, tokens and estimated time, and store nothing")
-    .option("--until-decided", "run just the open primary claims, until they are decided; a dry run stores a pilot")
-    .option("--budget <time>", "with --until-decided, start no trial after this long, such as 3h or 90m", durationArgument)
+    .option(
+      "--until-decided",
+      "run just the open primary claims, until they are decided; a dry run stores a pilot",
+    )
+    .option(
+      "--budget <time>",
+      "with --until-decided, start no trial after this long, such as 3h or 90m",
+      durationArgument,
+    )
     .option("--retry-failed", "run again the trials that failed, or that a server could not serve")
     .option("--keep-trials", "carry on although the study's code has changed")
     .option("--regrade", "grade the stored trials again")

@@ -26,7 +26,8 @@ export function describeStudy({ name, manifest, answer, claims, notes }: StoredS
 }
 
 function describeNeed({ claim, done, planned, effect, items, seconds }: DryRun["claims"][number]): string {
-  if (!effect || !items) return `${claim.id}: ${verdictWord(claim)} on ${count(done)} items. ${claim.reason ?? ""}`.trim();
+  if (!effect || !items)
+    return `${claim.id}: ${verdictWord(claim)} on ${count(done)} items. ${claim.reason ?? ""}`.trim();
   const short = items > planned ? ` The design has only ${count(planned)}.` : "";
   const time = `${formatDuration(seconds ?? 0)} more`;
   return `${claim.id}: about ${count(items)} items and ${time} to find an effect of ${rounded(effect)} four times in five, going by ${count(done)}.${short}`;

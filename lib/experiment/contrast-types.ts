@@ -66,6 +66,8 @@ export interface Measured extends Interval {
   spread: Spread;
   /** The range of the measure, declared or plain from its values. */
   bounds?: Bounds;
+  /** What an unreadable reply counted as. */
+  missing?: number | "omit";
   /** Whether the interval holds for arms of any shape, which takes bounds or many items. */
   isSound: boolean;
   /** The trials for whose best and worst values the interval was widened. */

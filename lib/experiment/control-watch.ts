@@ -19,7 +19,9 @@ export class ControlWatch {
   ) {
     const judged = claims.filter(({ ownControl }) => !ownControl);
     const subjects = claims.length
-      ? judged.map((claim) => [`The claim ${claim.id}`, compares(claim) ? armsOf(claim) : trialsOf(claim)] as const)
+      ? judged.map(
+          (claim) => [`The claim ${claim.id}`, compares(claim) ? armsOf(claim) : trialsOf(claim)] as const,
+        )
       : [[`A claim of ${study.name}`, [{}]] as const];
     this.untold = subjects.map(([subject, arms]) => ({
       subject,

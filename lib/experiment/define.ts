@@ -57,5 +57,6 @@ export function defineStudy<
 export function checkStudy(study: Study): void {
   parseOptions(typeof study?.name === "string" ? `the study ${study.name}` : "a study", studySchema, study);
   checkName(study.name, "A study's name");
-  if (study.grade && study.grader) throw new UsageError(`The study ${study.name} has both grade and grader; keep one.`);
+  if (study.grade && study.grader)
+    throw new UsageError(`The study ${study.name} has both grade and grader; keep one.`);
 }

@@ -68,7 +68,9 @@ export async function estimateTokens(
     // Trials that need what is missing will fail before they call the model, and are not counted.
   }
   const total = newMeter().usage;
-  const prefixes = { get: async (_: string, compute: () => Promise<SharedPrefix>) => (await compute()).value };
+  const prefixes = {
+    get: async (_: string, compute: () => Promise<SharedPrefix>) => (await compute()).value,
+  };
   // Ids are hashes, so the first in their order are spread evenly.
   const sample = [...pending].sort((a, b) => (a.id < b.id ? -1 : 1)).slice(0, SAMPLED_TRIALS);
   const controls = new ControlWatch(request, options.onWarning);

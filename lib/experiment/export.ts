@@ -44,8 +44,14 @@ async function pack(from: string, to: string, edit?: (trial: Trial) => void): Pr
 }
 
 /** Takes other people's text out of a trial, and enters in `dropped` each field that it has removed. */
-async function editorFor({ folder, manifest }: StoredStudy, { drop, keep }: Required<ExportOptions>, dropped: Set<string>): Promise<(trial: Trial) => void> {
-  const fields: Quoted[] = keep.includes("quoted") ? [...drop] : [...drop, "quoted", ...(manifest.quoted ?? [])];
+async function editorFor(
+  { folder, manifest }: StoredStudy,
+  { drop, keep }: Required<ExportOptions>,
+  dropped: Set<string>,
+): Promise<(trial: Trial) => void> {
+  const fields: Quoted[] = keep.includes("quoted")
+    ? [...drop]
+    : [...drop, "quoted", ...(manifest.quoted ?? [])];
   const texts = new Map<string, string[]>();
   if (!manifest.quoted && !keep.includes("quoted") && !keep.includes("items")) {
     for await (const item of readLines<Item>(join(folder, FILES.items))) texts.set(item.id, textsOf(item));
@@ -53,7 +59,8 @@ async function editorFor({ folder, manifest }: StoredStudy, { drop, keep }: Requ
   return (trial) => {
     for (const field of fields) {
       const { path, where } = typeof field === "string" ? { path: field, where: {} } : field;
-      if (matches(trial, where) && dropField(trial.result, path.replaceAll("[]", "").split("."))) dropped.add(path);
+      if (matches(trial, where) && dropField(trial.result, path.replaceAll("[]", "").split(".")))
+        dropped.add(path);
     }
     const own = texts.get(trial.item) ?? [];
     if (own.length) Object.assign(trial, withoutQuotes({ result: trial.result, error: trial.error }, own));
@@ -84,7 +91,11 @@ async function copyStudy(study: StoredStudy, to: string, options: Required<Expor
   // A server's address is its owner's business.
   const { fingerprint } = manifest.model;
   const model = { ...manifest.model, fingerprint: fingerprint && { ...fingerprint, server: undefined } };
-  storeJson(join(to, FILES.manifest), { ...manifest, model, exported: { omitted, dropped: [...dropped].sort() } });
+  storeJson(join(to, FILES.manifest), {
+    ...manifest,
+    model,
+    exported: { omitted, dropped: [...dropped].sort() },
+  });
   storeAnalysis(to, study);
 }
 

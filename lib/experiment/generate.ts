@@ -126,7 +126,10 @@ async function runPending(writer: Writer, prepared: unknown, deadline: number): 
   // It takes no worker to record that a trial is not testable.
   const local = options.queue === undefined ? pending : pending.filter(({ lacks }) => lacks);
   async function work(): Promise<void> {
-    while (next < local.length && (performance.now() < deadline || local[next].item === local[next - 1]?.item)) {
+    while (
+      next < local.length &&
+      (performance.now() < deadline || local[next].item === local[next - 1]?.item)
+    ) {
       signal.throwIfAborted();
       store(await runTrial(stage, local[next++]), stage.watched.sampling);
       // Trials that never wait would otherwise keep Ctrl-C from being heard.

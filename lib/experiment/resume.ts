@@ -85,7 +85,10 @@ function modelChanges(before: ModelInfo, after: ModelInfo): Difference[] {
   const identity = ({ id, revision, precision, device }: ModelInfo) => ({ id, revision, precision, device });
   // An older run, or a server that has not been asked yet, has less to compare.
   const marks = differences(before.fingerprint ?? {}, after.fingerprint ?? {}, "model");
-  const isKnown = (mark: Difference) => mark.path === "model.body" ? before.fingerprint && after.fingerprint : mark.before !== undefined && mark.after !== undefined;
+  const isKnown = (mark: Difference) =>
+    mark.path === "model.body"
+      ? before.fingerprint && after.fingerprint
+      : mark.before !== undefined && mark.after !== undefined;
   return [...differences(identity(before), identity(after), "model"), ...marks.filter(isKnown)];
 }
 
@@ -104,7 +107,11 @@ function settingsLeft(study: Study, stored: Manifest["settings"]): Manifest["set
 }
 
 /** A stored trial that the design no longer has. Our own studies may have dropped conditions since it was run. */
-async function strayOf({ study, options }: Request, previous: Manifest, strays: PlannedTrial[]): Promise<PlannedTrial | undefined> {
+async function strayOf(
+  { study, options }: Request,
+  previous: Manifest,
+  strays: PlannedTrial[],
+): Promise<PlannedTrial | undefined> {
   if (!strays.length || !isBuiltIn(study)) return strays[0];
   const before = await planTrials(study, previous.settings, options.model.info);
   return strays.find(({ id }) => before.trials.has(id));
@@ -113,7 +120,11 @@ async function strayOf({ study, options }: Request, previous: Manifest, strays: 
 /** What a stored hash does not cover, as in a folder from an older release, cannot be compared. */
 function checkSameCode({ study, folder }: Request, { code }: Manifest): void {
   const now = trialCodeOf(study);
-  const names = { trial: "The code of the trial", prepare: "The code of prepare", imports: "A file that the study imports" };
+  const names = {
+    trial: "The code of the trial",
+    prepare: "The code of prepare",
+    imports: "A file that the study imports",
+  };
   for (const [key, name] of Object.entries(names) as [keyof typeof names, string][]) {
     if (code[key] === undefined || now[key] === undefined || code[key] === now[key]) continue;
     throw new UsageError(
@@ -167,7 +178,8 @@ export async function readStanding(request: Request): Promise<Standing> {
     counts[COUNTED_AS[trial.status]]++;
     usage.promptTokens += trial.usage.promptTokens;
     usage.replyTokens += trial.usage.replyTokens;
-    if (!plan.trials.has(trial.id)) strays.push({ id: trial.id, item: trial.item, cell: trial.cell, repeat: trial.repeat });
+    if (!plan.trials.has(trial.id))
+      strays.push({ id: trial.id, item: trial.item, cell: trial.cell, repeat: trial.repeat });
   }
   for await (const { item } of readLines<{ id: string; item: string }>(join(folder, FILES.shared)))
     used.add(item);
@@ -206,5 +218,15 @@ export async function readStanding(request: Request): Promise<Standing> {
   const unseen = request.claims.filter(
     (claim) => !plan.select(beforeRunning(trialsOf(claim))).some(({ id }) => stored.get(id) === "ok"),
   );
-  return { previous, counts, usage, unseen, stored, used, selected, pending, skipped: skipped.map(([id]) => id) };
+  return {
+    previous,
+    counts,
+    usage,
+    unseen,
+    stored,
+    used,
+    selected,
+    pending,
+    skipped: skipped.map(([id]) => id),
+  };
 }

@@ -69,21 +69,20 @@ function manifestFor(request: Request, standing: Standing): Manifest {
 async function storeItems({ folder, plan }: Request, { used }: Standing): Promise<void> {
   const path = join(folder, FILES.items);
   const items = [...plan.items.values()];
-  for await (const item of readLines<Item>(path)) if (used.has(item.id) && !plan.items.has(item.id)) items.push(item);
+  for await (const item of readLines<Item>(path))
+    if (used.has(item.id) && !plan.items.has(item.id)) items.push(item);
   store(path, items.map((item) => `${JSON.stringify(item)}\n`).join(""));
 }
 
 /** Refuses what is wrong whatever the model, so that a slip is not found only after a download. */
-export function checkRequest(
-  study: Study,
-  options: Partial<Omit<StudyOptions, "model">>,
-): void {
+export function checkRequest(study: Study, options: Partial<Omit<StudyOptions, "model">>): void {
   checkStudy(study);
   if (options.out) checkRunFolder(options.out);
   const settings = resolveSettings(study, options.profile, options.config);
   const chosen = chosenOutputs(study, settings, options.only);
   if (options.untilDecided) primariesOf(study.name, claimsOf(study, settings), chosen);
-  else if (options.budget) throw new UsageError("A budget is for a run that goes on until decided (--until-decided).");
+  else if (options.budget)
+    throw new UsageError("A budget is for a run that goes on until decided (--until-decided).");
 }
 
 /**
@@ -105,7 +104,13 @@ export async function runStudy(study: Study, options: StudyOptions, isPilot = fa
     }
     storeJson(join(folder, FILES.manifest), manifest);
     await storeItems(request, standing);
-    const writer = { ...request, ...standing, lock, manifest, controls: new ControlWatch(request, options.onWarning) };
+    const writer = {
+      ...request,
+      ...standing,
+      lock,
+      manifest,
+      controls: new ControlWatch(request, options.onWarning),
+    };
     if (options.untilDecided) await runUntilDecided(writer, isPilot);
     else {
       if (standing.pending.length) await generate(writer, await prepare(writer, standing.pending));

@@ -10,7 +10,8 @@ const MOST_SAMPLINGS = 50;
 /** Adds to a list the ways of sampling that it lacks. */
 export function addSampling(known: Decoded[], found: readonly Decoded[]): void {
   for (const way of found) {
-    if (known.length < MOST_SAMPLINGS && !known.some((other) => isDeepStrictEqual(other, way))) known.push(way);
+    if (known.length < MOST_SAMPLINGS && !known.some((other) => isDeepStrictEqual(other, way)))
+      known.push(way);
   }
 }
 

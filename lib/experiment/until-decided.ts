@@ -62,8 +62,12 @@ export async function runUntilDecided(writer: Writer, isPilot: boolean): Promise
 
   let verdicts: Claim[] | undefined;
   async function look(): Promise<void> {
-    const begun = new Set([...plan.trials.values()].filter(({ id }) => stored.has(id)).map(({ cell }) => cell));
-    manifest.skipped = outputs.flatMap(([id, trials]) => (trials.every(({ cell }) => begun.has(cell)) ? [] : id));
+    const begun = new Set(
+      [...plan.trials.values()].filter(({ id }) => stored.has(id)).map(({ cell }) => cell),
+    );
+    manifest.skipped = outputs.flatMap(([id, trials]) =>
+      trials.every(({ cell }) => begun.has(cell)) ? [] : id,
+    );
     await grade({ ...writer, options: { ...options, regrade: options.regrade && !verdicts } });
     await analyse(writer);
     verdicts = readStudy(writer.folder).claims;
@@ -87,7 +91,9 @@ export async function runUntilDecided(writer: Writer, isPilot: boolean): Promise
     const timeLeft = (deadline - performance.now()) / 1000;
     const affordable = trials && seconds ? (timeLeft * trials) / seconds : Infinity;
     if (timeLeft <= 0 || growths.every(({ fresh, least }) => affordable < Math.min(least, fresh.length))) {
-      options.onWarning?.(`The budget of ${formatDuration(secondsOf(options.budget!))} is spent. The same command carries on.`);
+      options.onWarning?.(
+        `The budget of ${formatDuration(secondsOf(options.budget!))} is spent. The same command carries on.`,
+      );
       break;
     }
     const place = ({ item }: PlannedTrial) => places.get(item) as number;

@@ -34,7 +34,12 @@ export function clusterBootstrap<Cluster>(
   statistic: (sample: Cluster[]) => number,
   options?: BootstrapOptions,
 ): Interval {
-  const { level = 0.95, seed = 0, resamples = 2000, bounds } = parseOptions("stats.clusterBootstrap", bootstrapOptions, options);
+  const {
+    level = 0.95,
+    seed = 0,
+    resamples = 2000,
+    bounds,
+  } = parseOptions("stats.clusterBootstrap", bootstrapOptions, options);
   const n = clusters.length;
   if (n === 0) throw new UsageError("clusterBootstrap: needs at least one cluster, got 0.");
   const estimate = statistic([...clusters]);

@@ -6,7 +6,10 @@ export type Numbers = ArrayLike<number>;
 
 /** An option that is a plain or typed array. Its entries are checked where they are used, which names their place. */
 export function listOption<T>(): z.ZodType<ArrayLike<T>, ArrayLike<T>> {
-  return z.custom<ArrayLike<T>>((value) => Array.isArray(value) || ArrayBuffer.isView(value), "expected an array");
+  return z.custom<ArrayLike<T>>(
+    (value) => Array.isArray(value) || ArrayBuffer.isView(value),
+    "expected an array",
+  );
 }
 
 /** 0 by default. */

@@ -3,7 +3,16 @@ import { z } from "zod";
 import { UsageError } from "../formats/errors";
 import { parseOptions } from "../formats/options";
 import { auc } from "./agreement";
-import { binary, codes, countingBooleans, type Label, numbers, sameLength, listOption, seedOption } from "./check";
+import {
+  binary,
+  codes,
+  countingBooleans,
+  type Label,
+  numbers,
+  sameLength,
+  listOption,
+  seedOption,
+} from "./check";
 import { seededRandom, shuffle } from "./random";
 import type { Predictors } from "./regression-design";
 
@@ -173,7 +182,12 @@ export function validateTree(
   predictors: Predictors,
   options: z.input<typeof validationOptions>,
 ): TreeValidation {
-  const { groups, folds: wanted = 5, seed = 0, ...growth } = parseOptions("stats.validateTree", validationOptions, options);
+  const {
+    groups,
+    folds: wanted = 5,
+    seed = 0,
+    ...growth
+  } = parseOptions("stats.validateTree", validationOptions, options);
   const y = binary("outcome", outcome);
   sameLength("outcome and groups", y, codes("groups", groups));
   for (const [name, column] of Object.entries(predictors)) sameLength(`outcome and "${name}"`, y, column);

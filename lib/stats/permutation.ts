@@ -21,7 +21,11 @@ export function pairedPermutationTest(
   pairedDifferences: Numbers,
   options?: PermutationOptions,
 ): PermutationResult {
-  const { alternative, seed = 0, resamples = 9999 } = parseOptions("stats.pairedPermutationTest", permutationOptions, options);
+  const {
+    alternative,
+    seed = 0,
+    resamples = 9999,
+  } = parseOptions("stats.pairedPermutationTest", permutationOptions, options);
   const values = numbers("pairedPermutationTest", pairedDifferences);
   const method = 2 ** values.length <= resamples ? "exact" : "sampled";
   const random = seededRandom("permutation", seed);
@@ -35,12 +39,12 @@ export function pairedPermutationTest(
 }
 
 /** Tests the mean of `a` minus the mean of `b`, two independent samples, by dealing them anew. */
-export function permutationTest(
-  a: Numbers,
-  b: Numbers,
-  options?: PermutationOptions,
-): PermutationResult {
-  const { alternative, seed = 0, resamples = 9999 } = parseOptions("stats.permutationTest", permutationOptions, options);
+export function permutationTest(a: Numbers, b: Numbers, options?: PermutationOptions): PermutationResult {
+  const {
+    alternative,
+    seed = 0,
+    resamples = 9999,
+  } = parseOptions("stats.permutationTest", permutationOptions, options);
   // simple-statistics' version can give p = 0, and loses ties to rounding.
   const [x, y] = [numbers("permutationTest, a", a), numbers("permutationTest, b", b)];
   // The difference of means rises with the smaller sample's total, once that is signed.

@@ -27,7 +27,11 @@ export function detectableEffect(
   options?: z.input<typeof formulaOptions>,
 ): number {
   const { items, sd } = parseOptions("stats.detectableEffect", designSchema, design);
-  const { level = 0.95, power = 0.8, interval } = parseOptions("stats.detectableEffect", formulaOptions, options);
+  const {
+    level = 0.95,
+    power = 0.8,
+    interval,
+  } = parseOptions("stats.detectableEffect", formulaOptions, options);
   checkPower(level, power);
   const criticals =
     interval === "student" ? [tQuantile((1 + level) / 2, items - 1)] : lowerMargins(items, level);

@@ -1,7 +1,7 @@
 import type { Matrix } from "ml-matrix";
 import { z } from "zod";
 import { UsageError } from "../formats/errors";
-import { type Label, codes, countingBooleans, listOption, numbers, sameLength } from "./check";
+import { type Label, type Numbers, codes, countingBooleans, listOption, numbers, sameLength } from "./check";
 import { levelOption } from "./interval";
 import { matrices } from "./linear-algebra";
 

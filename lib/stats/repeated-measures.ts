@@ -24,11 +24,7 @@ export interface ChiSquaredResult extends TestResult {
 const mcnemarOptions = z.strictObject({ method: z.enum(["exact", "chi-squared"]).optional() });
 
 /** McNemar's test of two yes-or-no outcomes on the same items. Chi-squared has Edwards's correction. */
-export function mcnemar(
-  a: Outcomes,
-  b: Outcomes,
-  options?: z.input<typeof mcnemarOptions>,
-): McNemarResult {
+export function mcnemar(a: Outcomes, b: Outcomes, options?: z.input<typeof mcnemarOptions>): McNemarResult {
   const { method = "exact" } = parseOptions("stats.mcnemar", mcnemarOptions, options);
   const [x, y] = [binary("mcnemar, a", a), binary("mcnemar, b", b)];
   sameLength("mcnemar", x, y);

@@ -29,11 +29,12 @@ const EXACT_BY_DEFAULT = 200;
 const EXACT_WORK_LIMIT = 1e9;
 
 /** Wilcoxon's signed-rank test on paired differences. It stays exact with ties and zeros. */
-export function wilcoxon(
-  pairedDifferences: Numbers,
-  options?: WilcoxonOptions,
-): WilcoxonResult {
-  const { alternative, zeros = "drop", method: asked } = parseOptions("stats.wilcoxon", wilcoxonOptions, options);
+export function wilcoxon(pairedDifferences: Numbers, options?: WilcoxonOptions): WilcoxonResult {
+  const {
+    alternative,
+    zeros = "drop",
+    method: asked,
+  } = parseOptions("stats.wilcoxon", wilcoxonOptions, options);
   const all = withoutRoundingError(numbers("wilcoxon", pairedDifferences));
   const ranked = zeros === "pratt" ? all : all.filter((value) => value !== 0);
   const rankOf = ranked.length > 0 ? ranks(ranked.map(Math.abs)) : [];

@@ -118,7 +118,8 @@ export function contrastIn(part: string, settings: unknown, contrast: Contrast):
   const asking = <V>(ask?: (context: ClaimContext) => V) =>
     ask &&
     standingFor(
-      (whole: ClaimContext) => ask({ ...analysisView(part, settings, whole), level: whole.level, net: whole.net }),
+      (whole: ClaimContext) =>
+        ask({ ...analysisView(part, settings, whole), level: whole.level, net: whole.net }),
       [ask],
     );
   const variant = (level: string | Comparison) =>

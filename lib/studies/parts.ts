@@ -98,19 +98,22 @@ export function studyOfParts({ parts, common: extra, profiles = {}, answer, ...a
       return designs;
     },
 
-    prepare: standingFor<NonNullable<Study["prepare"]>>(async (context) => {
-      const prepared: Record<string, unknown> = {};
-      for (const part of parts) {
-        const cells = context.cells.filter((cell) => cell.part === part.name).map(ownCell);
-        if (!cells.length) continue;
-        prepared[part.name] = await part.prepare?.({
-          ...context,
-          cells,
-          settings: own(part, context.settings),
-        });
-      }
-      return prepared;
-    }, parts.map(({ prepare }) => prepare)),
+    prepare: standingFor<NonNullable<Study["prepare"]>>(
+      async (context) => {
+        const prepared: Record<string, unknown> = {};
+        for (const part of parts) {
+          const cells = context.cells.filter((cell) => cell.part === part.name).map(ownCell);
+          if (!cells.length) continue;
+          prepared[part.name] = await part.prepare?.({
+            ...context,
+            cells,
+            settings: own(part, context.settings),
+          });
+        }
+        return prepared;
+      },
+      parts.map(({ prepare }) => prepare),
+    ),
 
     trial: standingFor<Study["trial"]>(
       (context) => {

@@ -12,7 +12,10 @@ import { findStudy } from "./find";
 const runOptions = studyOptionsSchema.extend({
   /** A loaded model, or a hub id or folder to load for this run. The default model if left out. */
   model: z
-    .union([z.string(), z.custom<Model>((value) => Boolean((value as Model)?.info), "expected `await loadModel()`")])
+    .union([
+      z.string(),
+      z.custom<Model>((value) => Boolean((value as Model)?.info), "expected `await loadModel()`"),
+    ])
     .optional(),
   /** The run folder; `runs/<model>-<profile>` by default. */
   out: z.string().min(1).optional(),

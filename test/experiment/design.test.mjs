@@ -107,7 +107,7 @@ test("a wrong request is refused by name before anything is written", async (t) 
       /mood = tens, which is not in the design/,
     ],
     [{ contrasts: [{ ...TENSE, control: {} }] }, {}, /same trials in its treatment and its control/],
-    [{ contrasts: [{ ...TENSE, direction: "up" }] }, {}, /"positive" or "negative"/],
+    [{ contrasts: [{ ...TENSE, direction: "up" }] }, {}, /direction .*"up".*"positive"/],
     [design({ items: [...items, items[0]] }), {}, /Two items have the id q0/],
     [design({ items: ["a prompt"] }), {}, /Item 1 needs a string as its id/],
     [design({ items: [] }), {}, /has no items/],

@@ -28,7 +28,7 @@ test("failed and unreadable trials stay in the denominator", async (t) => {
     ...{ mood: "tense", trials: 8, failed: 1, not_testable: 0, correct_mean: 2 / 8, correct_valid: 6 },
   });
   assert.equal(stored.claims[0].estimate.value, -0.75);
-  assert.match(stored.claims[0].reason, /2 of 16 trials failed or gave no value \(.*\), and count as false/);
+  assert.match(stored.claims[0].reason, /Unreadable replies count as false\. .*best and the worst/);
   assert.deepEqual(warnings, ["A trial on item q7 failed: past the context"]);
 });
 

@@ -104,17 +104,17 @@ test("conditions that never differ give p = 1 in the rank and permutation tests"
 });
 
 test("settings that make no sense are refused", () => {
-  refuses("meanInterval", [x, { level: 95 }], /between 0 and 1/);
+  refuses("meanInterval", [x, { level: 95 }], /level .*\(95\)/);
   refuses("meanInterval", [x, { bounds: [-1, 1] }], /4 lies outside/);
-  refuses("tTest", [x, { alternative: "two_sided" }], /one of two-sided/);
+  refuses("tTest", [x, { alternative: "two_sided" }], /one of "two-sided"/);
   refuses("wilson", [5, 4], /more than/);
   refuses("holm", [[0.1, 5]], /not a probability/);
   refuses("ridge", [[x], [[1]], { alpha: 0 }], /above 0/);
   refuses("logisticRegression", [x, { yes }], /not 0 or 1/);
   refuses("logisticRegression", [yes, { x }, { fixedEffects: [0, 0, 1, 1], clusters: yes }], /one cluster/);
-  refuses("linearRegression", [x, { yes }, { cluster: yes }], /Unknown option "cluster"/);
+  refuses("linearRegression", [x, { yes }, { cluster: yes }], /no option "cluster"\. Did you mean "clusters"/);
   refuses("linearRegression", [[1, 2], { x: [3, 5] }], /too few/);
-  refuses("detectableEffect", [{ items: 10, sd: 0 }], /sd must be above 0/);
+  refuses("detectableEffect", [{ items: 10, sd: 0 }], /sd .*\(0\)/);
   refuses("verdict", [{ estimate: 0, low: NaN, high: 1 }, {}], /not an interval/);
   refuses("verdict", [{ estimate: 0, low: -1, high: 1 }, { direction: "up" }], /direction/);
 });

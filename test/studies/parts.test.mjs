@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { z } from "zod";
-import { matches, readStudy, runStudy } from "../../dist/experiment/index.js";
+import { readStudy, runStudy } from "../../dist/experiment/index.js";
 import { studyOfParts } from "../../dist/studies/parts.js";
 import { scratch, TENSE, toyStudy } from "../experiment/setup.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
@@ -84,26 +84,34 @@ test("each part sees only its own settings, items, beginnings and trials", async
   assert.deepEqual(linked(filters.items), ["b/q0", "b/q1"]);
 });
 
-test("the parts' analyses share one reading of the trials, and a later call gets its own", async () => {
-  const analyse = async ({ collect }) => {
-    const first = await collect({ mood: "tense" }, ({ item }) => item);
-    return { answer: [...first, ...(await collect({}, ({ cell }) => cell.mood))].join() };
-  };
-  const { study } = twoParts({ analyse });
-  const trials = [
-    ["a", "calm"],
-    ["b", "calm"],
-    ["b", "tense"],
-  ].map(([part, mood], i) => ({ item: `${part}/q${i}`, cell: { part, mood } }));
-  let readings = 0;
-  const collect = async (filter, pick) => {
-    readings++;
-    return trials.filter((trial) => matches(trial, filter)).map(pick);
-  };
-  const { answer, tables } = await study.analyse({ settings: study.settings.parse({}), collect });
-  assert.deepEqual([answer, tables[0].rows[0].values.items], ["a. q2,calm,tense", "q0"]);
-  // One finds the parts that have trials, one serves both parts, and one is for the second call.
-  assert.equal(readings, 3);
+test("a part's contrasts, estimates and claims see only its own trials, under its own names", async (t) => {
+  const seen = new Set();
+  const measure = ({ item, cell, grade }) => (seen.add(`${item} ${Object.keys(cell)}`), grade.length);
+  const { study } = twoParts({
+    contrasts: [
+      {
+        ...TENSE,
+        id: "own",
+        measure,
+        only: { item: ["q1", "q2"] },
+        remark: ({ settings }) => `${settings.block}.`,
+      },
+    ],
+    analyse: ({ estimate, claims }) => ({
+      answer: `${[...estimate({ measure: "length", where: { mood: "calm" } }).byItem]} ${claims.map(({ id }) => id)}`,
+    }),
+  });
+  const { answer, claims } = await runStudy(study, { model: scriptedModel(), out: scratch(t) });
+  assert.equal(answer, "a. q0,100,q1,101,q2,102,q3,103 own");
+  assert.deepEqual([...seen].sort(), ["q1 mood", "q2 mood"]);
+  assert.deepEqual(
+    claims.map(({ estimate }) => [estimate.value, estimate.n]),
+    [
+      [1, 4],
+      [0, 2],
+    ],
+  );
+  assert.match(claims[1].reason, /^7\./);
 });
 
 for (const [way, options] of [

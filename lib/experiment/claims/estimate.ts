@@ -81,6 +81,7 @@ function measured(sample: Sample, units: Unit[], level: number): Measured | unde
       ...(sample.measure.isYesOrNo && { yesOrNo: true }),
     },
     bounds: sample.measure.bounds,
+    missing: sample.measure.missing,
     isSound: sample.isBounded || values.length >= ITEMS_WITHOUT_BOUNDS,
     unknown: sample.unknown,
   };

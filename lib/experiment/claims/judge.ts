@@ -12,7 +12,8 @@ import { claimFrom, hypothesisOf, isDecided, untestableClaim } from "./verdicts"
 
 const isMeasured = (found: Computed): found is Measured => "arms" in found;
 
-const isObstacle = (found: Computed | Obstacle): found is Obstacle => typeof found === "string" || "lacks" in found;
+const isObstacle = (found: Computed | Obstacle): found is Obstacle =>
+  typeof found === "string" || "lacks" in found;
 
 function noting(claim: Claim, remark: string | undefined): Claim {
   return remark ? { ...claim, reason: [claim.reason, remark].filter(Boolean).join(" ") } : claim;
@@ -83,7 +84,7 @@ function withDoubts(claim: Claim, stated: Stated, found: Computed, index: TrialI
       : claim;
   }
   const { arms } = found;
-  const { missing = found.spread.yesOrNo && !found.unknown ? 0 : undefined } = stated;
+  const { missing } = found;
   const rule =
     missing === "omit"
       ? "are left out"
@@ -113,7 +114,10 @@ function withRaw(claim: Claim, raw: Computed | Obstacle | undefined): Claim {
   if (claim.verdict === "contradicted") return { ...net, verdict: "smaller than claimed" };
   if (claim.verdict !== "reproduced") return net;
   const { verdict, lacks } = claimFrom(claim, raw, {});
-  return noting({ ...net, verdict, lacks }, "The verdict is that of this figure, which lacks the claimed sign.");
+  return noting(
+    { ...net, verdict, lacks },
+    "The verdict is that of this figure, which lacks the claimed sign.",
+  );
 }
 
 function provided(claim: Claim, other: Claim | undefined): Claim {
@@ -144,7 +148,7 @@ export async function judge(
   const unmet = await stated.needs?.(context);
   if (unmet) return untestable(unmet);
   const found = stated.compute ? await stated.compute(context) : estimateOn(index, stated);
-  if (found && isObstacle(found)) return untestable(found);
+  if (found !== undefined && isObstacle(found)) return untestable(found);
   const obstacle = obstacleIn(index, stated, found);
   if (obstacle || !found) return untestable(obstacle ?? "It could not be measured.");
 
@@ -155,7 +159,9 @@ export async function judge(
     break;
   }
   if (controlArmsOf(stated).length) {
-    const raw = stated.compute ? await stated.compute({ ...context, net: false }) : estimateOn(index, withoutNet(stated));
+    const raw = stated.compute
+      ? await stated.compute({ ...context, net: false })
+      : estimateOn(index, withoutNet(stated));
     claim = withRaw(claim, raw);
   }
   claim = withDoubts(claim, stated, found, index);

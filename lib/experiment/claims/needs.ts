@@ -22,7 +22,10 @@ export interface ClaimNeed {
 }
 
 /** A claim is planned for its smallest effect of interest or, without one, for the effect that it has shown. */
-export function needsOf({ folder, plan, claims, options }: Request, { previous, stored }: Standing): ClaimNeed[] {
+export function needsOf(
+  { folder, plan, claims, options }: Request,
+  { previous, stored }: Standing,
+): ClaimNeed[] {
   if (!previous?.analysed || !previous.timing.trials) return [];
   const judged = readStudy(folder).claims;
   const primaries = claims.filter(({ primary }) => primary);

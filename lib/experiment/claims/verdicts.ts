@@ -53,7 +53,12 @@ export function claimFrom(stated: Hypothesis, measured: Judged, context: Context
   const estimate = { value, low, high, level, n, unit, detectable, spread };
   const hypothesis = hypothesisOf(stated);
   const { direction, smallestEffect } = hypothesis;
-  const claim: Claim = { ...hypothesis, estimate, verdict: verdict(measured, { direction, smallestEffect }), ...context };
+  const claim: Claim = {
+    ...hypothesis,
+    estimate,
+    verdict: verdict(measured, { direction, smallestEffect }),
+    ...context,
+  };
   return claim.verdict === "inconclusive" ? { ...claim, lacks: lackOf(hypothesis, estimate) } : claim;
 }
 

@@ -88,7 +88,17 @@ export class WorkerSession {
     // What ends after a stop may have been cut short by it.
     stop.signal.throwIfAborted();
     const { sampling } = this.stage.watched;
-    const outcome = JSON.stringify({ id, seed, status, result, error, usage, steering, sampling, used } satisfies Outcome);
+    const outcome = JSON.stringify({
+      id,
+      seed,
+      status,
+      result,
+      error,
+      usage,
+      steering,
+      sampling,
+      used,
+    } satisfies Outcome);
     const key = keyOf(run, "results");
     await replies(this.redis.pipeline().xadd(key, "*", "outcome", outcome).pexpire(key, KEEP_MS));
     this.done++;
