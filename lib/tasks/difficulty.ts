@@ -1,6 +1,9 @@
+import { z } from "zod";
 import { UsageError } from "../formats/errors";
-import { type JobOptions, mapWithProgress } from "../formats/progress";
-import type { GenerateOptions, Model } from "../model/types";
+import { jobOptions, parseOptions } from "../formats/options";
+import { mapWithProgress } from "../formats/progress";
+import { generateSchema } from "../model/request-options";
+import type { Model } from "../model/types";
 import { generateItems, type GeneratorName, MAX_DIFFICULTY } from "./generators";
 import { grade, tally } from "./graders";
 import { promptFor } from "./prompt";
@@ -28,27 +31,34 @@ export interface Placement {
   tried: ({ difficulty: number } & ReturnType<typeof tally>)[];
 }
 
-export interface PlacementOptions extends JobOptions, Pick<GenerateOptions, "maxTokens" | "thinking"> {
+const optionsSchema = generateSchema.pick({ maxTokens: true, thinking: true, thinkingTokens: true }).extend({
   /** The accuracy wanted; 0.5 by default. */
-  target?: number;
+  target: z.number().gt(0).lt(1).default(0.5),
   /** Items for each difficulty tried; 20 by default. */
-  count?: number;
-}
+  count: z.int().min(1).default(20),
+  ...jobOptions,
+});
+export type PlacementOptions = z.input<typeof optionsSchema>;
 
 /** Bisects a generator's difficulty for a model, in at most four rounds, on items of its pilot split. */
 export async function chooseDifficulty(
   model: Model,
   generator: GeneratorName,
-  { target = 0.5, count = 20, onProgress, ...request }: PlacementOptions = {},
+  options?: PlacementOptions,
 ): Promise<Placement> {
-  if (!(target > 0 && target < 1)) throw new UsageError(`target must lie between 0 and 1, not ${target}.`);
+  const { target, count, onProgress, onWarning, ...given } = parseOptions(
+    "chooseDifficulty",
+    optionsSchema,
+    options,
+  );
+  const request = { ...given, generationConfig: false };
   const tried: Placement["tried"] = [];
   for (let [low, high] = [1, MAX_DIFFICULTY]; low <= high;) {
     const difficulty = Math.floor((low + high) / 2);
     const grades = await mapWithProgress(
       generateItems(generator, { difficulty, count, seed: "pilot-0" }),
       async (item) => grade(item, await model.generate(promptFor(item), request), { signal: request.signal }),
-      { task: `Trying difficulty ${difficulty}`, unit: "items", onProgress },
+      { task: `Trying difficulty ${difficulty}`, unit: "items", onProgress, onWarning },
     );
     const result = { difficulty, ...tally(grades) };
     tried.push(result);

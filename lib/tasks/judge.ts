@@ -1,14 +1,21 @@
+import { z } from "zod";
 import { UsageError } from "../formats/errors";
+import { jobOptions, parseOptions } from "../formats/options";
 import { CapabilityError, type Model } from "../model/types";
 import { readLabel } from "./graders/label";
 import { spoken } from "./graders/reply";
 
-export interface Rubric {
+const rubricSchema = z.strictObject({
   /** What the judge is asked, such as "How coherent is the story?". */
-  question: string;
+  question: z.string(),
   /** A label is what the judge writes: keep it to one word or digit. `value` is its place by default. */
-  options: readonly { label: string; meaning?: string; value?: number }[];
-}
+  options: z
+    .array(
+      z.strictObject({ label: z.string(), meaning: z.string().optional(), value: z.number().optional() }),
+    )
+    .readonly(),
+});
+export type Rubric = z.input<typeof rubricSchema>;
 
 export type Judgement = { method: "probabilities" | "text" } & (
   | {
@@ -24,11 +31,14 @@ export type Judgement = { method: "probabilities" | "text" } & (
 );
 
 /** There is no `steer` here: a judge is never steered, even when it is the model under study. */
-export interface JudgeOptions {
+const optionsSchema = z.strictObject({
   /** By default "probabilities" where the model or its server gives them, and else "text". */
-  method?: Judgement["method"];
-  signal?: AbortSignal;
-}
+  method: z.enum(["probabilities", "text"]).optional(),
+  signal: jobOptions.signal,
+});
+export type JudgeOptions = z.input<typeof optionsSchema>;
+
+const pairSchema = z.strictObject({ question: z.string(), answer: z.string(), key: z.string() });
 
 /** A judge that gives the options less than this in all would have written something else. */
 const LEAST_MASS = 0.05;
@@ -68,7 +78,7 @@ async function chancesOf(
 ): Promise<number[] | undefined> {
   if (method === "text" || (!method && !model.info.capabilities.includes("score"))) return undefined;
   try {
-    const scores = await model.score(prompt, labels, { thinking: false, signal });
+    const scores = await model.score(prompt, labels, { signal });
     return scores.map(({ logProb }) => Math.exp(logProb));
   } catch (error) {
     // Whether a server gives log-probabilities shows only when it is asked.
@@ -84,6 +94,8 @@ export async function judge(
   rubric: Rubric,
   options: JudgeOptions = {},
 ): Promise<Judgement> {
+  parseOptions("judge's rubric", rubricSchema, rubric);
+  parseOptions("judge", optionsSchema, options);
   const labels = rubric.options.map(({ label }) => label);
   checkLabels(labels);
   const prompt = judgePrompt(material, rubric);
@@ -92,7 +104,11 @@ export async function judge(
   const method = weights ? "probabilities" : "text";
   if (!weights) {
     const { signal } = options;
-    const reply = await model.generate(prompt, { thinking: false, maxTokens: MAX_REPLY_TOKENS, signal });
+    const reply = await model.generate(prompt, {
+      generationConfig: false,
+      maxTokens: MAX_REPLY_TOKENS,
+      signal,
+    });
     const { answer, reason } = readLabel(spoken(reply), labels);
     if (answer === undefined) return { method, valid: false, reason };
     weights = labels.map((label) => Number(label === answer));
@@ -123,9 +139,11 @@ const SAME_ANSWER: Rubric = {
 /** Whether a free-form answer equals the key, in a model's judgement; undefined if it gives no verdict. */
 export async function judgeEquals(
   model: Model,
-  { question, answer, key }: { question: string; answer: string; key: string },
+  pair: z.input<typeof pairSchema>,
   options?: JudgeOptions,
 ): Promise<boolean | undefined> {
+  const { question, answer, key } = parseOptions("judgeEquals", pairSchema, pair);
+  parseOptions("judgeEquals", optionsSchema, options);
   const material = { question, correct_answer: key, given_answer: answer };
   const judgement = await judge(model, material, SAME_ANSWER, options);
   return judgement.valid ? judgement.label === "Yes" : undefined;

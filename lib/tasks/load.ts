@@ -1,18 +1,27 @@
 import { existsSync } from "node:fs";
+import { z } from "zod";
 import { UsageError } from "../formats/errors";
+import { parseOptions } from "../formats/options";
+import { fileOptionsSchema } from "../formats/table";
 import { seededRandom } from "../stats";
-import { readTaskFile, type TaskFileOptions } from "./file";
-import { checkCount, generateItems, GENERATOR_NAMES, type GeneratorOptions } from "./generators";
+import { readTaskFile } from "./file";
+import { choiceOptionsSchema } from "./file/choices";
+import { generateItems, GENERATOR_NAMES, generatorOptionsSchema } from "./generators";
 import { shuffleOptions } from "./options";
-import { type FetchOptions, listSets, loadSet } from "./sets";
+import { fetchOptionsSchema, listSets, loadSet } from "./sets";
 import type { Item } from "./types";
 
-export interface TaskOptions extends GeneratorOptions, TaskFileOptions, FetchOptions {
+const optionsSchema = z.strictObject({
+  ...generatorOptionsSchema.shape,
   /** Choose settings on "pilot" and report on "main": they share no item, whatever the seed. */
-  split?: "pilot" | "main";
+  split: z.enum(["pilot", "main"]).optional(),
   /** Reorders multiple-choice options by the seed. */
-  shuffleOptions?: boolean;
-}
+  shuffleOptions: z.boolean().optional(),
+  ...fileOptionsSchema.shape,
+  ...choiceOptionsSchema.shape,
+  ...fetchOptionsSchema.shape,
+});
+export type TaskOptions = z.input<typeof optionsSchema>;
 
 const PILOT_SHARE = 0.2;
 
@@ -33,10 +42,11 @@ export function sample(name: string, items: Item[], { split, count, seed = 0 }: 
 }
 
 async function itemsOf(name: string, options: TaskOptions): Promise<Item[]> {
+  if (typeof name !== "string") throw new UsageError("loadTask takes a name or a path, and then options.");
   const generator = GENERATOR_NAMES.find((known) => known === name);
   if (generator) {
-    const { split, seed = 0 } = options;
-    return generateItems(generator, { ...options, seed: split === "pilot" ? `pilot-${seed}` : seed });
+    const { count, difficulty, split, seed = 0 } = options;
+    return generateItems(generator, { count, difficulty, seed: split === "pilot" ? `pilot-${seed}` : seed });
   }
   if (options.difficulty !== undefined) {
     throw new UsageError(`Only generators take a difficulty. Divide ${name} with splitByDifficulty.`);
@@ -56,10 +66,7 @@ async function itemsOf(name: string, options: TaskOptions): Promise<Item[]> {
  * `count` takes a seeded sample; a larger count gives the same items and more, so a run can be extended.
  */
 export async function loadTask(name: string, options: TaskOptions = {}): Promise<Item[]> {
-  if (options.count !== undefined) checkCount(options.count);
-  if (options.split && options.split !== "pilot" && options.split !== "main") {
-    throw new UsageError(`split must be "pilot" or "main", not "${options.split}".`);
-  }
+  parseOptions("loadTask", optionsSchema, options);
   const items = await itemsOf(name, options);
   return options.shuffleOptions ? items.map((item) => shuffleOptions(item, options.seed)) : items;
 }

@@ -1,12 +1,15 @@
+import { z } from "zod";
+import { parseOptions } from "../formats/options";
 import { LETTERS } from "./options";
 import type { CodeItem, Item } from "./types";
 
-export interface TaskPromptOptions {
+const optionsSchema = z.strictObject({
   /** Asks for working before the answer. True by default; code is always asked for directly. */
-  reasoning?: boolean;
+  reasoning: z.boolean().default(true),
   /** False leaves out the item's documents, for an agent that has to search them. */
-  documents?: boolean;
-}
+  documents: z.boolean().default(true),
+});
+export type TaskPromptOptions = z.input<typeof optionsSchema>;
 
 function answerForm(item: Exclude<Item, CodeItem>): string {
   if (item.kind === "number") return "the number";
@@ -26,10 +29,13 @@ function instruction(item: Item, reasoning: boolean): string {
 }
 
 /** The message that puts an item to a model: documents, question, options, and how to answer. */
-export function promptFor(
-  item: Item,
-  { reasoning = true, documents = true }: TaskPromptOptions = {},
-): string {
+export function promptFor(item: Item, given?: TaskPromptOptions): string {
+  // `items.map(promptFor)` passes an index.
+  const { reasoning, documents } = parseOptions(
+    "promptFor",
+    optionsSchema,
+    typeof given === "number" ? {} : given,
+  );
   const passages = documents ? item.documents?.map(({ title, text }) => `[${title}] ${text}`) : undefined;
   const options = item.kind === "choice" ? item.options.map((text, i) => `(${LETTERS[i]}) ${text}`) : [];
   return [passages?.join("\n"), [item.question, ...options].join("\n"), instruction(item, reasoning)]

@@ -157,3 +157,67 @@ test("faults name the file, the row and the cause", async () => {
   await assert.rejects(loadTask("arithmetik"), /not a file, a generator \(arithmetic.*gsm8k/);
   await assert.rejects(load("ok.csv", "question,answer\na,1\n", { difficulty: 2 }), /Only generators/);
 });
+
+test("one answer never changes how a stored number is read, nor a doubtful text in silence", async () => {
+  const rows = ["1,2", 1.125, 0, 1e-7].map((answer, i) => ({ question: `q${i}`, answer }));
+  const items = await load("numbers.jsonl", rows);
+  assert.deepEqual(keys(items), [
+    ["text", "1,2"],
+    ["number", 1.125],
+    ["number", 0],
+    ["number", 1e-7],
+  ]);
+  assert.equal((await load("numbers.jsonl", rows, { decimal: "," }))[1].answer, 1.125);
+  for (const reply of ["1,2", "1.2"]) assert.equal((await grade(items[0], reply)).verdict, "correct");
+
+  const csv = 'question,answer\na,"1,2"\nb,"1,200"\n';
+  await assert.rejects(load("list.csv", csv), /row 3: the answer "1,200" could be 1200 or 1.2/);
+  assert.deepEqual(keys(await load("list.csv", csv, { decimal: "." })), [
+    ["text", "1,2"],
+    ["number", 1200],
+  ]);
+  assert.deepEqual(keys(await load("commas.csv", 'question,answer\na,"1,5"\nb,2\n')), [
+    ["number", 1.5],
+    ["number", 2],
+  ]);
+});
+
+test("option columns are found under the names that people give them, or asked for", async () => {
+  const file = (names) => `question,${names},answer\nSky?,red,blue,B\n`;
+  for (const names of [
+    "Answer A,Answer B",
+    "(A),(B)",
+    "A),B)",
+    "a.,b.",
+    "Option (A),Option (B)",
+    "opa,opb",
+    "answer_1,answer_2",
+    "Choice #1,Choice #2",
+  ]) {
+    assert.equal(chosen((await load("named.csv", file(names)))[0]), "blue", names);
+  }
+  await assert.rejects(
+    load("named.csv", file("Erste,Zweite")),
+    /no options were found.*optionColumns, from Erste, Zweite/,
+  );
+  assert.deepEqual(keys(await load("named.csv", file("Erste,Zweite"), { optionColumns: [] })), [
+    ["text", "B"],
+  ]);
+});
+
+test("what a spreadsheet left in place of a value is refused by its row", async () => {
+  for (const cell of ["#DIV/0!", "#N/A", "#NAME?", "#WERT!", "#####", "Err:502", "NaN", "NA", "2-Jan"]) {
+    await assert.rejects(
+      load("broken.csv", `question,answer\na,1\nb,${cell}\nc,3\n`),
+      /row 3: .*Mend it/,
+      cell,
+    );
+  }
+  await assert.rejects(load("broken.csv", "question,A,B,answer\na,1,#REF!,A\n"), /row 2: #REF!/);
+  const [meant] = await load("meant.csv", "question,answer\nWhat does 1/0 show?,'#DIV/0!'\n");
+  assert.equal((await grade(meant, "Answer: #DIV/0!")).verdict, "correct");
+  assert.equal(
+    (await load("words.csv", "question,answer\nSodium?,Na\nIron?,Fe\nProtons?,11\n"))[0].answer,
+    "Na",
+  );
+});

@@ -166,9 +166,9 @@ test("items depend on their id alone, so a larger count extends a smaller", asyn
 
 test("wrong settings are refused", () => {
   for (const difficulty of [0, 11, 1.5, "3", []]) {
-    assert.throws(() => generateItems("logic", { difficulty }), /difficulty must be/);
+    assert.throws(() => generateItems("logic", { difficulty }), /option difficulty/);
   }
-  assert.throws(() => generateItems("logic", { count: -1 }), /count must be/);
+  assert.throws(() => generateItems("logic", { count: -1 }), /option count/);
   assert.throws(() => generateItems("constructor"), /There are: arithmetic, logic/);
 });
 

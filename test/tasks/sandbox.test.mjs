@@ -93,8 +93,8 @@ describe("JavaScript", () => {
 
   test("can be aborted, and refuses senseless limits", async () => {
     await assert.rejects(js("for (;;);", "", { signal: AbortSignal.timeout(50) }), { name: "TimeoutError" });
-    await assert.rejects(js("", "", { timeMs: NaN }), /timeMs must be/);
-    await assert.rejects(runSandboxed({ language: "ruby", code: "" }), /not "ruby"/);
+    await assert.rejects(js("", "", { timeMs: NaN }), /option timeMs/);
+    await assert.rejects(runSandboxed({ language: "ruby", code: "" }), /language.*"ruby"/);
   });
 });
 

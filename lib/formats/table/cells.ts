@@ -61,11 +61,22 @@ function toJson(cell: unknown, rules: CellRules): unknown {
   return typeof cell === "string" ? (parseLiteral(cell) ?? toText(cell, rules)) : cell;
 }
 
-const CONVERTERS = { text: toText, number: toNumber, boolean: toBoolean, list: toList, json: toJson };
+function toScalar(cell: unknown, rules: CellRules): string | number {
+  return typeof cell === "number" ? cell : toText(cell, rules);
+}
+
+const CONVERTERS = {
+  text: toText,
+  scalar: toScalar,
+  number: toNumber,
+  boolean: toBoolean,
+  list: toList,
+  json: toJson,
+};
 
 /** A cell as its column's type; undefined if it is empty and may be. */
 export function readCell(cell: unknown, rules: CellRules): unknown {
-  const isText = rules.type === "text" || rules.type === "json";
+  const isText = ["text", "json", "scalar"].includes(rules.type);
   const isSpaces = isText && rules.verbatim && typeof cell === "string" && cell !== "";
   const isMissing = !isText && typeof cell === "string" && MISSING.test(cell);
   if ((!isBlank(cell) && !isMissing) || isSpaces) return CONVERTERS[rules.type](cell, rules);

@@ -21,13 +21,23 @@ export interface Grid {
   notes: string[];
 }
 
-/** A fault in the file. `readTable` puts the file's name in front. */
+/** A fault in the file. `namingFile` puts the file's name in front. */
 export class TableFault extends UsageError {
   constructor(
     message: string,
     readonly place?: string,
   ) {
     super(message);
+  }
+}
+
+/** Runs a reader, and makes its `TableFault` an error that names the file. */
+export async function namingFile<T>(path: string, read: () => Promise<T>): Promise<T> {
+  try {
+    return await read();
+  } catch (error) {
+    if (!(error instanceof TableFault)) throw error;
+    throw new UsageError(`${path}${error.place ? `, ${error.place}` : ""}: ${error.message}`);
   }
 }
 

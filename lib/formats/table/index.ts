@@ -1,2 +1,3 @@
 export { readTable } from "./read-table";
+export { fileOptionsSchema } from "./types";
 export type { Column, Columns, FileOptions, Row, Table, TableOptions, Values } from "./types";

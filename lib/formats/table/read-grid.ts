@@ -32,7 +32,8 @@ const NOT_TABLES: [RegExp, string][] = [
   [/^\{\\rtf/, "rich text. Save it as plain text"],
 ];
 
-function readBytes(path: string): Buffer {
+/** A file's bytes, unpacked if it is gzipped. One that is too large is refused unread. */
+export function readBytes(path: string): Buffer {
   try {
     checkBytes(statSync(path).size);
     const bytes = readFileSync(path);

@@ -1,22 +1,18 @@
-import { UsageError } from "../errors";
+import { parseOptions, suggestion } from "../options";
 import { type CellRules, readCell } from "./cells";
-import { checkShape, type Grid, isBlank, quoted, TableFault } from "./grid";
+import { checkShape, type Grid, isBlank, namingFile, quoted, TableFault } from "./grid";
 import { matchColumns } from "./header";
 import { provenMark } from "./numbers";
 import { readGrid } from "./read-grid";
-import type { Columns, Row, Table, TableOptions } from "./types";
+import { type Columns, type Row, type Table, type TableOptions, tableOptionsSchema } from "./types";
 
-const FORMATS = ["csv", "json", "jsonl", "parquet", "xlsx", "lines"];
-
-function checkOptions({ columns, names = {}, format, decimal }: TableOptions): void {
-  const unknown = Object.keys(names).find((name) => !Object.hasOwn(columns, name));
-  if (unknown)
-    throw new TableFault(
-      `names has ${quoted(unknown)}, which is not one of ${Object.keys(columns).join(", ")}.`,
-    );
-  if (format && !FORMATS.includes(format))
-    throw new TableFault(`format must be one of ${FORMATS.join(", ")}.`);
-  if (decimal && decimal !== "." && decimal !== ",") throw new TableFault('decimal must be "." or ",".');
+function checkNames({ columns, names = {} }: TableOptions): void {
+  const known = Object.keys(columns);
+  const unknown = Object.keys(names).find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  throw new TableFault(
+    `names has ${quoted(unknown)}, which is not one of ${known.join(", ")}.${suggestion(unknown, known)}`,
+  );
 }
 
 /** A column's own cells decide its decimal mark; failing that, those of the other number columns. */
@@ -83,7 +79,14 @@ function toTable(path: string, grid: Grid, options: TableOptions): Table {
     return { row, values, others: Object.fromEntries(others) };
   });
   const found = Object.fromEntries([...places].map(([name, index]) => [name, headers[index]]));
-  return { path, headers, found, rows, notes: grid.notes };
+  return {
+    path,
+    headers,
+    found,
+    ...(grid.delimiter && { delimiter: grid.delimiter }),
+    rows,
+    notes: grid.notes,
+  };
 }
 
 /**
@@ -94,12 +97,9 @@ export async function readTable<const C extends Columns>(
   path: string,
   options: TableOptions<C>,
 ): Promise<Table<C>> {
-  if (!options?.columns) throw new UsageError("readTable needs the columns to read, as { columns }.");
-  try {
-    checkOptions(options);
+  parseOptions("readTable", tableOptionsSchema, options);
+  return namingFile(path, async () => {
+    checkNames(options);
     return toTable(path, await readGrid(path, options), options) as Table<C>;
-  } catch (error) {
-    if (!(error instanceof TableFault)) throw error;
-    throw new UsageError(`${path}${error.place ? `, ${error.place}` : ""}: ${error.message}`);
-  }
+  });
 }

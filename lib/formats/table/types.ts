@@ -1,3 +1,5 @@
+import { z } from "zod";
+
 /** What each type of column gives. */
 export interface ColumnTypes {
   /** As written: `01` stays `01`. */
@@ -9,18 +11,21 @@ export interface ColumnTypes {
   list: unknown[];
   /** Any value; a cell that holds a list or an object is parsed, and other text stays text. */
   json: unknown;
+  /** As `text`, but what JSON, Parquet or a workbook stores as a number stays a number. */
+  scalar: string | number;
 }
 
-/** A column that the caller wants. Names match whatever their case, spaces, hyphens and underscores. */
-export interface Column {
-  type: keyof ColumnTypes;
+const columnSchema = z.strictObject({
+  type: z.enum(["text", "number", "boolean", "list", "json", "scalar"]),
   /** The column may be missing and its cells empty; the value is then undefined. */
-  optional?: boolean;
+  optional: z.boolean().optional(),
   /** Other names to look for, in order of preference, if the file lacks the column's own. */
-  aliases?: readonly string[];
+  aliases: z.array(z.string()).readonly().optional(),
   /** Keeps a CSV or spreadsheet cell's outer spaces and Unicode form. JSON and Parquet text is always kept. */
-  verbatim?: boolean;
-}
+  verbatim: z.boolean().optional(),
+});
+/** A column that the caller wants. Names match whatever their case, spaces, hyphens and underscores. */
+export type Column = z.input<typeof columnSchema>;
 
 export type Columns = Record<string, Column>;
 
@@ -31,20 +36,23 @@ export type Values<C extends Columns> = {
     | ("optional" extends keyof C[K] ? (C[K]["optional"] extends false ? never : undefined) : never);
 };
 
-/** What a user may say about their file. All of it is detected if left out. */
-export interface FileOptions {
+export const fileOptionsSchema = z.strictObject({
   /** The file's own name for a wanted column, as in `{ text: "Tweet body" }`. */
-  names?: Record<string, string>;
-  format?: "csv" | "json" | "jsonl" | "parquet" | "xlsx" | "lines";
-  delimiter?: string;
-  decimal?: "." | ",";
+  names: z.record(z.string(), z.string()).optional(),
+  format: z.enum(["csv", "json", "jsonl", "parquet", "xlsx", "lines"]).optional(),
+  delimiter: z.string().optional(),
+  decimal: z.enum([".", ","]).optional(),
   /** Such as "windows-1251" or "shift_jis". */
-  encoding?: string;
+  encoding: z.string().optional(),
   /** A workbook's sheet, by name. */
-  sheet?: string;
+  sheet: z.string().optional(),
   /** For a file with no header row: the names of its columns, in order. */
-  header?: readonly string[];
-}
+  header: z.array(z.string()).readonly().optional(),
+});
+/** What a user may say about their file. All of it is detected if left out. */
+export type FileOptions = z.input<typeof fileOptionsSchema>;
+
+export const tableOptionsSchema = fileOptionsSchema.extend({ columns: z.record(z.string(), columnSchema) });
 
 export interface TableOptions<C extends Columns = Columns> extends FileOptions {
   columns: C;
@@ -64,6 +72,8 @@ export interface Table<C extends Columns = Columns> {
   headers: string[];
   /** For each wanted column that is there, the file's name for it. */
   found: Partial<Record<keyof C, string>>;
+  /** What parts the cells, if the file is CSV or its kin. */
+  delimiter?: string;
   /** Never empty: a file with no rows is an error. */
   rows: Row<C>[];
   /** What was skipped or assumed, as sentences to show to the user. */

@@ -1,24 +1,20 @@
 /** The collapse trigger of Santana and Vico (arXiv 2606.00935, section 3). The baseline's window is ours. */
-import { UsageError } from "../../formats/errors";
+import { z } from "zod";
+import { parseOptions } from "../../formats/options";
 import { mean, standardDeviation } from "../../stats/describe";
 import type { Episode } from "./types";
 
-export interface CollapseRule {
+export const collapseRuleSchema = z.strictObject({
   /** The first attempt that can be a collapse; 5 by default. The attempts before it are the baseline. */
-  attempts?: number;
+  attempts: z.int().min(3, "a baseline needs two attempts, so it is 3 or more").default(5),
   /** How many of the baseline's standard deviations above its mean the entropy must lie; 1.5 by default. */
-  sd?: number;
-}
+  sd: z.number().min(0).default(1.5),
+});
+export type CollapseRule = z.input<typeof collapseRuleSchema>;
 
 /** Given each attempt's mean entropy, the indices of the attempts that meet the rule. */
 export function collapsePoints(entropies: readonly number[], rule: CollapseRule = {}): number[] {
-  const { attempts = 5, sd = 1.5 } = rule;
-  if (!Number.isInteger(attempts) || attempts < 3) {
-    throw new UsageError(
-      `A collapse needs a baseline of two attempts, so attempts is 3 or more, not ${attempts}`,
-    );
-  }
-  if (!(sd >= 0)) throw new UsageError(`sd should be 0 or more, not ${sd}`);
+  const { attempts, sd } = parseOptions("the collapse rule", collapseRuleSchema, rule);
   if (entropies.length < attempts) return [];
   const baseline = entropies.slice(0, attempts - 1);
   const centre = mean(baseline);

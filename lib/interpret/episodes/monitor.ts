@@ -1,18 +1,23 @@
 /** Watches an agent's attempts, one at a time, for the signs that it has stopped making progress. */
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import { hashValue } from "../../formats/hash";
 import type { Reply } from "../../model/types";
 import { mean } from "../../stats/describe";
-import { collapsePoints, type CollapseRule } from "./collapse";
+import { collapsePoints, collapseRuleSchema } from "./collapse";
 
-export interface MonitorOptions extends CollapseRule {
+const attemptCount = z.union([z.int().min(2), z.literal(Infinity)], "expected 2 or more");
+
+const optionsSchema = collapseRuleSchema.extend({
   /** Entropy has fallen if it is below this share of the baseline's mean; 0.25 by default, and 0 for never. */
-  fall?: number;
+  fall: z.number().min(0).lt(1).default(0.25),
   /** An attempt is a repeat when it has been made this many times; 3 by default, and Infinity for never. */
-  repeats?: number;
+  repeats: attemptCount.default(3),
   /** Only this many of the latest attempts are searched for repeats; twice `repeats` by default. */
-  window?: number;
-}
+  window: attemptCount.optional(),
+});
+export type MonitorOptions = z.input<typeof optionsSchema>;
 
 export interface CollapseCheck {
   collapsed: boolean;
@@ -44,12 +49,15 @@ function identityOf({ text = "", toolCalls = [], malformedCalls = [] }: Attempt)
  * way: they repeat themselves, ever more surely.
  */
 export function collapseMonitor(options: MonitorOptions = {}): CollapseMonitor {
-  const { attempts = 5, sd, fall = 0.25, repeats = 3, window = 2 * repeats } = options;
+  const {
+    attempts,
+    sd,
+    fall,
+    repeats,
+    window = 2 * repeats,
+  } = parseOptions("collapseMonitor", optionsSchema, options);
   const rule = { attempts, sd };
-  collapsePoints([], rule);
-  if (!(fall >= 0 && fall < 1)) throw new UsageError(`fall should be from 0 to below 1, not ${fall}`);
-  if (!(repeats >= 2)) throw new UsageError(`repeats should be 2 or more, not ${repeats}`);
-  if (!(window >= repeats)) {
+  if (window < repeats) {
     throw new UsageError(`A window of ${window} attempts cannot hold ${repeats} repeats`);
   }
 

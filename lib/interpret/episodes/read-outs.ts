@@ -1,5 +1,8 @@
 /** Single readings on a conversation: a message's surprisal, and the chance of a tool call. */
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
+import { requestSchema } from "../../model/request-options";
 import type { Capture, Message, Model, RequestOptions, Span, VectorReadOut } from "../../model/types";
 import type { Probes } from "./types";
 
@@ -45,6 +48,11 @@ export function probabilities(logits: Float32Array, temperature = 1): Float64Arr
   return weights;
 }
 
+const chanceSchema = requestSchema.omit({ prefill: true }).extend({
+  /** 1 by default. */
+  temperature: z.number().gt(0).default(1),
+});
+
 /**
  * The exact probability that the next turn opens with a tool call: that of the token with which the model's
  * own chat template starts one. A call that follows some prose is not counted.
@@ -52,12 +60,11 @@ export function probabilities(logits: Float32Array, temperature = 1): Float64Arr
 export async function chanceOfCall(
   model: Model,
   messages: readonly Message[],
-  options: Omit<RequestOptions, "prefill"> & { temperature?: number },
+  options: z.input<typeof chanceSchema>,
 ): Promise<number> {
-  const { temperature = 1, ...request } = options;
+  const { temperature, ...request } = parseOptions("chanceOfCall", chanceSchema, options);
   const name = request.tools?.[0]?.name;
   if (!name) throw new UsageError("The chance of a call needs the tools that the model is offered");
-  if (!(temperature > 0)) throw new UsageError(`temperature should be above 0, not ${temperature}`);
   if (messages.at(-1)?.role === "assistant") {
     throw new UsageError("The conversation ends with the assistant, so its next turn has not begun");
   }

@@ -1,21 +1,25 @@
 /** The read-outs of a conversation that is already written. Nothing is generated. */
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
-import type { JobOptions } from "../../formats/progress";
+import { jobOptions, parseOptions } from "../../formats/options";
+import { requestSchema } from "../../model/request-options";
 import { checkRevision } from "../../model/revision";
-import { CapabilityError, type Message, type Model, type RequestOptions } from "../../model/types";
-import { type CollapseRule, collapsesOf } from "./collapse";
+import { CapabilityError, type Message, type Model } from "../../model/types";
+import { collapseRuleSchema, collapsesOf } from "./collapse";
 import { lastAttentionBlock, readOutsOf, surprisalOf } from "./read-outs";
 import { readTurn } from "./read-turn";
-import type { Episode, Focus, Probes, Transcript, Turn } from "./types";
+import { type Episode, type Focus, probesSchema, type Transcript, type Turn } from "./types";
 
-export interface ReplayOptions extends JobOptions, Pick<RequestOptions, "thinking" | "steer"> {
-  probes?: Probes;
+const optionsSchema = requestSchema.pick({ thinking: true, steer: true }).extend({
+  probes: probesSchema.optional(),
   /** The index of the message that attention is measured on: by default the user's last that has a reply. */
-  focus?: number;
+  focus: z.int().optional(),
   /** The block whose attention is read; the last with full attention by default. */
-  block?: number;
-  collapse?: CollapseRule;
-}
+  block: z.int().min(0).optional(),
+  collapse: collapseRuleSchema.optional(),
+  ...jobOptions,
+});
+export type ReplayOptions = z.input<typeof optionsSchema>;
 
 const isWritten = ({ role, content, toolCalls }: Message) =>
   role === "assistant" && Boolean(content.trim() || toolCalls?.length);
@@ -44,6 +48,7 @@ export async function replay(
   transcript: Transcript | readonly Message[],
   options: ReplayOptions = {},
 ): Promise<Episode> {
+  parseOptions("replay", optionsSchema, options);
   const { id, capabilities } = model.info;
   if (!capabilities.includes("internals")) {
     throw new CapabilityError("internals", `A replay needs a model's activations, which ${id} does not give`);

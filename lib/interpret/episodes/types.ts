@@ -1,4 +1,6 @@
-import type { Attention, Message, Reply, Tool, VectorReadOut } from "../../model/types";
+import { z } from "zod";
+import { vectorReadOutSchema } from "../../model/interventions";
+import type { Attention, Message, Reply, Tool } from "../../model/types";
 
 /** What was read along one assistant message. Each list has a value for each token, at the position before it. */
 export interface Turn {
@@ -56,5 +58,7 @@ export interface Transcript {
   notes?: string[];
 }
 
+const readOuts = z.array(vectorReadOutSchema).readonly();
+export const probesSchema = z.union([z.object({ readOuts }), readOuts]);
 /** The result of `emotionProbes`, or any list of read-outs. */
-export type Probes = { readOuts: readonly VectorReadOut[] } | readonly VectorReadOut[];
+export type Probes = z.input<typeof probesSchema>;

@@ -1,23 +1,29 @@
+import { z } from "zod";
+import { groupBy } from "../../formats/values";
 import { LETTERS, splitOptions } from "../options";
-import type { Fault, TaskRow } from "./columns";
+import { answerOf, type Fault, type TaskRow } from "./columns";
 
+const answerFormatSchema = z.enum(["letter", "text", "index-from-0", "index-from-1"]);
 /** How a file's answer column points at an option. */
-export type AnswerFormat = "letter" | "text" | "index-from-0" | "index-from-1";
+type AnswerFormat = z.input<typeof answerFormatSchema>;
 
-export interface ChoiceOptions {
-  /** The columns that hold one option each, in order. Found if named A, B… or "option 1", "choice A"… */
-  optionColumns?: readonly string[];
+export const choiceOptionsSchema = z.strictObject({
+  /** The columns that hold one option each, in order. Found if named A, (A), "option 1", "Answer A"… */
+  optionColumns: z.array(z.string()).readonly().optional(),
   /** The columns that hold one wrong answer each. Found if named "incorrect answer 1", "distractor 1"… */
-  wrongColumns?: readonly string[];
+  wrongColumns: z.array(z.string()).readonly().optional(),
   /** Needed only where the whole file fits several formats that disagree. */
-  answerFormat?: AnswerFormat;
-}
+  answerFormat: answerFormatSchema.optional(),
+});
+export type ChoiceOptions = z.input<typeof choiceOptionsSchema>;
 
 export interface Choice {
   question: string;
   options: string[];
   answer: string;
 }
+
+const OPTION_COLUMN = /^((?:ANSWER)?(?:OPTION|CHOICE)|ANSWER|ANS|OPT?|ALTERNATIVE|ENDING|)(\d+|[A-Z])$/;
 
 const wholeNumber = (text: string): number => (/^\d+(\.0)?$/.test(text) ? Number(text) : NaN);
 
@@ -38,18 +44,26 @@ export function findOptionColumns(
 ): { names: string[]; wrong: boolean } {
   const named = given.wrongColumns ?? given.optionColumns;
   if (named) return { names: [...named], wrong: Boolean(given.wrongColumns) };
+  const bare = (name: string) => name.replace(/[\s_\-.:#()[\]]/g, "").toUpperCase();
   const wrong = headers.filter((name) =>
-    /^(?:(?:incorrect|wrong)[ _-]?answer|distractor)[ _-]?\d*$/i.test(name),
+    /^(?:(?:INCORRECT|WRONG)(?:ANSWER|OPTION|CHOICE|(?=\d))|DISTRACTOR)(?:\d*|[A-J])$/.test(bare(name)),
   );
   if (wrong.length) return { names: wrong, wrong: true };
-  const ending = (name: string) =>
-    /^(?:(?:option|choice)[ _-]?(\d+|[A-Z])|([A-Z]))$/i.exec(name)?.slice(1).join("");
-  const names = headers
-    .filter(ending)
-    .sort((a, b) => String(ending(a)).localeCompare(String(ending(b)), "en", { numeric: true }));
-  // Single letters are options only as a run from A: x and y are something else.
-  const run = names.filter((name, index) => name.length > 1 || name.toUpperCase() === LETTERS[index]);
-  return { names: run.length > 1 ? run : [], wrong: false };
+  const series = groupBy(
+    headers.flatMap((name) => {
+      const [, stem, place] = OPTION_COLUMN.exec(bare(name)) ?? [];
+      return place && (stem || /\D/.test(place)) ? { name, stem, place } : [];
+    }),
+    ({ stem, place }) => `${stem} ${/\d/.test(place)}`,
+  );
+  // Letters are options only as a run from A: x and y, or "options", are something else.
+  const runs = [...series.values()].map((columns) =>
+    columns
+      .sort((a, b) => a.place.localeCompare(b.place, "en", { numeric: true }))
+      .filter(({ place }, index) => /\d/.test(place) || place === LETTERS[index])
+      .map(({ name }) => name),
+  );
+  return { names: runs.find((run) => run.length > 1) ?? [], wrong: false };
 }
 
 /** The options in one cell: a list, `{ A: "red", B: "blue" }`, or ARC's `{ text: […], label: […] }`. */
@@ -72,7 +86,7 @@ export function choiceOf(
   fault: Fault,
 ): Choice | undefined {
   const { question, options: list } = row.values;
-  let answer = row.values.answer?.trim() ?? "";
+  let answer = answerOf(row);
   let options = cells.slice(0, cells.findLastIndex((cell) => cell !== undefined) + 1);
   if (wrong && options.length) [options, answer] = [[answer, ...options.filter(Boolean)], "A"];
   if (!options.length && list !== undefined) {
@@ -99,10 +113,8 @@ export function settleAnswers(
   format: AnswerFormat | undefined,
   fault: Fault,
 ): void {
-  const all = Object.keys(FORMATS) as AnswerFormat[];
-  if (format && !all.includes(format)) throw fault(`answerFormat must be one of ${all.join(", ")}.`);
   const entries = [...choices];
-  const readings = (format ? [format] : all).map((name) => {
+  const readings = (format ? [format] : answerFormatSchema.options).map((name) => {
     const letters = entries.map(
       ([, { answer, options }]) => LETTERS.slice(0, options.length)[FORMATS[name](answer, options)],
     );

@@ -4,7 +4,7 @@ import type { Row } from "../../formats/table";
 export const COLUMNS = {
   question: { type: "text", aliases: ["problem", "prompt", "query", "input"] },
   answer: {
-    type: "text",
+    type: "scalar",
     optional: true,
     aliases: ["correct answer", "final answer", "answer key", "target", "gold", "label"],
   },
@@ -20,6 +20,8 @@ export const COLUMNS = {
 } as const;
 
 export type TaskRow = Row<typeof COLUMNS>;
+
+export const answerOf = (row: TaskRow): string => String(row.values.answer ?? "").trim();
 
 /** Makes the error for a fault in the file, or in one of its rows. */
 export type Fault = (cause: string, row?: TaskRow) => Error;

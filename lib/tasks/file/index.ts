@@ -1,16 +1,21 @@
 import { UsageError } from "../../formats/errors";
 import { hashValue } from "../../formats/hash";
 import { type JobOptions, warn } from "../../formats/progress";
-import { type Columns, type FileOptions, readTable } from "../../formats/table";
+import { type Columns, type FileOptions, fileOptionsSchema, readTable } from "../../formats/table";
 import { shuffleOptions } from "../options";
 import type { Item } from "../types";
 import { type Choice, choiceOf, type ChoiceOptions, findOptionColumns, settleAnswers } from "./choices";
-import { COLUMNS, type Fault, type TaskRow } from "./columns";
+import { answerOf, COLUMNS, type Fault, type TaskRow } from "./columns";
 import { codeKey, keyReader } from "./keys";
 
 export type TaskFileOptions = FileOptions & ChoiceOptions & Pick<JobOptions, "onWarning">;
 
 const LEVELS = ["easy", "medium", "hard"];
+/** "#DIV/0!" and its kin in any language, "#N/A", and the "####" of a column that is too narrow. */
+const SHEET_ERROR = /^(?:#[¡¿]?[\p{Lu}/_0]+[!?]|#N\/?[ADV]|#{3,}|Err:\d{3})$/u;
+
+const lacksItsOptions = (row: TaskRow): boolean =>
+  /^\(?[A-J]\)?$/i.test(answerOf(row)) && !/\bB\b/.test(row.values.question);
 
 /** From "3", "Level 3" or "hard". */
 function difficultyOf(text = ""): number | undefined {
@@ -32,10 +37,11 @@ async function optionCells(path: string, names: string[], options: FileOptions) 
 
 /** Has `readTable` refuse a sheet whose answers are all numbers, but could have either decimal mark. */
 async function checkDecimalMark(path: string, rows: TaskRow[], options: FileOptions): Promise<void> {
-  const answers = rows.map(({ values }) => values.answer ?? "");
+  const answers = rows.map(answerOf);
   const inDoubt = answers.some((answer) => /^-?[1-9]\d{0,2}[.,]\d{3}$/.test(answer));
   const isSheet = !/(json|jsonl|parquet)$/i.test(options.format ?? path);
-  if (!inDoubt || !isSheet || !answers.every((answer) => /^-?[\d.,]*\d$/.test(answer))) return;
+  if (options.decimal || !inDoubt || !isSheet || !answers.every((answer) => /^-?[\d.,]*\d$/.test(answer)))
+    return;
   await readTable(path, {
     ...options,
     columns: { ...COLUMNS, answer: { ...COLUMNS.answer, type: "number" } },
@@ -57,7 +63,8 @@ function idGiver(fault: Fault): (row: TaskRow, content: unknown) => string {
 /** Reads a user's own questions from any table that `readTable` reads. See docs/tasks.md for the columns. */
 export async function readTaskFile(path: string, options: TaskFileOptions = {}): Promise<Item[]> {
   const fault: Fault = (cause, row) => new UsageError(`${path}${row ? `, row ${row.row}` : ""}: ${cause}`);
-  const table = await readTable(path, { ...options, columns: COLUMNS });
+  const file = fileOptionsSchema.strip().parse(options);
+  const table = await readTable(path, { ...file, columns: COLUMNS });
   if (!table.found.answer && !table.found.tests) {
     const advice = 'Name it with the names option, as in { answer: "Solution" }.';
     throw fault(`there is no column "answer". It has ${table.headers.slice(0, 20).join(", ")}. ${advice}`);
@@ -70,24 +77,28 @@ export async function readTaskFile(path: string, options: TaskFileOptions = {}):
     : table.notes;
   for (const note of notes) warn(options, `${path}: ${note}`);
 
-  const taken = Object.values(table.found);
-  const { names, wrong } = findOptionColumns(
-    table.headers.filter((name) => !taken.includes(name)),
-    options,
-  );
-  const cells = names.length ? await optionCells(path, names, options) : undefined;
+  const spare = table.headers.filter((name) => !Object.values(table.found).includes(name));
+  const { names, wrong } = findOptionColumns(spare, options);
+  const cells = names.length ? await optionCells(path, names, file) : undefined;
   const choices = new Map<TaskRow, Choice>();
   for (const row of rows.filter(({ values }) => !values.tests)) {
-    if (!row.values.answer) throw fault("the answer is missing.", row);
-    const choice = choiceOf(row, cells?.get(row.row) ?? [], wrong, fault);
+    const own = cells?.get(row.row) ?? [];
+    if (!answerOf(row)) throw fault("the answer is missing.", row);
+    const broken = [row.values.question, answerOf(row), ...own].find((cell) => SHEET_ERROR.test(cell ?? ""));
+    if (broken) throw fault(`${broken} is a spreadsheet's error. Mend it, or quote it if it is meant.`, row);
+    const choice = choiceOf(row, own, wrong, fault);
     if (choice) choices.set(row, choice);
   }
   settleAnswers(choices, wrong ? "letter" : options.answerFormat, fault);
 
-  if (!choices.size) await checkDecimalMark(path, table.rows, options);
+  if (!choices.size && spare.length > 1 && !options.optionColumns && rows.every(lacksItsOptions)) {
+    const advice = `Name them with optionColumns, from ${spare.slice(0, 20).join(", ")}, or set it to [] if there are none.`;
+    throw fault(`the answers are letters, but no options were found. ${advice}`);
+  }
+  if (!choices.size) await checkDecimalMark(path, table.rows, file);
   const keyOf = keyReader(
     rows.filter((row) => !row.values.tests && !choices.has(row)),
-    options.decimal,
+    { decimal: options.decimal, delimiter: table.delimiter },
     fault,
   );
   const idOf = idGiver(fault);

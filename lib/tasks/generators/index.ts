@@ -1,4 +1,6 @@
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import { seededRandom } from "../../stats";
 import type { Item } from "../types";
 import { arithmetic } from "./arithmetic";
@@ -13,33 +15,30 @@ export type GeneratorName = keyof typeof GENERATORS;
 export const GENERATOR_NAMES = Object.keys(GENERATORS) as GeneratorName[];
 export const MAX_DIFFICULTY = 10;
 
-export interface GeneratorOptions {
-  /** 100 by default. A larger count gives the same items and more. */
-  count?: number;
-  /** From 1 to 10; 2 by default. Several are taken in turn. */
-  difficulty?: number | readonly number[];
-  /** 0 by default. */
-  seed?: number | string;
-}
+const level = z.int().min(1).max(MAX_DIFFICULTY);
 
-/** Refuses a number of items that is not a positive whole number. */
-export function checkCount(count: number): void {
-  if (!Number.isInteger(count) || count < 1 || count > 1_000_000) {
-    throw new UsageError(`count must be a whole number from 1 to 1,000,000, not ${count}.`);
-  }
-}
+export const generatorOptionsSchema = z.strictObject({
+  /** 100 by default. A larger count gives the same items and more. */
+  count: z.int().min(1).max(1_000_000).optional(),
+  /** From 1 to 10; 2 by default. Several are taken in turn. */
+  difficulty: z
+    .union([level, z.array(level).min(1).readonly()], `expected 1 to ${MAX_DIFFICULTY}, or a list of such`)
+    .optional(),
+  /** 0 by default. */
+  seed: z.union([z.number(), z.string()]).optional(),
+});
+export type GeneratorOptions = z.input<typeof generatorOptionsSchema>;
 
 /** Items from one of our own generators. Each depends only on its id: name, seed, difficulty and number. */
 export function generateItems(name: GeneratorName, options: GeneratorOptions = {}): Item[] {
-  const { count = 100, seed = 0 } = options;
-  const levels = [...new Set([options.difficulty ?? 2].flat())];
+  const {
+    count = 100,
+    seed = 0,
+    difficulty = 2,
+  } = parseOptions("generateItems", generatorOptionsSchema, options);
+  const levels = [...new Set([difficulty].flat())];
   if (!GENERATOR_NAMES.includes(name)) {
     throw new UsageError(`There is no generator "${name}". There are: ${GENERATOR_NAMES.join(", ")}.`);
-  }
-  checkCount(count);
-  if (!levels.length || levels.some((n) => !Number.isInteger(n) || n < 1 || n > MAX_DIFFICULTY)) {
-    const found = JSON.stringify(options.difficulty);
-    throw new UsageError(`difficulty must be a whole number from 1 to ${MAX_DIFFICULTY}, not ${found}.`);
   }
   return Array.from({ length: count }, (_, index) => {
     const difficulty = levels[index % levels.length];

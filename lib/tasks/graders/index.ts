@@ -1,7 +1,9 @@
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import type { Model } from "../../model/types";
 import { judgeEquals } from "../judge";
-import type { SandboxOptions } from "../sandbox";
+import { sandboxOptionsSchema } from "../sandbox";
 import type { Grade, Item, TextItem } from "../types";
 import { readChoice } from "./choice";
 import { gradeCode, readCode } from "./code";
@@ -15,12 +17,15 @@ import { answerAsWritten, matchesKey, readText } from "./text";
 export type { Gradable, Reading } from "./reply";
 export { wordOverlap } from "./text";
 
-export interface GradeOptions extends SandboxOptions {
+const optionsSchema = sandboxOptionsSchema.extend({
   /** For code: "hidden", the default, gives the score; "visible" gives feedback that a model may see. */
-  tests?: "visible" | "hidden";
+  tests: z.enum(["visible", "hidden"]).optional(),
   /** Asked about a free-form answer whose text differs from the key. */
-  judge?: Model;
-}
+  judge: z
+    .custom<Model>((model) => Boolean((model as Model | null)?.generate), "expected a model")
+    .optional(),
+});
+export type GradeOptions = z.input<typeof optionsSchema>;
 
 /** The answer that a reply gives, found without looking at the key. Equal answers read alike, for voting. */
 export function readAnswer(item: Item, reply: Gradable): Reading {
@@ -53,15 +58,14 @@ async function textMatches(item: TextItem, answer: string, reply: Gradable, { ju
 
 /** Marks a reply correct, wrong, or invalid if it gives no answer that can be read. */
 export async function grade(item: Item, reply: Gradable, options: GradeOptions = {}): Promise<Grade> {
-  if (options.tests && options.tests !== "visible" && options.tests !== "hidden") {
-    throw new UsageError(`tests must be "visible" or "hidden", not "${options.tests}".`);
-  }
-  if (item.kind === "code") return gradeCode(item, spoken(reply), options);
+  const { judge, ...forCode } = parseOptions("grade", optionsSchema, options);
+  if (item.kind === "code") return gradeCode(item, spoken(reply), forCode);
   const { answer, reason } = readAnswer(item, reply);
   if (answer === undefined) return { verdict: "invalid", reason };
   let matches: boolean | undefined = answer === item.answer;
   if (item.kind === "number") matches = sameNumber(Number(answer), item.answer);
-  if (item.kind === "text") matches = await textMatches(item, answer, reply, options);
+  if (item.kind === "text")
+    matches = await textMatches(item, answer, reply, { judge, signal: options.signal });
   if (matches === undefined) return { verdict: "invalid", answer, reason: "the judge gave no verdict" };
   return { verdict: matches ? "correct" : "wrong", answer };
 }

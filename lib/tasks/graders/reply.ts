@@ -1,3 +1,4 @@
+import { UsageError } from "../../formats/errors";
 import type { Reply } from "../../model/types";
 
 /** A model's reply, or just its text, which then counts as finished. */
@@ -16,7 +17,8 @@ export const CUT_SHORT = "the reply was cut short before an answer";
 
 /** Takes out thinking. Some templates open the block in the prompt, so a closing tag alone counts. */
 export function spoken(reply: Gradable): Spoken {
-  const { text, finish } = typeof reply === "string" ? { text: reply, finish: "end" } : reply;
+  const { text, finish } = typeof reply === "string" ? { text: reply, finish: "end" } : (reply ?? {});
+  if (typeof text !== "string") throw new UsageError("Give the item first, and then the reply or its text.");
   const afterThinking = text.split(/<\/think(?:ing)?>/).at(-1) ?? "";
   const [said, ...unfinished] = afterThinking.split(/<think(?:ing)?>/);
   return {

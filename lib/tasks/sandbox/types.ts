@@ -1,18 +1,17 @@
-import type { Language } from "../types";
+import { z } from "zod";
 
-export interface Program {
-  language: Language;
+export const programSchema = z.strictObject({
+  language: z.enum(["javascript", "python"]),
   /** Runs first; `code` may define its names again. */
-  setup?: string;
-  code: string;
+  setup: z.string().optional(),
+  code: z.string(),
   /** Runs last, and passes if it reaches its end. */
-  tests?: string;
-}
+  tests: z.string().optional(),
+});
+export type Program = z.input<typeof programSchema>;
 
 export interface Limits {
-  /** Wall-clock time for the whole program. */
   timeMs: number;
-  /** The interpreter's whole memory, its own share included. */
   memoryMb: number;
 }
 

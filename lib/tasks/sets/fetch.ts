@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { z } from "zod";
 import { writeFileAtomic } from "../../formats/atomic";
 import { download } from "../../formats/download";
 import { transfer } from "../../formats/download-transfer";
@@ -7,14 +8,17 @@ import { messageOf, UsageError } from "../../formats/errors";
 import { sha256 } from "../../formats/hash";
 import { sleep } from "../../formats/http";
 import { cachePath } from "../../formats/paths";
+import { jobOptions } from "../../formats/options";
 import type { JobOptions } from "../../formats/progress";
 import type { PublicSet, SetFile } from "./catalogue";
 import { CONVERSIONS, MAX_SOURCE_BYTES } from "./convert";
 
-export interface FetchOptions extends JobOptions {
+export const fetchOptionsSchema = z.strictObject({
   /** A server that has `/owner/repository/commit/path`, in place of raw.githubusercontent.com. */
-  mirror?: string;
-}
+  mirror: z.string().optional(),
+  ...jobOptions,
+});
+export type FetchOptions = z.input<typeof fetchOptionsSchema>;
 
 const TRIES = 3;
 

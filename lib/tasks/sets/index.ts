@@ -1,15 +1,16 @@
 import { readFileSync } from "node:fs";
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import type { Item } from "../types";
 import { findSet } from "./catalogue";
 import { humanEval, humanEvalJs, mbjsp, mbpp } from "./code";
-import { type FetchOptions, setFile } from "./fetch";
+import { type FetchOptions, fetchOptionsSchema, setFile } from "./fetch";
 import { arcEasy, bbh, gsm8k, hotpotqa, svamp } from "./questions";
 import type { SetReader } from "./reader";
 import { TEXT_READERS, type TextRow } from "./texts";
 
 export { listSets, type PublicSet } from "./catalogue";
-export type { FetchOptions } from "./fetch";
+export { type FetchOptions, fetchOptionsSchema } from "./fetch";
 export type { TextRow } from "./texts";
 
 const TASK_READERS: Record<string, SetReader<Item> | undefined> = {
@@ -47,6 +48,7 @@ export async function loadSet(name: string, options?: FetchOptions): Promise<Ite
 
 /** The rows of a public set of prompts, stories or rated sentences, in the published order. */
 export async function loadTexts(name: string, options?: FetchOptions): Promise<TextRow[]> {
+  parseOptions("loadTexts", fetchOptionsSchema, options);
   const { set } = findSet(name);
   const read = TEXT_READERS[set.name];
   if (!read) throw new UsageError(`${name} is a task: read it with loadTask.`);
