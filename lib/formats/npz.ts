@@ -7,10 +7,10 @@ const TYPES = new Map(Object.entries({ "<f8": "F64", "<f4": "F32", "<f2": "F16" 
 /** The header of a plain array takes 128 bytes. */
 const MAX_HEADER_BYTES = 4096;
 
-function readHeader(zip: ZipFile, name: string) {
+function readHeader(zip: ZipFile, name: string, start: Buffer = Buffer.alloc(0)) {
   const member = `${name}.npy`;
   const broken = () => zip.damaged(`${member} has no sound header`);
-  const cursor = new Cursor(zip.start(member, MAX_HEADER_BYTES).subarray(0, MAX_HEADER_BYTES), broken);
+  const cursor = new Cursor(start.subarray(0, MAX_HEADER_BYTES), broken);
   if (cursor.take(6).toString("latin1") !== "\x93NUMPY") throw broken();
   const [version] = cursor.take(2);
   if (version < 1 || version > 3) throw zip.damaged(`${member} has format version ${version}, not 1 to 3`);
@@ -35,16 +35,28 @@ function readHeader(zip: ZipFile, name: string) {
 }
 
 /** Opens the vectors and matrices that `numpy.savez` or `savez_compressed` wrote. Pickled arrays are refused. */
-export function openNpz(path: string): TensorFile {
-  const zip = new ZipFile(path, "an .npz file");
+export async function openNpz(path: string): Promise<TensorFile> {
+  const zip = await ZipFile.open(path, "an .npz file");
+  const starts = new Map<string, Buffer>();
+  try {
+    for (const member of zip.names.filter((name) => name.endsWith(".npy"))) {
+      starts.set(member.slice(0, -4), await zip.start(member, MAX_HEADER_BYTES));
+    }
+  } catch (error) {
+    zip.close();
+    throw error;
+  }
   return {
     path,
-    names: zip.names.filter((name) => name.endsWith(".npy")).map((name) => name.slice(0, -4)),
-    shape: (name) => readHeader(zip, name).shape,
-    read(name) {
-      const { member, dtype, shape, strides, dataStart } = readHeader(zip, name);
+    names: [...starts.keys()],
+    shape: (name) => readHeader(zip, name, starts.get(name)).shape,
+    async read(name) {
+      const { member, dtype, shape, strides, dataStart } = readHeader(zip, name, starts.get(name));
       checkPiece(`${name} in ${path}`, 4 * sizeOf(shape));
-      return { shape, data: rowMajor(widen(zip.read(member).subarray(dataStart), dtype), shape, strides) };
+      return {
+        shape,
+        data: rowMajor(widen((await zip.read(member)).subarray(dataStart), dtype), shape, strides),
+      };
     },
     close: () => zip.close(),
   };

@@ -11,7 +11,7 @@ export interface TensorFile {
   readonly path: string;
   readonly names: string[];
   shape(name: string): number[];
-  read(name: string): Tensor;
+  read(name: string): Tensor | Promise<Tensor>;
   close(): void;
 }
 

@@ -13,16 +13,19 @@ const MAX_PICKLE_BYTES = 4_000_000;
 const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;
 const isCounts = (value: unknown): value is number[] => Array.isArray(value) && value.every(isCount);
 
-function readIndex(zip: ZipFile): { root: string; entries: Map<unknown, unknown> } {
+async function readIndex(zip: ZipFile): Promise<{ root: string; entries: Map<unknown, unknown> }> {
   const pickle = zip.names.find((name) => /^[^/]*\/data\.pkl$/.test(name));
   if (!pickle) throw zip.damaged("it has no data.pkl");
   const root = pickle.slice(0, -"data.pkl".length);
   if (zip.size(pickle) > MAX_PICKLE_BYTES) throw zip.damaged(`its pickle is ${zip.size(pickle)} bytes long`);
-  if (zip.names.includes(`${root}byteorder`) && String(zip.start(`${root}byteorder`, 64)) !== "little") {
+  if (
+    zip.names.includes(`${root}byteorder`) &&
+    String(await zip.start(`${root}byteorder`, 64)) !== "little"
+  ) {
     throw zip.damaged("its numbers are not little-endian");
   }
   const expected = (name: string) => name === TENSOR || name === PARAMETER || STORAGE.test(name);
-  const entries = readPickle(zip.read(pickle), expected, (why) => zip.damaged(why));
+  const entries = readPickle(await zip.read(pickle), expected, (why) => zip.damaged(why));
   if (!(entries instanceof Map)) throw zip.damaged("it does not hold a dictionary of tensors");
   return { root, entries };
 }
@@ -52,10 +55,10 @@ function viewOf(zip: ZipFile, root: string, name: string, entry: unknown) {
 }
 
 /** Opens a dictionary of vectors and matrices, such as a `state_dict`. The file is only ever read as data. */
-export function openTorch(path: string): TensorFile {
-  const zip = new ZipFile(path, "a file of PyTorch 1.6 or later");
+export async function openTorch(path: string): Promise<TensorFile> {
+  const zip = await ZipFile.open(path, "a file of PyTorch 1.6 or later");
   try {
-    const { root, entries } = readIndex(zip);
+    const { root, entries } = await readIndex(zip);
     const view = (name: string) => viewOf(zip, root, name, entries.get(name));
     return {
       path,
@@ -63,10 +66,13 @@ export function openTorch(path: string): TensorFile {
         typeof key === "string" && entry instanceof Call ? key : [],
       ),
       shape: (name) => view(name).shape,
-      read(name) {
+      async read(name) {
         const { member, dtype, stored, offset, shape, strides } = view(name);
         checkPiece(`${name} in ${path}`, 4 * stored);
-        return { shape, data: rowMajor(widen(zip.read(member), dtype).subarray(offset), shape, strides) };
+        return {
+          shape,
+          data: rowMajor(widen(await zip.read(member), dtype).subarray(offset), shape, strides),
+        };
       },
       close: () => zip.close(),
     };

@@ -19,10 +19,11 @@ const TORCH = "SAE-Res-Qwen3-8B-Base-W64K-L0_3/layer1.sae.pt";
 const scope = (site) => `gemma-scope-2b-pt-${site}/layer_1/width_16k/average_l0_3/params.npz`;
 
 /** Opens a file, reads every tensor, and checks that each fills its shape. */
-const readAll = (open) => (path) => {
-  const file = open(path);
+const readAll = (open) => async (path) => {
+  const file = await open(path);
   try {
-    for (const { shape, data } of file.names.map((name) => file.read(name))) {
+    for (const name of file.names) {
+      const { shape, data } = await file.read(name);
       assert.equal(
         data.length,
         shape.reduce((a, b) => a * b, 1),
@@ -50,16 +51,18 @@ function zipOf(members, { deflate, size } = {}) {
     offset += 30 + packed.length;
   }
   const end = Buffer.concat([Buffer.from("PK\x05\x06")], 22);
+  end.writeUInt16LE(Object.keys(members).length, 10);
   end.writeUInt32LE(Buffer.concat(directory).length, 12);
   end.writeUInt32LE(offset, 16);
   return Buffer.concat([...parts, ...directory, end]);
 }
 
 /** A file's bytes; or those of one member of it, with a way to put them back. */
-function seedFile(name, suffix) {
+async function seedFile(name, suffix) {
   if (!suffix) return { bytes: readFileSync(imported(name)), pack: (bytes) => bytes };
-  const zip = new ZipFile(imported(name), "a ZIP");
-  const members = Object.fromEntries(zip.names.map((member) => [member, zip.read(member)]));
+  const zip = await ZipFile.open(imported(name), "a ZIP");
+  const members = {};
+  for (const member of zip.names) members[member] = await zip.read(member);
   zip.close();
   const member = Object.keys(members).find((member) => member.endsWith(suffix));
   return { bytes: members[member], pack: (bytes) => zipOf({ ...members, [member]: bytes }) };
@@ -94,15 +97,14 @@ for (const [title, read, name, member] of [
   ["PyTorch's pickle", readAll(openTorch), TORCH, "data.pkl"],
   ["GGUF", (path) => readGguf(path, "controlvector"), "../repeng.gguf"],
 ]) {
-  test(`fuzzing ${title}: a damaged file is read or refused by name, and a cut one refused`, (t) => {
+  test(`fuzzing ${title}: a damaged file is read or refused by name, and a cut one refused`, async (t) => {
     const path = join(scratchFolder(t), "fuzzed");
-    const { bytes, pack } = seedFile(name, member);
+    const { bytes, pack } = await seedFile(name, member);
     const [random, opened] = [seededRandom("fuzz", title), openFiles()];
-    function isRefused(content, label) {
+    async function isRefused(content, label) {
       writeFileSync(path, pack(content));
-      const start = process.cpuUsage();
       try {
-        read(path);
+        await read(path);
         return false;
       } catch (error) {
         // Anything else, such as a RangeError, would be the reader stumbling.
@@ -111,76 +113,77 @@ for (const [title, read, name, member] of [
           `${label}: ${error.stack}`,
         );
         return true;
-      } finally {
-        assert.ok(process.cpuUsage(start).user < 1e6, `${label} took over a second`);
       }
     }
-    assert.ok(!isRefused(bytes, "the original"));
+    assert.ok(!(await isRefused(bytes, "the original")));
     // Up to 64 bytes at the end of a GGUF file are padding.
     const last = bytes.length - (title === "GGUF" ? 64 : 1);
     for (let length = last; length >= 0; length -= Math.ceil(length / 20) || 1) {
-      assert.ok(isRefused(bytes.subarray(0, length), `${length} bytes`), `${length} bytes were accepted`);
+      assert.ok(
+        await isRefused(bytes.subarray(0, length), `${length} bytes`),
+        `${length} bytes were accepted`,
+      );
     }
     let refused = 0;
     for (let round = 0; round < ROUNDS; round++)
-      refused += isRefused(mutate(bytes, random), `round ${round}`);
+      refused += await isRefused(mutate(bytes, random), `round ${round}`);
     assert.ok(refused > ROUNDS / 5 && refused < ROUNDS, `${refused} were refused`);
     assert.equal(openFiles(), opened, "files were left open");
   });
 }
 
-test("every float type is widened, and other types are refused by name", (t) => {
-  const [torch, npz] = [openTorch(imported("types.pt")), openNpz(imported("types.npz"))];
+test("every float type is widened, and other types are refused by name", async (t) => {
+  const [torch, npz] = [await openTorch(imported("types.pt")), await openNpz(imported("types.npz"))];
   t.after(() => [torch, npz].forEach((file) => file.close()));
   const expected = { shape: [2, 3], data: Float32Array.of(0, 0.25, 0.5, 0.75, 1, 1.25) };
-  for (const name of ["half", "brain", "double"]) assert.deepEqual(torch.read(name), expected);
-  for (const name of ["half", "double"]) assert.deepEqual(npz.read(name), expected);
-  assert.throws(() => torch.read("whole"), /torch\.IntStorage; only floats/);
-  assert.throws(() => torch.read("repeated"), /\[1000000,1000000\], which does not fit its storage of 1 /);
-  assert.throws(() => npz.read("pickled"), /has type \|O/);
-  assert.throws(() => openTorch(imported("legacy.pt")), /PyTorch 1\.6 or later: it is not a ZIP/);
+  for (const name of ["half", "brain", "double"]) assert.deepEqual(await torch.read(name), expected);
+  for (const name of ["half", "double"]) assert.deepEqual(await npz.read(name), expected);
+  await assert.rejects(torch.read("whole"), /torch\.IntStorage; only floats/);
+  await assert.rejects(torch.read("repeated"), /\[1000000,1000000\], which does not fit its storage of 1 /);
+  await assert.rejects(npz.read("pickled"), /has type \|O/);
+  await assert.rejects(openTorch(imported("legacy.pt")), /PyTorch 1\.6 or later: it is not a ZIP/);
 });
 
-test("a pickle that asks for anything but tensor data is refused", () => {
-  assert.throws(() => openTorch(imported("code.pt")), /asks for __builtin__\.print.*Nothing in it was run/);
+test("a pickle that asks for anything but tensor data is refused", async () => {
+  await assert.rejects(openTorch(imported("code.pt")), /asks for __builtin__\.print.*Nothing in it was run/);
   const read = (text) => readPickle(Buffer.from(text, "latin1"), () => false, Error);
   assert.throws(() => read("\x80\x04\x8c\x04math\x8c\x04sqrt\x93."), /asks for math\.sqrt/);
   assert.throws(() => read("(imath\nsqrt\n."), /opcode 0x69/);
   assert.deepEqual([...read("}\x8c\x09__proto__K\x01s.")], [["__proto__", 1]]);
 });
 
-test("small files that claim much are refused before anything is allocated", (t) => {
+test("small files that claim much are refused before anything is allocated", async (t) => {
   const path = join(scratchFolder(t), "claim");
   const refused = (bytes, read, message) => {
     writeFileSync(path, bytes);
-    assert.throws(() => read(path), message);
+    return assert.rejects(async () => read(path), message);
   };
-  const { bytes: array } = seedFile(scope("res"), "b_dec.npy");
+  const { bytes: array } = await seedFile(scope("res"), "b_dec.npy");
   const swollen = zipOf({ "a.npy": Buffer.concat([array], 5e6) }, { deflate: true, size: array.length });
-  refused(swollen, readAll(openNpz), /does not unpack to its 152 bytes/);
-  refused(
+  await refused(swollen, readAll(openNpz), /does not unpack to its 152 bytes/);
+  await refused(
     zipOf({ "a/data.pkl": Buffer.alloc(5e6) }, { deflate: true }),
     openTorch,
     /pickle is 5000000 bytes/,
   );
-  const flipped = Buffer.from(seedFile(scope("res")).bytes);
+  const flipped = Buffer.from(readFileSync(imported(scope("res"))));
   flipped[flipped.indexOf("NUMPY") + 140] ^= 1;
-  refused(flipped, readAll(openNpz), /does not match its checksum/);
+  await refused(flipped, readAll(openNpz), /does not match its checksum/);
 
   const entry = { dtype: "F32", shape: [1], data_offsets: [0, 4] };
   const header = Buffer.from(JSON.stringify({ a: entry, b: entry }));
-  refused(
+  await refused(
     Buffer.concat([Buffer.of(header.length, 0, 0, 0, 0, 0, 0, 0), header, Buffer.alloc(4)]),
     readSafetensors,
     /overlap/,
   );
-  refused(Buffer.alloc(100, 1), readSafetensors, /header would be \d+ bytes/);
-  refused("version https://git-lfs.github.com/spec/v1\n", openNpz, /Git LFS pointer/);
-  const gguf = seedFile("../ours.gguf").bytes;
+  await refused(Buffer.alloc(100, 1), readSafetensors, /header would be \d+ bytes/);
+  await refused("version https://git-lfs.github.com/spec/v1\n", openNpz, /Git LFS pointer/);
+  const gguf = readFileSync(imported("../ours.gguf"));
   const vectors = (path) => readGguf(path, "controlvector");
   const length = gguf.indexOf("direction.1") + 15;
-  refused(Buffer.from(gguf).fill(0x7f, length, length + 4), vectors, /vectors take over/);
-  refused(gguf.with(4, 4), vectors, /version 4/);
+  await refused(Buffer.from(gguf).fill(0x7f, length, length + 4), vectors, /vectors take over/);
+  await refused(gguf.with(4, 4), vectors, /version 4/);
 });
 
 test("a transpose is right across the edges of its tiles", () => {

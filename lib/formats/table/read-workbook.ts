@@ -7,7 +7,7 @@ import { checkWorkbookSize } from "./workbook-size";
 async function readSheets(bytes: Buffer): Promise<{ sheet: string; data: unknown[][] }[]> {
   const { default: readExcelFile } = await import("read-excel-file/node");
   try {
-    checkWorkbookSize(bytes);
+    await checkWorkbookSize(bytes);
     // Spreadsheets show 15 digits, which hides the noise in 0.1 + 0.2.
     const parseNumber = (digits: string) => Number(Number(digits).toPrecision(15));
     return await readExcelFile(bytes, { trim: false, parseNumber });

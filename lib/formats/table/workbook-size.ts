@@ -1,29 +1,7 @@
-import { inflateRawSync } from "node:zlib";
-import { checkBytes, MAX_BYTES, MAX_CELLS, TableFault } from "./grid";
+import { ZipFile } from "../zip";
+import { checkBytes, MAX_CELLS, TableFault } from "./grid";
 
-const DEFLATED = 8;
 const FILLED_CELL = /<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!\/)><(?!\/)/g;
-
-/** The XML files of a ZIP archive, by its central directory (APPNOTE.TXT, 4.3.7 and 4.3.12). */
-function* xmlParts(zip: Buffer): Generator<{ name: string; size: number; unpack: () => Buffer }> {
-  const end = zip.lastIndexOf("PK\x05\x06");
-  if (end < 0) throw new Error("it is cut short");
-  let at = zip.readUInt32LE(end + 16);
-  while (at + 46 <= end && zip.toString("latin1", at, at + 4) === "PK\x01\x02") {
-    const nameEnd = at + 46 + zip.readUInt16LE(at + 28);
-    const name = zip.toString("latin1", at + 46, nameEnd);
-    const method = zip.readUInt16LE(at + 10);
-    const [packed, size, header] = [20, 24, 42].map((offset) => zip.readUInt32LE(at + offset));
-    const unpack = () => {
-      const start = header + 30 + zip.readUInt16LE(header + 26) + zip.readUInt16LE(header + 28);
-      const data = zip.subarray(start, start + packed);
-      return method === DEFLATED ? inflateRawSync(data, { maxOutputLength: MAX_BYTES }) : data;
-    };
-    // All ones means that the number is kept elsewhere (ZIP64); such a part goes unchecked.
-    if (name.endsWith(".xml") && ![packed, size, header].includes(0xffffffff)) yield { name, size, unpack };
-    at = nameEnd + zip.readUInt16LE(at + 30) + zip.readUInt16LE(at + 32);
-  }
-}
 
 /** The parser fills in every cell up to the furthest, so one stray value can exhaust the memory. */
 function checkExtent(xml: string): void {
@@ -44,13 +22,14 @@ function checkExtent(xml: string): void {
 }
 
 /** Refuses a workbook that is small on disk but past the limits once unpacked. */
-export function checkWorkbookSize(zip: Buffer): void {
-  const parts = [...xmlParts(zip)];
+export async function checkWorkbookSize(bytes: Buffer): Promise<void> {
+  const zip = await ZipFile.fromBytes(bytes);
+  const parts = zip.names.filter((name) => name.endsWith(".xml"));
   checkBytes(
-    parts.reduce((sum, { size }) => sum + size, 0),
+    parts.reduce((sum, name) => sum + zip.size(name), 0),
     "unpacks to",
   );
-  for (const { name, unpack } of parts) {
-    if (name.includes("worksheets/")) checkExtent(unpack().toString("latin1"));
+  for (const name of parts.filter((name) => name.includes("worksheets/"))) {
+    checkExtent((await zip.read(name)).toString("latin1"));
   }
 }
