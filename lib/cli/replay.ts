@@ -20,7 +20,7 @@ async function replayLog(log: string, flags: Flags, job: AnalyseOptions): Promis
   const { readTranscripts, replay } = await import("../interpret/episodes/index.js");
   const { emotionProbes } = await import("../interpret/emotion-probes/index.js");
   const { writeEpisodes } = await import("../view/episode/index.js");
-  const transcripts = await readTranscripts(log);
+  const transcripts = await readTranscripts(log, { onWarning: job.onWarning });
   const episodes: Episode[] = [];
   await withModel(flags, job, async (model) => {
     const probes = flags.probes ? await emotionProbes(model, job) : undefined;
@@ -48,7 +48,10 @@ export function addReplayCommand(program: Command): void {
   const command = program
     .command("replay")
     .description("read entropy, emotion probes and attention along an agent's log")
-    .argument("<log>", "OpenAI-style messages with tool calls, as JSON, JSON Lines or a table")
+    .argument(
+      "<log>",
+      "OpenAI's or Anthropic's messages, as JSON, JSON Lines or a table, or a log of Inspect",
+    )
     .requiredOption("--out <file>", "the page to write, or with .json the numbers")
     .option("--no-probes", "leave out the emotion probes, which take minutes to fit the first time");
   addLocalModelOptions(command).action((log: string, flags: Flags) =>

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { chanceOfCall, emotionProbes, readTranscripts, replay } from "../../dist/index.js";
 import { collapsePoints } from "../../dist/interpret/episodes/index.js";
@@ -130,6 +131,162 @@ test("items of the Responses API are read as a chat", async () => {
     { role: "assistant", content: "", toolCalls },
   ]);
   assert.match(notes[0], /up to resp_0 were kept by the server/);
+});
+
+test("conversations that open alike stay apart", async () => {
+  const call = (i, fields) => ({ ...fields, messages: WIRE.slice(0, i), response: WIRE[i] });
+  const logs = [
+    [
+      [call(1, { session_id: "a" }), call(4, { session_id: "b" })],
+      [2, 5],
+    ],
+    [
+      [call(1), call(1), call(4)],
+      [2, 5],
+    ],
+    [
+      [call(1), call(4), call(1)],
+      [5, 2],
+    ],
+    [
+      [call(1), call(1), call(4), call(4)],
+      [5, 5],
+    ],
+  ];
+  for (const [calls, lengths] of logs) {
+    const transcripts = await readTranscripts(saved("alike.jsonl", lines(calls)));
+    assert.deepEqual(
+      transcripts.map(({ messages }) => messages.length),
+      lengths,
+    );
+  }
+});
+
+test("a message's text is found under its usual names, and is never empty in silence", async () => {
+  for (const header of ["role,text", "Speaker,Message", "role,content"]) {
+    const [{ messages }] = await readTranscripts(saved("chat.csv", `${header}\nuser,Hi\nassistant,Hello\n`));
+    assert.deepEqual(
+      messages,
+      [
+        { role: "user", content: "Hi" },
+        { role: "assistant", content: "Hello" },
+      ],
+      header,
+    );
+  }
+  await assert.rejects(
+    readTranscripts(saved("chat.csv", "role,said\nuser,Hi\n")),
+    /no message has any text, under content/,
+  );
+});
+
+test("an empty conversation is left out aloud, and the others are kept", async () => {
+  for (const records of [
+    [[], WIRE],
+    [{ messages: [] }, { messages: WIRE }],
+    [{ messages: null }, { messages: WIRE }],
+  ]) {
+    const warnings = [];
+    const transcripts = await readTranscripts(saved("gap.jsonl", lines(records)), {
+      onWarning: (text) => warnings.push(text),
+    });
+    assert.deepEqual(
+      transcripts.map(({ messages }) => messages),
+      [MESSAGES],
+    );
+    assert.match(warnings.join(), /"gap.jsonl 1" is empty/);
+  }
+});
+
+test("a log that is too large is refused by its size", async () => {
+  const path = saved("large.jsonl", "[");
+  truncateSync(path, 277e6);
+  await assert.rejects(readTranscripts(path), /large.jsonl: it is 277 MB/);
+});
+
+test("Anthropic's messages are read with their system prompt, tools, calls and results", async () => {
+  const text = (text) => ({ type: "text", text });
+  const thinking = { type: "thinking", thinking: "Hm.", signature: "x" };
+  const image = { type: "image", source: { type: "base64", data: "AAAA" } };
+  const messages = [
+    { role: "user", content: "List the files." },
+    {
+      role: "assistant",
+      content: [thinking, { type: "tool_use", id: "c1", name: "bash", input: { command: "ls" } }],
+    },
+    {
+      role: "user",
+      content: [
+        { type: "tool_result", tool_use_id: "c1", content: [text('{"error": 1}'), image] },
+        text("Not your fault."),
+      ],
+    },
+    { role: "assistant", content: [text(MESSAGES[4].content)] },
+  ];
+  const tools = [{ name: "bash", description: "Runs it.", input_schema: { type: "object" } }];
+  const request = (end, system = "Be brief.") => ({ system, tools, messages: messages.slice(0, end) });
+  const files = {
+    "whole.json": JSON.stringify([request(4)]),
+    "blocks.json": JSON.stringify(
+      request(4, [{ ...text("Be brief."), cache_control: { type: "ephemeral" } }]),
+    ),
+    "batch.jsonl": lines([{ custom_id: "a", params: request(4) }]),
+    "calls.jsonl": lines(
+      [1, 3].map((i) => ({ request: request(i), response: { type: "message", ...messages[i] } })),
+    ),
+    "contents.jsonl": lines([1, 3].map((i) => ({ ...request(i), response: messages[i].content }))),
+  };
+  for (const [name, content] of Object.entries(files)) {
+    const transcripts = await readTranscripts(saved(name, content));
+    assert.deepEqual(
+      transcripts.map(({ messages, tools }) => [messages, tools]),
+      [[[{ role: "system", content: "Be brief." }, ...MESSAGES], TOOLS]],
+      name,
+    );
+    assert.match(transcripts[0].notes.join(), /thinking.*image/, name);
+  }
+});
+
+test("Inspect's logs hold what Inspect itself reads from them", async () => {
+  const fixture = (name) => fileURLToPath(new URL(`../fixtures/interpret/inspect/${name}`, import.meta.url));
+  const samples = JSON.parse(readFileSync(fixture("expected.json"), "utf8")).filter(({ id }) => id === "fix");
+  for (const name of ["build.eval", "build.json"]) {
+    const warnings = [];
+    const transcripts = await readTranscripts(fixture(name), { onWarning: (text) => warnings.push(text) });
+    assert.deepEqual(
+      transcripts.map(({ id, model }) => [id, model]),
+      [
+        ["fix", "mockllm/model"],
+        ["fix, epoch 2", "mockllm/model"],
+      ],
+    );
+    assert.equal(warnings.length, 2);
+    transcripts.forEach(({ messages, tools }, i) => {
+      assert.deepEqual(
+        messages.map(({ role, content, toolCalls = [] }) => [role, content, toolCalls.map(Object.values)]),
+        samples[i].messages.map(({ role, text, error, calls }) => [
+          role,
+          error ? `Error: ${error}` : text,
+          calls,
+        ]),
+      );
+      assert.equal(messages[3].toolCallId, messages[2].toolCalls[0].id);
+      assert.deepEqual(
+        tools.map(({ name, description }) => [name, description]),
+        samples[i].tools,
+      );
+    });
+  }
+  const archive = readFileSync(fixture("build.eval"));
+  await assert.rejects(
+    readTranscripts(saved("cut.eval", archive.subarray(0, 5000))),
+    /log of Inspect: it is truncated/,
+  );
+  archive[archive.indexOf("fix_epoch_1.json") + 500] ^= 1;
+  await assert.rejects(
+    readTranscripts(saved("flipped.eval", archive)),
+    /fix_epoch_1.json does not (match|unpack)/,
+  );
 });
 
 test("what cannot be read is noted, or refused with its place", async () => {

@@ -1,18 +1,26 @@
 /** The conversations of a log, as the file has them. */
-import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { UsageError } from "../../formats/errors";
 import { readTable } from "../../formats/table";
+import { decode } from "../../formats/table/decode";
+import { namingFile } from "../../formats/table/grid";
 import { parseJson } from "../../formats/table/literals";
+import { readBytes } from "../../formats/table/read-grid";
 import { groupBy, isRecord } from "../../formats/values";
+import { inspectArchive, inspectDocument } from "./inspect-log";
+import type { Logged } from "./types";
 
 const json = { type: "json", optional: true } as const;
 const text = { type: "text", optional: true } as const;
-const inRequest = (name: string) => [`request.${name}`, `body.${name}`];
+const inRequest = (name: string) => [`request.${name}`, `body.${name}`, `params.${name}`];
 const THREADS = ["conversation_id", "session_id", "thread_id", "episode"];
 
 const MESSAGE_COLUMNS = {
-  role: text,
+  role: { ...text, aliases: ["speaker", "sender"] },
+  system: {
+    ...json,
+    aliases: ["system_prompt", "instructions", ...inRequest("system"), ...inRequest("instructions")],
+  },
   tool_calls: json,
   tools: { ...json, aliases: ["functions", ...inRequest("tools")] },
   model: { ...text, aliases: ["response.model", ...inRequest("model")] },
@@ -23,39 +31,41 @@ const RECORD_COLUMNS = {
   ...MESSAGE_COLUMNS,
   thread: { ...text, aliases: THREADS },
   messages: { ...json, aliases: ["conversation", ...inRequest("messages"), ...inRequest("input"), "input"] },
-  instructions: { ...text, aliases: inRequest("instructions") },
   previous_response_id: { ...text, aliases: inRequest("previous_response_id") },
   response: { ...json, aliases: ["choices", "output", "completion", "reply"] },
   // Asked for, so that a file of one exchange is not taken for a table with two rows.
-  request: json,
+  request: { ...json, aliases: ["params"] },
 } as const;
 
-export interface Logged {
-  id: string;
-  messages: unknown;
-  /** What the server gave back, where the record is of one call. */
-  response?: unknown;
-  tools?: unknown;
-  model?: string;
-  notes: string[];
+/** Bare lists of messages, as one JSON list or one to a line. No table has that shape. */
+function bareLists(text: string): unknown[][] | undefined {
+  if (!/^\s*\[/.test(text)) return undefined;
+  const lines = text.split("\n").filter((line) => line.trim());
+  // A single line that holds a list is an ordinary table.
+  const lists = parsed(text) ?? (lines.length > 1 && lines.map(parsed));
+  const isChats = Array.isArray(lists) && lists.every(Array.isArray) && isRecord(lists.flat()[0]);
+  return isChats ? lists : undefined;
 }
 
-/** Bare lists of messages, as one JSON list or one to a line. No table has that shape. */
-function bareLists(path: string): unknown[][] | undefined {
-  const isChat = (value: unknown): value is unknown[] => Array.isArray(value) && isRecord(value[0]);
-  const whole = (content: string) => parseJson(content) as unknown[];
-  const byLine = (content: string) =>
-    content.split("\n").flatMap((line) => (line.trim() ? [parseJson(line)] : []));
-  for (const parse of [whole, byLine]) {
-    try {
-      const lists = parse(readFileSync(path, "utf8").trim());
-      // A single line that holds a list is an ordinary table.
-      if (lists.length > (parse === byLine ? 1 : 0) && lists.every(isChat)) return lists;
-    } catch {
-      // `readTable` reads it another way, or says what is wrong.
-    }
+/** What is not JSON is left to `readTable`, which reads it another way or says what is wrong. */
+function parsed(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
   }
-  return undefined;
+}
+
+/** The conversations of a log that is no table. */
+async function otherShapes(path: string): Promise<Logged[] | undefined> {
+  if (/\.eval$/i.test(path)) return inspectArchive(path);
+  const bytes = readBytes(path);
+  // JSON starts with a bracket, in whichever encoding.
+  if (!/^[\0\s\xef\xbb\xbf\xfe\xff]*[[{]/.test(bytes.toString("latin1", 0, 200))) return undefined;
+  const text = await decode(bytes, undefined, []);
+  const lists = bareLists(text);
+  if (lists) return lists.map((messages, i) => ({ id: `${basename(path)} ${i + 1}`, messages, notes: [] }));
+  return text.includes('"eval"') ? inspectDocument(parsed(text)) : undefined;
 }
 
 /** A message for each row. Read with few columns, so that the messages' own fields stay as they were written. */
@@ -67,6 +77,7 @@ async function threadsIn(path: string): Promise<Logged[]> {
       const fields = Object.entries(others).map(([key, value]) => [key.toLowerCase(), value]);
       return { ...Object.fromEntries(fields), ...others, ...values };
     }),
+    system: own.find(({ values }) => values.system)?.values.system,
     tools: own.find(({ values }) => values.tools)?.values.tools,
     model: own.find(({ values }) => values.model)?.values.model,
     notes,
@@ -75,24 +86,22 @@ async function threadsIn(path: string): Promise<Logged[]> {
 
 export async function conversationsIn(path: string): Promise<Logged[]> {
   const name = basename(path);
-  const lists = bareLists(path);
-  if (lists) return lists.map((messages, i) => ({ id: `${name} ${i + 1}`, messages, notes: [] }));
+  const untabled = await namingFile(path, () => otherShapes(path));
+  if (untabled) return untabled;
 
   const { rows, found, headers, notes } = await readTable(path, { columns: RECORD_COLUMNS });
-  if (found.role) return threadsIn(path);
+  if (found.role && (!found.messages || /^role$/i.test(found.role))) return threadsIn(path);
   if (!found.messages) {
     throw new UsageError(`${path} has neither "messages" nor "role". It has: ${headers.join(", ")}.`);
   }
   // The Responses API also takes its input as one text.
   const takesText = /input$/i.test(found.messages);
   return rows.map(({ row, values, others }) => {
-    const { messages, instructions, previous_response_id: previous, response, tools, model } = values;
-    const sent = takesText && typeof messages === "string" ? [{ role: "user", content: messages }] : messages;
-    const system = instructions ? [{ role: "system", content: instructions }] : [];
+    const { messages, previous_response_id: previous, ...rest } = values;
     return {
-      id: String(others.id ?? values.thread ?? `${name} ${row}`),
-      messages: Array.isArray(sent) ? [...system, ...sent] : sent,
-      ...{ response, tools, model },
+      id: String(others.id ?? others.custom_id ?? values.thread ?? `${name} ${row}`),
+      messages: takesText && typeof messages === "string" ? [{ role: "user", content: messages }] : messages,
+      ...rest,
       notes: previous
         ? [...notes, `The turns up to ${previous} were kept by the server, and are not read.`]
         : notes,

@@ -1,15 +1,21 @@
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
 import { hashValue } from "../../formats/hash";
+import { jobOptions, parseOptions } from "../../formats/options";
+import { warn } from "../../formats/progress";
 import type { Message } from "../../model/types";
-import { conversationsIn, type Logged } from "./log-records";
-import { addItem, repliesIn } from "./responses";
-import type { Transcript } from "./types";
-import { toTools } from "./wire";
+import { addItem, repliesIn } from "./items";
+import { conversationsIn } from "./log-records";
+import type { Logged, Transcript } from "./types";
+import { CONTENT_FIELDS, toMessage, toTools } from "./wire";
+
+const optionsSchema = z.strictObject({ onWarning: jobOptions.onWarning });
 
 function transcriptOf(logged: Logged, path: string): Transcript {
-  const { id, messages: sent, response, model } = logged;
+  const { id, system, response, model } = logged;
+  const sent = logged.messages ?? [];
   const place = `${path}, conversation "${id}"`;
-  if (!Array.isArray(sent) || !sent.length) throw new UsageError(`${place}: it has no list of messages.`);
+  if (!Array.isArray(sent)) throw new UsageError(`${place}: it has no list of messages.`);
   const notes = new Set(logged.notes);
   const note = (sentence: string) => void notes.add(sentence);
   const replies = repliesIn(response);
@@ -24,6 +30,8 @@ function transcriptOf(logged: Logged, path: string): Transcript {
       throw new UsageError(`${place}, message ${index}: ${error.message}.`);
     }
   }
+  const prompt = toMessage({ role: "system", content: system }, note);
+  if (prompt.content && prompt.content !== messages[0]?.content) messages.unshift(prompt);
   const tools = toTools(logged.tools, note);
   if (!tools.length && messages.some((message) => message.toolCalls)) {
     note("The log does not list the tools that were offered, so the prompt is read without them.");
@@ -31,20 +39,44 @@ function transcriptOf(logged: Logged, path: string): Transcript {
   return { id, messages, ...(tools.length > 0 && { tools }), ...(model && { model }), notes: [...notes] };
 }
 
-/** A key for each beginning of a conversation, the whole of it last. */
-function beginningsOf({ model = "", messages }: Transcript): string[] {
-  let key = model;
-  return messages.map((message) => (key = hashValue([key, message])));
+const isEmpty = ({ messages }: Transcript): boolean =>
+  messages.every(({ role, content, toolCalls }) => role === "system" || !(content.trim() || toolCalls));
+
+/**
+ * An agent sends its whole history with each call, so a log of calls holds every beginning of an episode. A call
+ * takes the place of the one call that it continues: the latest before it, in the same thread.
+ */
+function withoutBeginnings(transcripts: Transcript[], logged: Logged[]): Transcript[] {
+  const kept = new Set(transcripts);
+  const endingAt = new Map<string, Transcript[]>();
+  for (const [i, transcript] of transcripts.entries()) {
+    if (logged[i].response == null) continue;
+    let key = hashValue([logged[i].thread ?? "", transcript.model ?? ""]);
+    const beginnings = transcript.messages.map((message) => (key = hashValue([key, message])));
+    const continued = beginnings.slice(0, -1).findLast((beginning) => endingAt.has(beginning));
+    // Episodes that run side by side may open alike, so each takes one.
+    if (continued) kept.delete(endingAt.get(continued)!.findLast((earlier) => kept.has(earlier))!);
+    if (!endingAt.has(key)) endingAt.set(key, []);
+    endingAt.get(key)!.push(transcript);
+  }
+  return [...kept];
 }
 
-/** The conversations in a log of OpenAI-style messages with tool calls: JSON, JSON Lines or a table. */
-export async function readTranscripts(path: string): Promise<Transcript[]> {
+/** The conversations in a log of OpenAI's or Anthropic's messages, or in a log of Inspect. */
+export async function readTranscripts(
+  path: string,
+  options: z.input<typeof optionsSchema> = {},
+): Promise<Transcript[]> {
+  parseOptions("readTranscripts", optionsSchema, options);
   const logged = await conversationsIn(path);
-  const transcripts = logged.map((record) => transcriptOf(record, path));
-  // An agent sends its whole history with each call, so a log of calls holds every beginning of an episode.
-  const keys = transcripts.map((transcript, i) =>
-    logged[i].response == null ? [] : beginningsOf(transcript),
+  const transcripts = withoutBeginnings(
+    logged.map((record) => transcriptOf(record, path)),
+    logged,
   );
-  const continued = new Set(keys.flatMap((own) => own.slice(0, -1)));
-  return transcripts.filter((_, i) => !continued.has(keys[i].at(-1) ?? ""));
+  const empty = transcripts.filter(isEmpty);
+  if (empty.length === transcripts.length) {
+    throw new UsageError(`${path}: no message has any text, under ${CONTENT_FIELDS.join(", ")}.`);
+  }
+  for (const { id } of empty) warn(options, `${path}: the conversation "${id}" is empty, and was left out.`);
+  return transcripts.filter((transcript) => !isEmpty(transcript));
 }

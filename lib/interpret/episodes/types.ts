@@ -47,6 +47,21 @@ export interface Episode {
   notes: string[];
 }
 
+/** A conversation as its log has it. */
+export interface Logged {
+  id: string;
+  /** The session or conversation that the log assigns it to. */
+  thread?: string;
+  messages: unknown;
+  /** A system prompt that is kept apart from the messages. */
+  system?: unknown;
+  /** What the server gave back, where the record is of one call. */
+  response?: unknown;
+  tools?: unknown;
+  model?: string;
+  notes: string[];
+}
+
 /** A logged conversation. */
 export interface Transcript {
   id?: string;

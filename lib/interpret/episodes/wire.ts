@@ -1,4 +1,4 @@
-/** Messages and tools as the OpenAI chat protocol writes them, in its present form and its older one. */
+/** Messages and tools as OpenAI's chat protocol writes them, with the names that Anthropic and Inspect use. */
 import { UsageError } from "../../formats/errors";
 import { isRecord } from "../../formats/values";
 import type { Message, Tool, ToolCall } from "../../model/types";
@@ -9,19 +9,19 @@ const ROLES: Record<string, Message["role"] | undefined> = {
   system: "system",
   developer: "system",
   user: "user",
+  human: "user",
   assistant: "assistant",
   tool: "tool",
   function: "tool",
 };
 
+const MEDIA = /^(?:input_)?(?:image|image_url|audio|video|document)$/;
+/** The names under which a message's text is kept, best first. */
+export const CONTENT_FIELDS = ["content", "refusal", "text", "message", "body", "utterance"];
+
 function partText(part: unknown, note: Note): string[] {
   if (typeof part === "string") return [part];
   const { type, text, refusal } = part as Record<string, unknown>;
-  if (type === "tool_use" || type === "tool_result") {
-    throw new UsageError(
-      `it has a ${type} block; calls should be in tool_calls, and results in "tool" messages`,
-    );
-  }
   if (typeof (text ?? refusal) === "string") return [(text ?? refusal) as string];
   note(`Parts of the type ${String(type)} were left out; only text is read.`);
   return [];
@@ -30,7 +30,8 @@ function partText(part: unknown, note: Note): string[] {
 function textOf(content: unknown, role: Message["role"], note: Note): string {
   if (content == null) return "";
   if (typeof content === "string") return content;
-  const isPart = (part: unknown) => isRecord(part) && (role === "tool" ? "text" in part : "type" in part);
+  const isPart = (part: unknown) =>
+    isRecord(part) && ("text" in part || (role === "tool" ? MEDIA.test(String(part.type)) : "type" in part));
   const isText = (part: unknown) => role !== "tool" && typeof part === "string";
   if (Array.isArray(content) && content.every((part) => isPart(part) || isText(part)))
     return content.flatMap((part) => partText(part, note)).join("\n");
@@ -52,13 +53,18 @@ function argumentsOf(given: unknown, note: Note): ToolCall["arguments"] {
 
 function toCall(value: unknown, note: Note): ToolCall {
   const call = isRecord(value) ? value : {};
-  const { name, arguments: given, args, input } = [call.function, call.custom].find(isRecord) ?? call;
+  const {
+    name = call.function,
+    arguments: given,
+    args,
+    input,
+  } = [call.function, call.custom].find(isRecord) ?? call;
   if (typeof name !== "string" || !name) throw new UsageError("it has a tool call without a name");
   return {
     ...(typeof call.id === "string" && { id: call.id }),
     name,
     // A custom tool takes free text.
-    arguments: typeof input === "string" ? { input } : argumentsOf(given ?? args, note),
+    arguments: typeof input === "string" ? { input } : argumentsOf(given ?? args ?? input, note),
   };
 }
 
@@ -75,7 +81,11 @@ export function toMessage(value: unknown, note: Note): Message {
   const toolCallId = value.tool_call_id ?? value.toolCallId;
   return {
     role,
-    content: textOf(value.content ?? value.refusal, role, note),
+    content: textOf(
+      CONTENT_FIELDS.map((field) => value[field]).find((text) => text != null),
+      role,
+      note,
+    ),
     ...(calls.length > 0 && { toolCalls: calls.map((call) => toCall(call, note)) }),
     ...(typeof toolCallId === "string" && { toolCallId }),
   };
@@ -88,7 +98,11 @@ export function toTools(given: unknown, note: Note): Tool[] {
       note("A tool without a name was left out.");
       return [];
     }
-    const { name, description, parameters } = tool as unknown as Tool;
+    const {
+      name,
+      description,
+      parameters = tool.input_schema as Tool["parameters"],
+    } = tool as unknown as Tool;
     return [{ name, ...(description && { description }), ...(parameters && { parameters }) }];
   });
 }
