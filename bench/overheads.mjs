@@ -1,7 +1,7 @@
 /** What steering and read-outs cost, how time and memory grow with the trials, and how fast a model loads. */
 import { median } from "simple-statistics";
 import { readArchitecture } from "../dist/model/local/families/index.js";
-import { weightBytes } from "../dist/model/local/graph/compile.js";
+import { weightBytes } from "../dist/model/local/graph/target.js";
 import {
   benchCommand,
   count,

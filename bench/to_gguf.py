@@ -1,9 +1,9 @@
-"""Writes a Hugging Face checkpoint as a Q8_0 GGUF file for llama.cpp.
+"""Writes a Hugging Face checkpoint as a Q8_0 (or F16) GGUF file for llama.cpp.
 
     pip install gguf safetensors torch
-    python bench/to_gguf.py MODEL_FOLDER OUT.gguf
+    python bench/to_gguf.py MODEL_FOLDER OUT.gguf [--type F16]
 
-It covers what the benchmark and the tests use, SmolLM2 and dense Granite 4.0, and refuses anything else.
+It covers what the benchmark and the tests use, SmolLM2, Granite 3 and dense Granite 4.0, and refuses anything else.
 """
 
 import argparse
@@ -14,8 +14,7 @@ import gguf
 from safetensors import safe_open
 
 # By model_type: llama.cpp's architecture, and its name for the rules that split text before BPE.
-FAMILIES = {"llama": ("llama", "smollm"), "granitemoehybrid": ("granite", "dbrx")}
-Q8_0 = gguf.GGMLQuantizationType.Q8_0
+FAMILIES = {"llama": ("llama", "smollm"), "granitemoehybrid": ("granite", "dbrx"), "granite": ("granite", "refact")}
 
 
 def read_json(path):
@@ -37,7 +36,6 @@ def unsupported(config, tokenizer):
 
 def add_settings(writer, config):
     heads = config["num_attention_heads"]
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     writer.add_vocab_size(config["vocab_size"])
     writer.add_block_count(config["num_hidden_layers"])
@@ -106,7 +104,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("out", type=Path)
+    parser.add_argument("--type", choices=["Q8_0", "F16"], default="Q8_0")
     args = parser.parse_args()
+    stored = gguf.GGMLQuantizationType[args.type]
     for pattern in ("config.json", "tokenizer.json", "*.safetensors"):
         if not any(args.folder.glob(pattern)):
             parser.error(f"{args.folder} has no {pattern}")
@@ -117,6 +117,7 @@ def main():
 
     writer = gguf.GGUFWriter(args.out, FAMILIES[config["model_type"]][0])
     writer.add_name(args.out.stem)
+    writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{args.type}"])
     add_settings(writer, config)
     add_tokenizer(writer, args.folder, config, tokenizer)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
@@ -127,7 +128,7 @@ def main():
         if weight.ndim == 1:
             writer.add_tensor(target, weight)
         else:
-            writer.add_tensor(target, gguf.quantize(weight, Q8_0), raw_dtype=Q8_0)
+            writer.add_tensor(target, gguf.quantize(weight, stored), raw_dtype=stored)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

@@ -29,7 +29,10 @@ test("a family or setting that we do not implement is refused by name", async ()
   const cases = [
     ["llama", { model_type: "mamba" }, /model_type = "mamba" is not supported \(implemented: llama/],
     ["llama", { hidden_act: "gelu" }, /hidden_act = "gelu"/],
-    ["llama", { rope_scaling: { rope_type: "longrope" } }, /rope_scaling.rope_type = "longrope"/],
+    ["llama", { rope_scaling: { rope_type: "proportional" } }, /rope_scaling.rope_type = "proportional"/],
+    ["phi3", { rope_scaling: { type: "yarn" } }, /rope_scaling.type = "yarn"/],
+    ["smollm3", { no_rope_layers: [1, 0] }, /no_rope_layers should be a list of 3 numbers/],
+    ["qwen3_moe", { num_experts_per_tok: 10 }, /num_experts_per_tok should be at most 9/],
     ["llama", { partial_rotary_factor: 0.5 }, /partial_rotary_factor = 0.5/],
     ["llama", { quantization_config: { bits: 4 } }, /quantization_config is not supported/],
     ["llama", { hidden_size: "wide" }, /hidden_size should be a number/],

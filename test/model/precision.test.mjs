@@ -1,14 +1,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { readSafetensors } from "../../dist/formats/safetensors.js";
-import { hadamard, roundRow } from "../../dist/model/local/graph/quantize.js";
-import { assertClose, copyTiny, loadFor, randomVector, tinyJson, tinyPath } from "../helpers/tiny-models.mjs";
+import { copyTiny, loadFor, randomVector, tinyJson, tinyPath } from "../helpers/tiny-models.mjs";
 
 const dot = (a, b) => a.reduce((sum, x, i) => sum + x * b[i], 0);
 const cosine = (a, b) => dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b));
 
 for (const [precision, least, others] of [
-  ["q8", 0.995, ["gpt2", "gemma3", "qwen3_5"]],
+  ["q8", 0.995, ["gpt2", "gemma3", "qwen3_5", "olmo2"]],
   ["q4", 0.85, []],
 ]) {
   test(`${precision} stays near PyTorch, with biases and Granite's constants`, async (t) => {
@@ -50,21 +49,12 @@ test("a residual past the range of f16 stays finite, and its massive channel is 
   assert.ok(cosine(rounded[hooks[0]].data, exact[hooks[0]].data) > 0.99999);
 });
 
-test("the rotation is orthonormal, and no pair of rounded weights can saturate 16 bits", () => {
-  const matrix = hadamard(64);
-  const row = (i) => matrix.subarray(64 * i, 64 * (i + 1));
-  for (let i = 0; i < 64; i++)
-    assertClose([dot(row(i), row(i)), dot(row(i), row((i + 5) % 64))], [1, 0], 1e-6);
-
-  for (let seed = 0; seed < 200; seed++) {
-    const weights = randomVector(64, seed);
-    const bytes = new Int8Array(64);
-    const scale = roundRow(weights, bytes);
-    assertClose(
-      Array.from(bytes, (byte) => byte * scale),
-      weights,
-      0.5001 * scale,
-    );
-    for (let i = 0; i < 64; i += 2) assert.ok(255 * Math.abs(bytes[i] + bytes[i + 1]) <= 32_767);
-  }
+test("rounded experts stay near f32", async (t) => {
+  // With every expert active, rounding cannot change which are chosen.
+  const folder = copyTiny("qwen3_moe", { config: { num_experts_per_tok: 9 } });
+  const { ids } = tinyJson("qwen3_moe", "expected.json");
+  const logits = async (precision) =>
+    (await (await loadFor(t, folder, { precision })).capture({ ids }, { hooks: ["logits"] })).activations.logits.data;
+  const agreement = cosine(await logits("f32"), await logits("q8"));
+  assert.ok(agreement > 0.995 && agreement < 1, String(agreement));
 });

@@ -27,6 +27,7 @@ BASE = dict(
 GRANITE = dict(embedding_multiplier=2.5, residual_multiplier=0.7, attention_multiplier=0.17, logits_scaling=1.5)
 LLAMA3 = dict(rope_type="llama3", factor=8.0, low_freq_factor=1.0, high_freq_factor=4.0, original_max_position_embeddings=32)
 YARN = dict(rope_type="yarn", factor=4.0, original_max_position_embeddings=64)
+LONGROPE = dict(type="longrope", short_factor=[1.0, 1.1, 1.3], long_factor=[1.5, 3.0, 6.0])
 
 GEMMA = dict(
     hidden_activation="gelu_pytorch_tanh", head_dim=16, query_pre_attn_scalar=11, sliding_window=8,
@@ -67,6 +68,15 @@ MODELS = {
     "gemma3": dict(GEMMA3),
     "gemma3-text": dict(GEMMA3, num_key_value_heads=1),
     "qwen3_5": dict(QWEN3_5),
+    "smollm3": dict(model_type="smollm3", no_rope_layers=[1, 0, 1]),
+    "phi3": dict(model_type="phi3", sliding_window=8, tie_word_embeddings=False),
+    # As in Phi-4-mini. The reply passes the trained context, where the frequencies change.
+    "phi3-longrope": dict(model_type="phi3", partial_rotary_factor=0.75, original_max_position_embeddings=26, rope_scaling=LONGROPE),
+    "olmo2": dict(model_type="olmo2", tie_word_embeddings=False),
+    "qwen3_moe": dict(
+        model_type="qwen3_moe", head_dim=16, num_experts=9, num_experts_per_tok=2, moe_intermediate_size=16,
+        norm_topk_prob=True, mlp_only_layers=[1],
+    ),
 }
 # As published, these language models sit inside a vision-language wrapper.
 WRAPPERS = {
@@ -105,7 +115,7 @@ def randomise(model):
         elif re.search("embed|lm_head|wte", name):
             weight.normal_(0, 0.3 / (getattr(model.config, "embedding_multiplier", 1) ** 0.5))
         else:
-            weight.normal_(0, 1.2 / weight.shape[1] ** 0.5)
+            weight.normal_(0, 1.2 / weight.shape[-1] ** 0.5)
 
 
 def save_checkpoint(name, tokenizer):
@@ -165,7 +175,8 @@ def hooked(model, visit):
             after(mixer, f"blocks.{i}.attn.hook_pattern", index=1)
         before(first(mixer, "o_proj", "c_proj", "out_proj"), f"blocks.{i}.attn.hook_z")
         after(block.post_attention_layernorm if has_post_norms else mixer, f"blocks.{i}.hook_attn_out", times=scale)
-        before(first(block, "pre_feedforward_layernorm", "post_attention_layernorm", "ln_2"), f"blocks.{i}.hook_resid_mid")
+        mlp_entry = ["pre_feedforward_layernorm", "mlp"] if has_post_norms else ["post_attention_layernorm", "ln_2"]
+        before(first(block, *mlp_entry), f"blocks.{i}.hook_resid_mid")
         after(first(block, "post_feedforward_layernorm", "shared_mlp", "mlp"), f"blocks.{i}.hook_mlp_out", times=scale)
         after(block, f"blocks.{i}.hook_resid_post")
     try:
@@ -207,7 +218,7 @@ def activations(model, ids):
 def attention_to_span(model, ids, greedy):
     """The last block's weights on a span of the prompt, [queries][heads][keys], from each position that predicts a token."""
     hook, start, end = f"blocks.{len(blocks_of(model)) - 1}.attn.hook_pattern", 14, 19
-    weights = activations(model, ids + greedy[:-1])[hook][:, len(ids) - 1 :, start:end].transpose(0, 1)
+    weights = torch.stack([activations(model, ids + greedy[:count])[hook][:, -1, start:end] for count in range(len(greedy))])
     return {"hook": hook, "from": start, "to": end, "weights": weights.double().round(decimals=6).tolist()}
 
 

@@ -5,8 +5,11 @@ import { setImmediate } from "node:timers/promises";
 import { hashValue } from "../../formats/hash";
 import type { JobOptions } from "../../formats/progress";
 import type { SafetensorsFile } from "../../formats/safetensors";
+import { LinearStore } from "../../model/local/build/linear-store";
+import { streamMatrix } from "../../model/local/build/matrix";
+import { BYTES_PER_WEIGHT } from "../../model/local/graph/encoding";
 import { graphFolder } from "../../model/local/graph/graph-folder";
-import { BYTES_PER_WEIGHT, linear, storeLinear } from "../../model/local/graph/linear";
+import { linear } from "../../model/local/graph/linear";
 import { load, WeightsFile } from "../../model/local/graph/weights-file";
 import { Graph } from "../../model/onnx/graph";
 
@@ -35,16 +38,18 @@ const blockCount = ({ pooled }: BertSettings): number => Math.max(...pooled) + 1
 function layers(g: Graph, checkpoint: SafetensorsFile, file: WeightsFile, settings: BertSettings) {
   const { prefix, normEpsilon, encoding } = settings;
   const read = (name: string, from?: number, to?: number) => checkpoint.read(prefix + name, from, to).data;
+  const store = new LinearStore(file);
   return {
+    close: () => store.close(),
     normed(x: string, name: string): string {
       const [gain, bias] = ["weight", "bias"].map((part) => load(g, file.add(read(`${name}.${part}`))));
       return g.op("LayerNormalization", [x, gain, bias], { axis: -1, epsilon: { float: normEpsilon } });
     },
     /** Several names are applied as one matrix. */
-    project(x: string, ...names: string[]): string {
+    async project(x: string, ...names: string[]): Promise<string> {
       const [rows, inputs] = checkpoint.shape(`${prefix}${names[0]}.weight`);
       const source = { parts: names.map((name) => ({ name, rows })), inputs, bias: true, scale: 1 };
-      return linear(g, x, storeLinear(file, { read }, source, { encoding }));
+      return linear(g, x, await store.add(streamMatrix({ read }, source), encoding));
     },
   };
 }
@@ -68,18 +73,18 @@ async function build(folder: string, checkpoint: SafetensorsFile, settings: Bert
   const shape = g.op("Shape", [embedded]);
   const byText = (x: string) => g.op("Reshape", [x, shape]);
   const file = new WeightsFile(folder);
-  const { normed, project } = layers(g, checkpoint, file, settings);
+  const { normed, project, close } = layers(g, checkpoint, file, settings);
 
   /** The stream is [texts × tokens, width]. */
-  function block(stream: string, name: string): string {
-    const qkv = project(stream, ...["query", "key", "value"].map((part) => `${name}.attention.self.${part}`));
+  async function block(stream: string, name: string): Promise<string> {
+    const qkv = await project(stream, ...["query", "key", "value"].map((part) => `${name}.attention.self.${part}`));
     const parts = g.ops("Split", [qkv], 3, { axis: 1, num_outputs: 3 }).map(byText);
     const z = g.reshape(attend(g, parts, settings), -1, width);
-    const attended = g.op("Add", [stream, project(z, `${name}.attention.output.dense`)]);
+    const attended = g.op("Add", [stream, await project(z, `${name}.attention.output.dense`)]);
     const middle = normed(attended, `${name}.attention.output.LayerNorm`);
-    const neurons = g.op("Gelu", [project(middle, `${name}.intermediate.dense`)]);
+    const neurons = g.op("Gelu", [await project(middle, `${name}.intermediate.dense`)]);
     return normed(
-      g.op("Add", [middle, project(neurons, `${name}.output.dense`)]),
+      g.op("Add", [middle, await project(neurons, `${name}.output.dense`)]),
       `${name}.output.LayerNorm`,
     );
   }
@@ -89,13 +94,14 @@ async function build(folder: string, checkpoint: SafetensorsFile, settings: Bert
   try {
     let stream = normed(g.reshape(embedded, -1, width), "embeddings.LayerNorm");
     while (outputs.length < total) {
-      stream = block(stream, `encoder.layer.${outputs.length}`);
+      stream = await block(stream, `encoder.layer.${outputs.length}`);
       outputs.push(stream);
       job.onProgress?.({ task: "Building the reader's graph", done: outputs.length, total, unit: "steps" });
       await setImmediate();
       job.signal?.throwIfAborted();
     }
   } finally {
+    await close();
     file.close();
   }
   const wanted = pooled.map((index) => outputs[index]);

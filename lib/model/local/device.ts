@@ -8,7 +8,7 @@ import { readJson } from "../../formats/json";
 import { cachePath } from "../../formats/paths";
 import type { DEVICES } from "./choices";
 import type { Architecture } from "./families/architecture";
-import { weightBytes } from "./graph/compile";
+import { weightBytes } from "./graph/target";
 
 /** How much faster than the processor the GPU multiplies f32 matrices, and whether it has f16. */
 export type GpuFacts = { speedUp: number; half: boolean } | { problem: string };

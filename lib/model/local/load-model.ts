@@ -4,6 +4,7 @@ import type { JobOptions } from "../../formats/progress";
 import { loadTextCodec } from "../text";
 import type { Precision } from "../types";
 import { openSources } from "./adapter/sources";
+import { compile } from "./build/compile";
 import { DEFAULT_MODEL, DEVICES, PRECISIONS } from "./choices";
 import { chooseGpu } from "./device";
 import { EngineClient } from "./engine/client";
@@ -72,12 +73,11 @@ export async function loadModel(
     revision: adapter ? hashValue([revision, adapter.revision]).slice(0, 40) : revision,
   };
 
+  const settings = { target, weightFiles: files, adapter: adapter?.settings, threads };
+  const loadingCodec = loadTextCodec(findText);
   const [engine, codec] = await Promise.allSettled([
-    EngineClient.open(
-      { target, weightFiles: files, adapter: adapter?.settings, threads, ...memory },
-      options,
-    ),
-    loadTextCodec(findText),
+    compile(settings, loadingCodec, options).then((folder) => EngineClient.open({ ...settings, folder, ...memory }, options.signal)),
+    loadingCodec,
   ]);
   if (engine.status === "rejected") throw engine.reason;
   if (codec.status === "rejected") {

@@ -4,7 +4,7 @@ import { stateBytes } from "./engine/lanes";
 import type { EngineSettings } from "./engine/protocol";
 import { attentionBlocks } from "./families/architecture";
 import { PAGE_TOKENS } from "./graph/attention";
-import { type Target, weightBytes } from "./graph/compile";
+import { type Target, weightBytes } from "./graph/target";
 
 /** The cache's share of the machine's memory when no budget is given. It fills only as far as needed. */
 const CACHE_SHARE = 1 / 6;

@@ -54,8 +54,12 @@ export class Graph {
   readonly proto = new onnx.GraphProto();
   private readonly renamed = new Map<string, string>();
 
-  /** A branch shares its parent's counter, since names must be unique across nested graphs. */
-  constructor(private readonly counter = { next: 0 }) {
+  private readonly root: Graph;
+  /** The root's, since names must be unique across nested graphs. */
+  private names = 0;
+
+  constructor(parent?: Graph) {
+    this.root = parent?.root ?? this;
     this.proto.name = this.fresh();
   }
 
@@ -88,10 +92,13 @@ export class Graph {
     return name;
   }
 
-  /** A constant stored in a file beside the graph. */
+  /**
+   * A constant stored in a file beside the graph. It goes into the outermost graph: only there does ONNX Runtime
+   * let go of the file's pages once it has repacked them.
+   */
   external(data: ExternalData, type: ElementType, shape: readonly number[]): string {
     const name = this.fresh();
-    this.proto.initializer.push({
+    this.root.proto.initializer.push({
       name,
       dataType: TYPES[type],
       dims: [...shape],
@@ -136,20 +143,33 @@ export class Graph {
   /** Runs one of two branches, each of which returns the same number of f32 values. */
   choose(condition: string, then: (g: Graph) => string[], otherwise: (g: Graph) => string[]): string[] {
     const [then_branch, else_branch] = [then, otherwise].map((build) => {
-      const branch = new Graph(this.counter);
+      const branch = new Graph(this);
       for (const value of build(branch)) branch.output(this.fresh(), value);
       return branch;
     });
     return this.ops("If", [condition], then_branch.proto.output.length, { then_branch, else_branch });
   }
 
-  /** Runs `body` on each slice of the inputs' first axis, and stacks each of its f32 results. */
-  scan(inputs: Record<string, ElementType>, body: (g: Graph, slices: string[]) => string[]): string[] {
-    const inner = new Graph(this.counter);
-    const slices = Object.values(inputs).map((type) => inner.input(this.fresh(), type));
-    for (const value of body(inner, slices)) inner.output(this.fresh(), value);
-    const attributes = { body: inner, num_scan_inputs: slices.length };
-    return this.ops("Scan", Object.keys(inputs), inner.proto.output.length, attributes);
+  /**
+   * Runs `body` on each slice of the inputs' first axis, and stacks each of its f32 results. Any f32 `state`
+   * comes before the slices and before the results, and passes from one run to the next.
+   */
+  scan(
+    inputs: Record<string, ElementType>,
+    body: (g: Graph, values: string[]) => string[],
+    { state = [], backwards = false }: { state?: string[]; backwards?: boolean } = {},
+  ): string[] {
+    const inner = new Graph(this);
+    const [names, types] = [Object.keys(inputs), Object.values(inputs)];
+    const values = [...state.map(() => "f32" as const), ...types].map((type) => inner.input(this.fresh(), type));
+    const results = body(inner, values);
+    for (const value of results) inner.output(this.fresh(), value);
+    return this.ops("Scan", [...state, ...names], results.length, {
+      body: inner,
+      num_scan_inputs: names.length,
+      scan_input_directions: names.map(() => Number(backwards)),
+      scan_output_directions: results.slice(state.length).map(() => Number(backwards)),
+    });
   }
 
   /** The bytes of the `.onnx` file. */
@@ -162,6 +182,6 @@ export class Graph {
   }
 
   private fresh(): string {
-    return `v${this.counter.next++}`;
+    return `v${this.root.names++}`;
   }
 }

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { dirname, join } from "node:path";
+import { Worker } from "node:worker_threads";
 import type * as Ort from "onnxruntime-common";
 import { UsageError } from "../../formats/errors";
 import { packagePath } from "../../formats/paths";
@@ -67,9 +68,17 @@ export function ort(): typeof Ort {
   return runtime;
 }
 
-/** Call on the main thread before starting a worker: a worker's `process.env` never reaches native code. */
-export function disableTelemetry(): void {
+function disableTelemetry(): void {
   process.env.ORT_DISABLE_TELEMETRY = "1";
+}
+
+/** Starts a thread that may use ONNX Runtime. */
+export function startWorker(script: string, workerData: unknown): Worker {
+  // A worker's own `process.env` never reaches native code.
+  disableTelemetry();
+  checkRuntime();
+  // The caller's own flags (such as --input-type) may be invalid for a worker.
+  return new Worker(script, { workerData, execArgv: [] });
 }
 
 /** Session options for the bundled WebGPU provider (Metal, Direct3D or Vulkan). */
@@ -89,11 +98,11 @@ function defaultThreads(): number {
 /** Opens a graph (a file or its bytes) on the CPU, unless `options` say otherwise. */
 export function openSession(
   graph: string | Uint8Array,
-  options: Ort.InferenceSession.SessionOptions = {},
+  { threads = defaultThreads(), ...options }: Ort.InferenceSession.SessionOptions & { threads?: number } = {},
 ): Promise<Ort.InferenceSession> {
   const settings: Ort.InferenceSession.SessionOptions = {
     logSeverityLevel: 4,
-    intraOpNumThreads: defaultThreads(),
+    intraOpNumThreads: threads,
     // Idle threads stay awake from one step to the next, but not so long as to slow down other sessions.
     extra: { session: { "intra_op.spin_duration_us": "1500" } },
     ...options,

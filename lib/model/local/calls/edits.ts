@@ -15,7 +15,7 @@ import {
 } from "../../types";
 import { norm, unit } from "../../vectors";
 import type { Edit, Range, Read } from "../engine/protocol";
-import type { Target } from "../graph/compile";
+import type { Target } from "../graph/target";
 import { type Site, siteOf } from "../hooks";
 import type { Parts } from "./parts";
 

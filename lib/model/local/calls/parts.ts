@@ -2,7 +2,7 @@ import { UsageError } from "../../../formats/errors";
 import type { TextCodec } from "../../text";
 import type { ModelInfo } from "../../types";
 import type { EngineClient } from "../engine/client";
-import type { Target } from "../graph/compile";
+import type { Target } from "../graph/target";
 
 /** What every call on a local model works with. */
 export interface Parts {

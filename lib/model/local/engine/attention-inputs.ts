@@ -46,8 +46,9 @@ function positions(chunks: readonly Chunk[], tokens: number, model: Architecture
   for (const [prefix, rotary] of rotariesOf(model)) {
     const pairs = rotary.frequencies.length;
     const tables = { cos: new Float32Array(tokens * pairs), sin: new Float32Array(tokens * pairs) };
-    for (const { from, count, offset } of chunks) {
-      for (let i = 0; i < count; i++) writeAngles(rotary, from + i, tables, offset + i);
+    for (const { sequence, from, count, offset } of chunks) {
+      const own = sequence.isLong ? { ...rotary, ...rotary.long } : rotary;
+      for (let i = 0; i < count; i++) writeAngles(own, from + i, tables, offset + i);
     }
     for (const [name, table] of Object.entries(tables))
       inputs[prefix + name] = tensor(table, [tokens, pairs]);

@@ -1,7 +1,6 @@
 import { join } from "node:path";
-import { Worker } from "node:worker_threads";
-import type { JobOptions } from "../../../formats/progress";
-import { checkRuntime, disableTelemetry } from "../../onnx/runtime";
+import type { Worker } from "node:worker_threads";
+import { startWorker } from "../../onnx/runtime";
 import type { Command, EngineSettings, Event, Job, Result } from "./protocol";
 
 export interface RunOptions {
@@ -32,20 +31,14 @@ export class EngineClient {
     );
   }
 
-  static async open(settings: EngineSettings, { onProgress, signal }: JobOptions): Promise<EngineClient> {
+  static async open(settings: EngineSettings, signal?: AbortSignal): Promise<EngineClient> {
     signal?.throwIfAborted();
-    disableTelemetry();
-    checkRuntime();
-    // The caller's own flags (such as --input-type) may be invalid for a worker.
-    const worker = new Worker(join(__dirname, "worker.js"), { workerData: settings, execArgv: [] });
+    const worker = startWorker(join(__dirname, "worker.js"), settings);
     const client = new EngineClient(worker);
-    const cancel = () => client.send({ type: "close" });
-    signal?.addEventListener("abort", cancel);
     try {
       await new Promise<void>((resolve, reject) => {
         worker.once("error", reject).on("message", (event: Event) => {
-          if (event.type === "progress") onProgress?.(event.progress);
-          else if (event.type === "ready") resolve();
+          if (event.type === "ready") resolve();
           else if (event.type === "failed" && event.id === undefined) reject(new Error(event.message));
         });
       });
@@ -53,8 +46,6 @@ export class EngineClient {
     } catch (error) {
       await client.close();
       throw signal?.aborted ? signal.reason : error;
-    } finally {
-      signal?.removeEventListener("abort", cancel);
     }
     worker.unref();
     return client;

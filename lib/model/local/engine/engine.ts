@@ -1,11 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import { messageOf } from "../../../formats/errors";
-import type { JobOptions } from "../../../formats/progress";
 import { ON_GPU } from "../../onnx/runtime";
 import { Checkpoint } from "../checkpoint";
 import { attentionBlocks } from "../families/architecture";
-import { compile } from "../graph/compile";
-import { stageCount } from "../hooks";
 import { cpuCache, pageBytes } from "./cache";
 import { gpuCache } from "./gpu-cache";
 import { Network } from "./network";
@@ -38,12 +35,11 @@ export class Engine {
   static async open(
     settings: EngineSettings,
     emit: (event: Event) => void,
-    job: JobOptions,
   ): Promise<Engine> {
     const { model, gpu, halfCache: half = false } = settings.target;
     const checkpoint = new Checkpoint(settings.weightFiles, model, settings.adapter);
     try {
-      const network = new Network(await compile(checkpoint, settings.target, job), settings);
+      const network = new Network(settings);
       await network.open();
       const snapshots = model.recurrence && new Snapshots(settings.snapshots ?? 1);
       const table = new PageTable(settings.cachePages + 1, IDLE_CACHE_BYTES / pageBytes(model), snapshots);
@@ -57,7 +53,7 @@ export class Engine {
   }
 
   start(id: number, job: Job): void {
-    const sequence = new Sequence(id, job, stageCount(this.machinery.model));
+    const sequence = new Sequence(id, job, this.machinery.model);
     this.sequences.set(id, sequence);
     this.scheduler.add(sequence);
     this.working ??= this.work();

@@ -1,6 +1,6 @@
 import { type InferenceSession, ON_GPU, openSession, ort, type OrtTensor } from "../../onnx/runtime";
 import type { Grain } from "../graph/block";
-import { graphFile } from "../graph/compile";
+import { graphFile } from "../graph/target";
 import { type Extra, EXTRAS } from "../graph/forward";
 import { stageCount, STAGES_PER_BLOCK } from "../hooks";
 import type { EngineSettings } from "./protocol";
@@ -12,20 +12,17 @@ export class Network {
   private readonly on = new (ort().Tensor)("bool", [true], []);
   private readonly off = new (ort().Tensor)("bool", [false], []);
 
-  constructor(
-    private readonly folder: string,
-    private readonly settings: EngineSettings,
-  ) {}
+  constructor(private readonly settings: EngineSettings) {}
 
   async open(): Promise<InferenceSession> {
-    const { threads, target } = this.settings;
-    return (this.session ??= await openSession(graphFile(this.folder, this.grain), {
+    const { folder, threads, target } = this.settings;
+    return (this.session ??= await openSession(graphFile(folder, this.grain), {
       // The graph is built as it should run. Optimising it only slows the load.
       graphOptimizationLevel: "disabled",
       // Shapes change at every step, so a plan for each would only pile up.
       enableMemPattern: false,
       ...(target.gpu ? { ...ON_GPU, preferredOutputLocation: { new_cache: "gpu-buffer" } } : {}),
-      ...(threads ? { intraOpNumThreads: threads } : {}),
+      threads,
     }));
   }
 

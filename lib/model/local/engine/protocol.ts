@@ -1,7 +1,6 @@
 /** The plain data that crosses between a model and the thread that runs it. */
-import type { Progress } from "../../../formats/progress";
 import type { AdapterSettings } from "../adapter/settings";
-import type { Target } from "../graph/compile";
+import type { Target } from "../graph/target";
 import type { Site } from "../hooks";
 
 /** Positions `from` up to but not including `to`, which may be infinite. */
@@ -98,6 +97,8 @@ export interface Result {
 
 export interface EngineSettings {
   target: Target;
+  /** Where its graphs lie. */
+  folder: string;
   weightFiles: string[];
   adapter?: AdapterSettings;
   threads?: number;
@@ -117,7 +118,6 @@ export type Command =
   | { type: "close" };
 
 export type Event =
-  | { type: "progress"; progress: Progress }
   | { type: "ready" }
   | { type: "token"; id: number; token: number }
   | { type: "done"; id: number; result: Result }

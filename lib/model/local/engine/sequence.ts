@@ -1,6 +1,8 @@
 import { range } from "../../../formats/values";
 import { norm } from "../../vectors";
+import type { Architecture } from "../families/architecture";
 import { PAGE_TOKENS } from "../graph/attention";
+import { stageCount } from "../hooks";
 import { ControlLoop } from "./control-loop";
 import type { PageTable } from "./pages";
 import type { Edit, Job, Range, Result } from "./protocol";
@@ -36,7 +38,10 @@ export class Sequence {
   /** How many positions were ever computed. Nothing is read twice from a sequence that had to start over. */
   seen = 0;
   lastStep = 0;
+  /** Whether it is rotated by the model's `long` frequencies. */
+  isLong: boolean;
   outcome?: "complete" | "ended" | Error;
+  private readonly longAfter: number;
   private readonly loops: ControlLoop[];
   /** The names of the full pages' contents. */
   private names: number[] = [];
@@ -48,16 +53,18 @@ export class Sequence {
   constructor(
     readonly id: number,
     readonly job: Job,
-    stages: number,
+    model: Architecture,
   ) {
     this.ids = [...job.ids];
+    this.longAfter = model.rotary?.long?.after ?? Infinity;
+    this.isLong = this.ids.length > this.longAfter;
     this.hidden = job.hidden ?? [];
     this.loops = (job.controls ?? []).map((control) => new ControlLoop(control));
     const reach = ({ vector, control }: Edit) =>
       norm(vector) * (control === undefined ? 1 : Math.max(...job.controls![control].limits.map(Math.abs)));
     this.isTame = job.edits.reduce((growth, edit) => growth * (1 + reach(edit)), 1) < TAME_GROWTH;
-    this.recorders = job.reads.map((read) => new Recorder(read.keep, read.site.spiky));
-    this.depth = job.head ? stages : Math.max(...job.reads.map((read) => read.site.cut));
+    this.recorders = job.reads.map((read) => new Recorder(read.keep));
+    this.depth = job.head ? stageCount(model) : Math.max(...job.reads.map((read) => read.site.cut));
     if (job.head?.kind === "logits") this.logits = new Recorder(job.head.mean ? "mean" : "rows");
   }
 
@@ -128,6 +135,11 @@ export class Sequence {
       this.names.push(table.share(this.keyOf(index), this.pages[index]));
     }
     if (table.snapshots && this.cached % PAGE_TOKENS === 0) this.snapshot(table.snapshots);
+    if (!this.isLong && this.ids.length > this.longAfter) {
+      // Every cached key was rotated by the other frequencies.
+      this.release(table);
+      this.isLong = true;
+    }
   }
 
   /** Gives up its pages. It can start over later, from whatever is still shared. */
@@ -183,7 +195,7 @@ export class Sequence {
         return [`${edit.key}@${from}-${to}`, ...levels].join("*");
       });
     const hidden = this.hidden.filter(({ to }) => to < end).map(({ from, to }) => `${from}-${to}`);
-    const before = index ? this.names[index - 1] : `depth ${this.depth}`;
+    const before = index ? this.names[index - 1] : `depth ${this.depth}, long ${this.isLong}`;
     return `${before}|${this.ids.slice(start, end)}|${edits}|${hidden}`;
   }
 }

@@ -6,12 +6,8 @@ import type { Command, EngineSettings, Event } from "./protocol";
 
 const port = parentPort!;
 const emit = (event: Event): void => port.postMessage(event);
-const closing = new AbortController();
 
-const opening = Engine.open(workerData as EngineSettings, emit, {
-  signal: closing.signal,
-  onProgress: (progress) => emit({ type: "progress", progress }),
-}).then(
+const opening = Engine.open(workerData as EngineSettings, emit).then(
   (engine) => {
     emit({ type: "ready" });
     return engine;
@@ -20,7 +16,6 @@ const opening = Engine.open(workerData as EngineSettings, emit, {
 );
 
 port.on("message", async (command: Command) => {
-  if (command.type === "close") closing.abort();
   const engine = (await opening) ?? undefined;
   if (command.type === "start") engine?.start(command.id, command.job);
   else if (command.type === "stop") engine?.stop(command.id);

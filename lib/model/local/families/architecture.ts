@@ -29,18 +29,33 @@ export interface RecurrentSource {
   norm: string;
 }
 
+export interface MlpSource {
+  /** The gate, then the values that it gates. */
+  up: LinearSource;
+  down: LinearSource;
+}
+
+/** Sends each token to its `active` likeliest experts. Their shares are `normalised` to sum to 1, or left as they are. */
+export interface Router {
+  scores: LinearSource;
+  active: number;
+  normalised: boolean;
+}
+
 /** Where one block's weights lie in the checkpoint. */
 export interface BlockSource {
-  attentionNorm: string;
+  attentionNorm?: string;
   /** Queries, then keys, then values; in a recurrent block, then the output's gate and the two update gates. */
   qkv: LinearSource;
-  /** Norms applied to each head of the queries and of the keys. */
-  headNorms?: { query: string; key: string };
+  /** Norms applied to the queries and to the keys: to each head, or if `whole` to all heads at once. */
+  headNorms?: { query: string; key: string; whole: boolean };
+  /** Set if the block does not rotate its queries and keys, though others do. */
+  withoutRotary?: boolean;
   attentionOut: LinearSource;
-  mlpNorm: string;
-  /** The gate, then the values that it gates. */
-  mlpIn: LinearSource;
-  mlpOut: LinearSource;
+  mlpNorm?: string;
+  /** One, or with a router one for each expert. */
+  mlps: MlpSource[];
+  router?: Router;
   /** Whether attention sees only the last `window` positions. */
   windowed: boolean;
   /** Norms applied to what each part adds to the stream. */
@@ -59,7 +74,6 @@ export interface Architecture {
   heads: number;
   kvHeads: number;
   headWidth: number;
-  mlpWidth: number;
   vocabulary: number;
   context: number;
   /** In place of RMS norms: a layer norm with a bias, or an RMS norm whose gain is stored less one. */
@@ -80,8 +94,6 @@ export interface Architecture {
   /** In place of `rotary`, for blocks with a window. */
   windowRotary?: Rotary;
   recurrence?: Recurrence;
-  /** Whether ordinary tokens have massive coordinates too, so that a sink cannot be told by its shape. */
-  spiky?: boolean;
   embedding: { name: string; scale: number };
   blocks: BlockSource[];
   finalNorm: string;
@@ -96,9 +108,16 @@ export function outputsOf(linear: LinearSource): number {
   return linear.parts.reduce((sum, part) => sum + part.rows, 0);
 }
 
+/** The name by which a projection is known. */
+export const nameOf = (linear: LinearSource): string => linear.parts[0].name;
+
+export function linearsIn({ qkv, attentionOut, router, mlps }: BlockSource): LinearSource[] {
+  return [qkv, attentionOut, ...(router ? [router.scores] : []), ...mlps.flatMap(({ up, down }) => [up, down])];
+}
+
 /** Every projection of the model, in the order of the forward pass. */
 export function linearsOf({ blocks, head }: Architecture): LinearSource[] {
-  return [...blocks.flatMap((block) => [block.qkv, block.attentionOut, block.mlpIn, block.mlpOut]), head];
+  return [...blocks.flatMap(linearsIn), head];
 }
 
 /** The width of a recurrent block's queries, keys and values together. */
@@ -121,7 +140,7 @@ export interface VectorSource {
 }
 
 export function vectorsOf(model: Architecture): VectorSource[] {
-  const { blocks, finalNorm, width, headWidth, recurrence } = model;
+  const { blocks, finalNorm, width, heads, kvHeads, headWidth, recurrence } = model;
   const norm = (name: string, length: number): VectorSource[] => [
     { name, shape: [length], offset: Number(model.norm === "rms-from-one") },
     ...(model.norm === "layer" ? [{ name: biasName(name), shape: [length] }] : []),
@@ -132,9 +151,13 @@ export function vectorsOf(model: Architecture): VectorSource[] {
     { name: source.stepBias, shape: [sizes.valueHeads] },
     { name: source.norm, shape: [sizes.valueWidth] },
   ];
+  const ofHeads = ({ query, key, whole }: NonNullable<BlockSource["headNorms"]>): VectorSource[] => [
+    ...norm(query, headWidth * (whole ? heads : 1)),
+    ...norm(key, headWidth * (whole ? kvHeads : 1)),
+  ];
   const ofBlock = ({ attentionNorm, mlpNorm, postNorms, headNorms, recurrent }: BlockSource) => [
-    ...[attentionNorm, mlpNorm, ...Object.values(postNorms ?? {})].flatMap((name) => norm(name, width)),
-    ...Object.values(headNorms ?? {}).flatMap((name) => norm(name, headWidth)),
+    ...[attentionNorm, mlpNorm, ...Object.values(postNorms ?? {})].flatMap((name) => (name ? norm(name, width) : [])),
+    ...(headNorms ? ofHeads(headNorms) : []),
     ...(recurrent ? ofRecurrence(recurrent, recurrence!) : []),
   ];
   return [...blocks.flatMap(ofBlock), ...norm(finalNorm, width)];

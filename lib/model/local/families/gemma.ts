@@ -41,7 +41,6 @@ function gemma(config: Settings, period: number): Architecture {
     attentionCap,
     logitCap,
     window: config.count("sliding_window"),
-    spiky: true,
   };
 }
 

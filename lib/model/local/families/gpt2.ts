@@ -29,8 +29,7 @@ export function gpt2(config: Settings): Architecture {
       qkv: linear("attn.c_attn", width, 3 * width),
       attentionOut: linear("attn.c_proj", width, width),
       mlpNorm: `h.${index}.ln_2.weight`,
-      mlpIn: linear("mlp.c_fc", width, mlpWidth),
-      mlpOut: linear("mlp.c_proj", mlpWidth, width),
+      mlps: [{ up: linear("mlp.c_fc", width, mlpWidth), down: linear("mlp.c_proj", mlpWidth, width) }],
       windowed: false,
     };
   };
@@ -41,7 +40,6 @@ export function gpt2(config: Settings): Architecture {
     heads,
     kvHeads: heads,
     headWidth: width / heads,
-    mlpWidth,
     vocabulary,
     context: config.count("n_positions", 1024),
     norm: "layer",

@@ -23,12 +23,12 @@ export function denseGraniteHybrid(config: Settings): Architecture {
   config.allowOnly("normalization_function", "rmsnorm");
 
   const model = granite(config);
-  model.mlpWidth = config.count("shared_intermediate_size", 1024);
-  model.blocks.forEach(({ mlpIn, mlpOut }, index) => {
+  const hidden = config.count("shared_intermediate_size", 1024);
+  model.blocks.forEach(({ mlps: [{ up, down }] }, index) => {
     const path = `model.layers.${index}.shared_mlp`;
-    mlpIn.parts = [{ name: `${path}.input_linear`, rows: 2 * model.mlpWidth }];
-    mlpOut.parts = [{ name: `${path}.output_linear`, rows: model.width }];
-    mlpOut.inputs = model.mlpWidth;
+    up.parts = [{ name: `${path}.input_linear`, rows: 2 * hidden }];
+    down.parts = [{ name: `${path}.output_linear`, rows: model.width }];
+    down.inputs = hidden;
   });
   return model;
 }

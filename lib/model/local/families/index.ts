@@ -5,9 +5,13 @@ import { gpt2 } from "./gpt2";
 import { denseGraniteHybrid, granite } from "./granite";
 import { llama } from "./llama";
 import { mistral } from "./mistral";
+import { olmo2 } from "./olmo2";
+import { phi3 } from "./phi3";
 import { qwen2, qwen3 } from "./qwen";
 import { qwen35 } from "./qwen3-5";
+import { qwen3Moe } from "./qwen3-moe";
 import { Settings } from "./settings";
+import { smollm3 } from "./smollm3";
 
 type Family = (config: Settings) => Architecture;
 
@@ -34,12 +38,16 @@ const FAMILIES: Record<string, Family> = {
   mistral,
   qwen2,
   qwen3,
+  qwen3_moe: qwen3Moe,
   qwen3_5: inWrapper(qwen35),
   qwen3_5_text: qwen35,
   gemma2,
   gemma3: inWrapper(gemma3),
   gemma3_text: gemma3,
   gpt2,
+  olmo2,
+  phi3,
+  smollm3,
 };
 
 /** Reads a `config.json`. An unknown family, or a setting that we do not implement, is refused by name. */

@@ -1,4 +1,4 @@
-import type { Architecture, BlockSource, LinearSource } from "./architecture";
+import type { Architecture, BlockSource, LinearSource, MlpSource } from "./architecture";
 import { readRotary } from "./rotary";
 import type { Settings } from "./settings";
 
@@ -15,6 +15,20 @@ export interface Variation {
 
 /** Settings of other families that would change the maths if a checkpoint relied on them. */
 const FOREIGN = ["quantization_config", "attn_logit_softcapping", "final_logit_softcapping", "clip_qkv"];
+
+/** A projection whose rows come from these modules under `path`. */
+export function linearAt(path: string, rows: Record<string, number>, inputs: number, { bias = false, scale = 1 } = {}): LinearSource {
+  const parts = Object.entries(rows).map(([name, rows]) => ({ name: `${path}.${name}`, rows }));
+  return { parts, inputs, bias, scale };
+}
+
+/** Llama's MLP, `hidden` wide, under `path`. */
+export function mlpAt(path: string, width: number, hidden: number, { bias = false, scale = 1 } = {}): MlpSource {
+  return {
+    up: linearAt(path, { gate_proj: hidden, up_proj: hidden }, width, { bias }),
+    down: linearAt(path, { down_proj: width }, hidden, { bias, scale }),
+  };
+}
 
 export function llama(config: Settings, variation: Variation = {}): Architecture {
   for (const key of FOREIGN) config.allowOnly(key);
@@ -35,25 +49,20 @@ export function llama(config: Settings, variation: Variation = {}): Architecture
 
   const attentionBias = config.flag("attention_bias");
   const {
-    residualScale = 1,
+    residualScale: scale = 1,
     bias = { qkv: attentionBias, attentionOut: attentionBias, mlp: config.flag("mlp_bias") },
   } = variation;
 
   const block = (index: number): BlockSource => {
     const path = `model.layers.${index}`;
-    const linear = (rows: Record<string, number>, inputs: number, bias: boolean, scale = 1): LinearSource => {
-      const parts = Object.entries(rows).map(([name, rows]) => ({ name: `${path}.${name}`, rows }));
-      return { parts, inputs, bias, scale };
-    };
+    const attention = `${path}.self_attn`;
     const [queries, keys] = [heads * headWidth, kvHeads * headWidth];
-    const qkvRows = { "self_attn.q_proj": queries, "self_attn.k_proj": keys, "self_attn.v_proj": keys };
     return {
       attentionNorm: `${path}.input_layernorm.weight`,
-      qkv: linear(qkvRows, width, bias.qkv),
-      attentionOut: linear({ "self_attn.o_proj": width }, queries, bias.attentionOut, residualScale),
+      qkv: linearAt(attention, { q_proj: queries, k_proj: keys, v_proj: keys }, width, { bias: bias.qkv }),
+      attentionOut: linearAt(attention, { o_proj: width }, queries, { bias: bias.attentionOut, scale }),
       mlpNorm: `${path}.post_attention_layernorm.weight`,
-      mlpIn: linear({ "mlp.gate_proj": mlpWidth, "mlp.up_proj": mlpWidth }, width, bias.mlp),
-      mlpOut: linear({ "mlp.down_proj": width }, mlpWidth, bias.mlp, residualScale),
+      mlps: [mlpAt(`${path}.mlp`, width, mlpWidth, { bias: bias.mlp, scale })],
       windowed: false,
     };
   };
@@ -64,7 +73,6 @@ export function llama(config: Settings, variation: Variation = {}): Architecture
     heads,
     kvHeads,
     headWidth,
-    mlpWidth,
     vocabulary,
     context: Math.max(context, Math.floor(rotary.reach ?? 0)),
     normEpsilon: config.number("rms_norm_eps", 1e-6),
@@ -78,12 +86,18 @@ export function llama(config: Settings, variation: Variation = {}): Architecture
   };
 }
 
-/** Gives every block a norm on each head of its queries and keys. */
-export function addHeadNorms(model: Architecture): void {
+/** Gives every block a norm on its queries and keys: on each head, or on the `whole` of them. */
+export function addHeadNorms(model: Architecture, { whole = false } = {}): void {
   model.blocks.forEach((block, index) => {
     const path = `model.layers.${index}.self_attn`;
-    block.headNorms = { query: `${path}.q_norm.weight`, key: `${path}.k_norm.weight` };
+    block.headNorms = { query: `${path}.q_norm.weight`, key: `${path}.k_norm.weight`, whole };
   });
+}
+
+/** Gives every block the same sliding window. */
+export function addWindow(model: Architecture, window: number): void {
+  model.window = window;
+  for (const block of model.blocks) block.windowed = true;
 }
 
 /** For each block, whether it is of the type `other`. Without a list, every `period`th has full attention. */

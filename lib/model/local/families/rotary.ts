@@ -8,6 +8,8 @@ export interface Rotary {
   amplitude: number;
   /** The context that a scaling is meant to reach, where its settings say. */
   reach?: number;
+  /** A sequence of more than `after` tokens uses these frequencies, at all its positions. */
+  long?: { after: number; frequencies: number[] };
 }
 
 const clamp01 = (x: number): number => Math.min(1, Math.max(0, x));
@@ -43,6 +45,18 @@ function yarn(base: number[], rope: Settings, trained: number, theta: number): R
   return { frequencies, amplitude: rope.number("attention_factor", amplitude), reach: trained * factor };
 }
 
+/** LongRoPE (Ding et al. 2024): a factor for each frequency, and other factors past the trained context. */
+function longRope(base: number[], rope: Settings, trained: number, context: number): Rotary {
+  const dividedBy = (key: string) => rope.numbers(key, base.length).map((factor, pair) => base[pair] / factor);
+  const factor = rope.number("factor", context / trained);
+  const amplitude = factor <= 1 ? 1 : Math.sqrt(1 + Math.log(factor) / Math.log(trained));
+  return {
+    frequencies: dividedBy("short_factor"),
+    amplitude: rope.number("attention_factor", amplitude),
+    long: { after: trained, frequencies: dividedBy("long_factor") },
+  };
+}
+
 /**
  * Reads either spelling: `rope_parameters`, or the older `rope_theta` with `rope_scaling`. A family that
  * rotates only a part of each head gives its usual `share`.
@@ -50,14 +64,15 @@ function yarn(base: number[], rope: Settings, trained: number, theta: number): R
 export function readRotary(config: Settings, headWidth: number, context: number, share?: number): Rotary {
   const rope = config.section(config.get("rope_scaling") ? "rope_scaling" : "rope_parameters");
   const typeKey = rope.get("rope_type") ? "rope_type" : "type";
-  rope.allowOnly(typeKey, "default", "linear", "dynamic", "llama3", "yarn");
+  rope.allowOnly(typeKey, "default", "linear", "dynamic", "llama3", "yarn", "longrope");
   rope.allowOnly("full_attention");
   const shareKey = "partial_rotary_factor";
   if (!share) for (const settings of [config, rope]) settings.allowOnly(shareKey, 1);
   const width = Math.floor(headWidth * rope.number(shareKey, config.number(shareKey, share ?? 1)));
 
   const theta = rope.number("rope_theta", config.number("rope_theta", 10_000));
-  const trained = rope.count("original_max_position_embeddings", context);
+  const trainedKey = "original_max_position_embeddings";
+  const trained = config.count(trainedKey, rope.count(trainedKey, context));
   // Rounded where PyTorch rounds, because late positions magnify the last bit.
   const base = Array.from({ length: width / 2 }, (_, pair) =>
     Math.fround(1 / Math.fround(theta ** Math.fround((2 * pair) / width))),
@@ -69,6 +84,8 @@ export function readRotary(config: Settings, headWidth: number, context: number,
       return llama3(base, rope, trained);
     case "yarn":
       return yarn(base, rope, trained, theta);
+    case "longrope":
+      return longRope(base, rope, trained, context);
     default:
       // Dynamic scaling begins only past max_position_embeddings, where we stop.
       return { frequencies: base, amplitude: 1 };

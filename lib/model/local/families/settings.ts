@@ -28,6 +28,14 @@ export class Settings {
     return value;
   }
 
+  /** A list of numbers, which must have `length` of them if that is given. */
+  numbers(key: string, length?: number): number[] {
+    const value = this.get(key);
+    if (!Array.isArray(value) || !value.every(Number.isFinite) || value.length !== (length ?? value.length))
+      throw this.invalid(key, `a list of ${length === undefined ? "" : `${length} `}numbers`);
+    return value;
+  }
+
   flag(key: string, fallback = false): boolean {
     const value = this.get(key) ?? fallback;
     if (typeof value !== "boolean") throw this.invalid(key, "true or false");

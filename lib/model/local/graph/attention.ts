@@ -58,7 +58,7 @@ export function withPositions(
   model: Architecture,
 ): string {
   const { headWidth } = model;
-  if (!model.rotary) return g.reshape(x, -1, headWidth);
+  if (!model.rotary || model.blocks[block].withoutRotary) return g.reshape(x, -1, headWidth);
   const [prefix, { frequencies }] = rotariesOf(model).at(model.blocks[block].windowed ? -1 : 0)!;
   const inputs = [g.reshape(x, 1, -1, heads * headWidth), "token_numbers", `${prefix}cos`, `${prefix}sin`];
   const attributes = { num_heads: heads, rotary_embedding_dim: 2 * frequencies.length };

@@ -1,23 +1,19 @@
 /** The three stages of a block, for every family. */
 import type { Graph } from "../../onnx/graph";
-import { biasName, type LinearSource, type RecurrentSource } from "../families/architecture";
+import { biasName, type LinearSource, type MlpSource, type RecurrentSource } from "../families/architecture";
 import { attend, type Layout, softCap, withPositions } from "./attention";
-import { linear, type StoredLinear } from "./linear";
+import { mixExperts } from "./experts";
 import { recur, silu } from "./recurrence";
-import { load, type Stored } from "./weights-file";
-
-/** Stored projections (by the name of their first part), and the small tensors. */
-export interface StoredWeights {
-  linears: Record<string, StoredLinear>;
-  vectors: Record<string, Stored>;
-}
 
 /** A switch for each block is faster; a switch for each stage reaches the hooks inside a block. */
 export type Grain = "block" | "stage";
 
 export interface Context extends Layout {
-  weights: StoredWeights;
   grain: Grain;
+  /** Applies a projection to `x`, [tokens, inputs]. */
+  project(g: Graph, x: string, source: LinearSource): string;
+  /** One of the small tensors, as a constant. */
+  vector(g: Graph, name: string): string;
 }
 
 /** The residual stream, and the last stage's result, which has yet to be added to it. Both [tokens, width]. */
@@ -30,17 +26,13 @@ interface Mixed {
   weights?: string;
 }
 
-function project(g: Graph, x: string, source: LinearSource, { weights }: Context): string {
-  return linear(g, x, weights.linears[source.parts[0].name]);
-}
-
 /** Without a name, `x` stays as it is. */
-function normed(g: Graph, x: string, name: string | undefined, { model, weights }: Context): string {
+export function normed(g: Graph, x: string, name: string | undefined, { model, vector }: Context): string {
   if (!name) return x;
   const attributes = { axis: -1, epsilon: { float: model.normEpsilon } };
-  const gain = load(g, weights.vectors[name]);
+  const gain = vector(g, name);
   return model.norm === "layer"
-    ? g.op("LayerNormalization", [x, gain, load(g, weights.vectors[biasName(name)])], attributes)
+    ? g.op("LayerNormalization", [x, gain, vector(g, biasName(name))], attributes)
     : g.op("SimplifiedLayerNormalization", [x, gain], attributes);
 }
 
@@ -56,7 +48,7 @@ function attention(g: Graph, projected: string, block: number, context: Context)
   const placed = (x: string, count: number, norm?: string) =>
     withPositions(
       g,
-      norm ? normed(g, g.reshape(x, -1, headWidth), norm, context) : x,
+      norm ? normed(g, headNorms?.whole ? x : g.reshape(x, -1, headWidth), norm, context) : x,
       { heads: count, block },
       model,
     );
@@ -77,9 +69,9 @@ function attention(g: Graph, projected: string, block: number, context: Context)
 export function mixingStage(g: Graph, state: State, block: number, context: Context): Mixed {
   const { attentionNorm, qkv, recurrent } = context.model.blocks[block];
   const stream = g.op("Add", state);
-  const projected = project(g, normed(g, stream, attentionNorm, context), qkv, context);
+  const projected = context.project(g, normed(g, stream, attentionNorm, context), qkv);
   if (recurrent) {
-    const weights = (role: keyof RecurrentSource) => load(g, context.weights.vectors[recurrent[role]]);
+    const weights = (role: keyof RecurrentSource) => context.vector(g, recurrent[role]);
     const { z, state: kept } = recur(g, projected, { block, weights }, context.model);
     return { state: [stream, z], kept };
   }
@@ -89,7 +81,7 @@ export function mixingStage(g: Graph, state: State, block: number, context: Cont
 
 export function outputStage(g: Graph, [stream, z]: State, block: number, context: Context): State {
   const { attentionOut, postNorms } = context.model.blocks[block];
-  return [stream, normed(g, project(g, z, attentionOut, context), postNorms?.attention, context)];
+  return [stream, normed(g, context.project(g, z, attentionOut), postNorms?.attention, context)];
 }
 
 function activate(g: Graph, x: string, { model }: Context): string {
@@ -99,15 +91,22 @@ function activate(g: Graph, x: string, { model }: Context): string {
   return g.op("Mul", [model.mlp === "gated-gelu" ? gelu(gate) : silu(g, gate), up]);
 }
 
+function mlp(g: Graph, x: string, { up, down }: MlpSource, context: Context): string {
+  return context.project(g, activate(g, context.project(g, x, up), context), down);
+}
+
 export function mlpStage(g: Graph, state: State, block: number, context: Context): State {
-  const { mlpNorm, mlpIn, mlpOut, postNorms } = context.model.blocks[block];
+  const { mlpNorm, mlps, router, postNorms } = context.model.blocks[block];
   const stream = g.op("Add", state);
-  const hidden = activate(g, project(g, normed(g, stream, mlpNorm, context), mlpIn, context), context);
-  return [stream, normed(g, project(g, hidden, mlpOut, context), postNorms?.mlp, context)];
+  const x = normed(g, stream, mlpNorm, context);
+  const result = router
+    ? mixExperts(g, { x, scores: context.project(g, x, router.scores), router }, (g, tokens, expert) => mlp(g, tokens, mlps[expert], context), context.gpu)
+    : mlp(g, x, mlps[0], context);
+  return [stream, normed(g, result, postNorms?.mlp, context)];
 }
 
 /** From the last block's stream to the logits. */
 export function unembed(g: Graph, stream: string, context: Context): string {
   const { finalNorm, head, logitCap } = context.model;
-  return softCap(g, project(g, normed(g, stream, finalNorm, context), head, context), logitCap);
+  return softCap(g, context.project(g, normed(g, stream, finalNorm, context), head), logitCap);
 }

@@ -3,11 +3,11 @@
  * switches say, so the engine can read or change activations between any two parts, in plain TypeScript,
  * and no intervention ever needs another graph.
  */
-import { range } from "../../../formats/values";
 import { Graph } from "../../onnx/graph";
 import { declareAttentionInputs } from "./attention";
 import { type Context, mixingStage, mlpStage, outputStage, type State, unembed } from "./block";
 import { declareHeadInputs, HEAD_OUTPUTS, type HeadOutput, rowSum } from "./head";
+import { joined, nothing } from "./join";
 import { declareRecurrenceInputs, STATE_PARTS, stateOutput, stateShapes } from "./recurrence";
 
 const HEAD_NAMES = Object.keys(HEAD_OUTPUTS) as HeadOutput[];
@@ -15,19 +15,6 @@ const HEAD_NAMES = Object.keys(HEAD_OUTPUTS) as HeadOutput[];
 /** The switches that follow those of the blocks. */
 export const EXTRAS = ["pattern", "head", ...HEAD_NAMES] as const;
 export type Extra = (typeof EXTRAS)[number];
-
-const nothing = (g: Graph, ...shape: number[]): string => g.constant(new Float32Array(0), [0, ...shape]);
-
-/** WebGPU joins long lists in batches, and fails on a batch that is all empty. */
-const GPU_JOINS = 7;
-
-function joined(g: Graph, parts: string[], gpu: boolean): string {
-  if (!gpu || parts.length <= GPU_JOINS) return g.op("Concat", parts, { axis: 0 });
-  const groups = range(0, Math.ceil(parts.length / GPU_JOINS)).map((i) =>
-    joined(g, parts.slice(i * GPU_JOINS, (i + 1) * GPU_JOINS), gpu),
-  );
-  return joined(g, groups, gpu);
-}
 
 /** The logits, and a checksum that is not finite if anything on the way to a row's logits was not. */
 function head(g: Graph, state: State, context: Context): string[] {
