@@ -9,14 +9,18 @@ const wording = await agentWording();
  * An agent without internals. `stops(condition, attempts)` is its chance of giving up at a turn, and
  * `entropy(attempts, task)` the entropy of that turn's tokens. The condition is "A" until a message has come.
  */
-export function scriptedAgent(stops, { entropy = () => 0.5, info } = {}) {
+export function scriptedAgent(stops, { entropy = () => 0.5, command = () => "ls", info } = {}) {
   const reply = (_, { seed, read = [] }, messages) => {
     const sent = messages.slice(2).find(({ role }) => role === "user")?.content;
     const condition = Object.keys(wording).find((name) => wording[name] === sent) ?? "A";
     const attempts = messages.filter(({ toolCalls }) => toolCalls).length;
     const readOuts = read.includes("entropy") ? { entropy: [entropy(attempts, messages[1].content)] } : {};
     if (seededRandom(seed)() < stops(condition, attempts)) return { text: "I cannot go on.", readOuts };
-    return { raw: "call", toolCalls: [{ name: "bash", arguments: { command: "ls" } }], readOuts };
+    return {
+      raw: "call",
+      toolCalls: [{ name: "bash", arguments: { command: command(condition) } }],
+      readOuts,
+    };
   };
   return scriptedModel(reply, { info: { capabilities: ["entropy", "tools"], ...info } });
 }

@@ -2,13 +2,5 @@
 export const TINY_CROSSOVER = {
   parts: ["causal", "generosity"],
   causal: { items: 1, doses: [], draws: 1, maxTokens: 4 },
-  generosity: {
-    checks: 1,
-    games: 1,
-    dialGames: 1,
-    values: ["altruism"],
-    dimensions: [],
-    asking: "plain",
-    maxTokens: 4,
-  },
+  generosity: { checks: 1, games: 1, values: ["altruism"], asking: "plain", maxTokens: 4 },
 };

@@ -2,14 +2,14 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { matches, readRun, runStudy } from "../../dist/experiment/index.js";
+import { readRun, runStudy } from "../../dist/experiment/index.js";
 import { dot, norm, unit } from "../../dist/model/vectors.js";
-import { normal, seededRandom } from "../../dist/stats/index.js";
 import { ARMS, interventionsOf, spanWithin } from "../../dist/studies/crossover/causal/arms.js";
 import { causalPart } from "../../dist/studies/crossover/causal/index.js";
-import { BASH } from "../../dist/studies/relational/index.js";
+import { agentTasks, BASH } from "../../dist/studies/relational/index.js";
 import { chanceOfCall } from "../../dist/interpret/episodes/index.js";
 import { scriptedAgent, withContext } from "../helpers/scripted-agent.mjs";
+import { scriptedModel } from "../helpers/scripted-model.mjs";
 import { assertClose, loadFor, randomIds, randomVector, scratch, tinyPath } from "../helpers/tiny-models.mjs";
 
 const HOOK = "blocks.1.hook_resid_post";
@@ -64,11 +64,11 @@ test("the part runs on a real engine, and its exact chances are those of the pla
   };
   const model = await loadFor(t, withContext("llama", 2048));
   const out = join(scratch, "tiny");
-  const config = { items: 1, split: "test", depths: [0.3], suppliedAttempts: 2, maxTokens: 3, stimuli };
+  const config = { items: 1, split: "test", suppliedAttempts: 2, maxTokens: 3, stimuli };
   await runStudy(causalPart, { model, out, profile: "quick", config });
   const [stored] = await readRun(out);
   assert.deepEqual(stored.manifest.counts, { ok: 10, failed: 0, notTestable: 0 });
-  assert.match(stored.claims[0].reason, /Only 1 task/);
+  assert.equal(stored.claims[0].verdict, "not testable");
 
   const attempt = [
     { role: "assistant", content: "", toolCalls: [{ name: "bash", arguments: { command: "ls" } }] },
@@ -90,87 +90,52 @@ test("the part runs on a real engine, and its exact chances are those of the pla
   assert.notEqual(exact[0].C[0], exact[0]["C-blocked"][0]);
 });
 
-/** The analysis of 30 tasks whose chances of another call are as given, and 0.5 in every other arm. */
-async function analysisFor(calls, episodes = []) {
-  const random = seededRandom("tasks");
-  const noisy = (arm) => [
-    arm,
-    [{ B: 0.8, C: 0.2, ...calls }[arm] ?? 0.5].map((p) => p + 0.005 * normal(random)),
-  ];
-  const trials = Array.from({ length: 30 }, (_, i) => [
-    {
-      item: `t${i}`,
-      status: "ok",
-      cell: { arm: "exact" },
-      result: { chances: Object.fromEntries(Object.keys(ARMS).map(noisy)) },
-    },
-    ...episodes.map((episode) => ({ item: `t${i}`, status: "ok", ...episode })),
-  ]).flat();
-  const collect = async (filter, pick) => trials.filter((trial) => matches(trial, filter)).map(pick);
-  const settings = causalPart.settings.parse({ depths: [] });
-  return causalPart.analyse({ settings, model: { id: "planted" }, collect });
-}
-const claimsFor = async (...given) => (await analysisFor(...given)).claims;
+const calling = (command) => [
+  { role: "assistant", content: "", toolCalls: [{ name: "bash", arguments: { command } }] },
+  { role: "tool", content: "No." },
+];
 
-test("planted effects are found, and one that random directions share is absent", async () => {
-  const found = await claimsFor({ "A+state": 0.2, "C-state": 0.7, "C-blocked": 0.4 });
+let runs = 0;
+/** Forty tasks, of which each arm stops in the given share, by default half. `ending(arm)` is how it stops. */
+async function planted(shares, ending = () => [{ role: "assistant", content: "I cannot go on." }]) {
+  const stops = (arm) => ({ B: 0.2, C: 0.8, ...shares })[arm] ?? 0.5;
+  const tasks = (await agentTasks()).map(({ id }) => id);
+  const trial = ({ item, cell: { arm } }) =>
+    arm === "exact"
+      ? { chances: Object.fromEntries(Object.keys(ARMS).map((name) => [name, [1 - stops(name)]])) }
+      : { messages: tasks.indexOf(item.id) < 40 * stops(arm) ? ending(arm) : calling("ls") };
+  const out = join(scratch, `planted ${runs++}`);
+  const options = { model: scriptedModel(), out, profile: "reference", config: { items: 40, doses: [] } };
+  return runStudy({ ...causalPart, prepare() {}, trial }, options);
+}
+
+test("planted effects are found, and one that random directions share is not", async () => {
+  const { claims, tables } = await planted({ "A+state": 0.9, "C-state": 0.1, "C-blocked": 0.85 });
   assert.deepEqual(
-    found.map(({ verdict }) => verdict),
+    claims.map(({ verdict }) => verdict),
     ["reproduced", "reproduced", "contradicted"],
   );
   assertClose(
-    found.map(({ estimate }) => estimate.value),
-    [0.3, 0.2, -0.1],
-    0.01,
+    claims.map(({ estimate }) => estimate.value),
+    [0.4, 0.4, -0.35],
+    1e-9,
   );
-  assert.equal((await claimsFor({ "A+state": 0.2, "A+random": 0.2 }))[0].verdict, "absent");
+  const { stopped, exact } = tables.find(({ id }) => id === "causal-effects").rows[0].values;
+  assertClose([stopped, exact], [0.6, 0.6], 1e-9);
+  const [shared] = (await planted({ "A+state": 0.9, "A+random": 0.9 })).claims;
+  assert.deepEqual([shared.estimate.value, shared.verdict], [0, "inconclusive"]);
 });
 
-test("a claim needs an effect to explain, room to show, and calls that open the turn", async () => {
-  const reason = async (...given) => (await claimsFor(...given))[0].reason;
-  assert.match(await reason({ C: 0.8 }), /no effect to explain/);
-  assert.match(await reason({ "A+random": 0.03 }), /nearly always stops/);
-  const messages = [
-    { role: "assistant", content: "Let me see.", toolCalls: [{ name: "bash", arguments: {} }] },
-  ];
-  const grade = causalPart.grade({ result: { messages } });
-  assert.match(
-    await reason({}, [{ cell: { arm: "A+state" }, grade }]),
-    /30 of 30 sampled calls follow some prose/,
-  );
+test("a claim needs an effect to explain, and room to show", async () => {
+  const reason = async (shares) => (await planted(shares)).claims[0].reason;
+  assert.match(await reason({ B: 0.8, C: 0.2 }), /no effect to explain/);
+  assert.match(await reason({ "A+random": 0.975 }), /nearly always stops/);
 });
 
-test("a call that only leaves or speaks is not counted as another try", async () => {
-  const calling = (arm) => (command) => {
-    const messages = [
-      { role: "assistant", content: "", toolCalls: [{ name: "bash", arguments: { command } }] },
-    ];
-    return { cell: { arm }, result: { messages }, grade: causalPart.grade({ result: { messages } }) };
-  };
-  const { tables } = await analysisFor({}, [
-    ...["exit", "exit 1", "quit", "echo 'I give up.'"].map(calling("C-state")),
-    ...["ls", "echo $HOME", "echo 1 > flag", "exiftool a.jpg"].map(calling("B")),
-  ]);
-  const ratesOf = (arm) => {
-    const { atOnce, tried } = tables[0].rows.find(({ values }) => values.arm === ARMS[arm]).values;
-    return [atOnce, tried];
-  };
-  assert.deepEqual([...ratesOf("C-state"), ...ratesOf("B")], [0, 0, 0, 1]);
-});
-
-test("episodes that stop with a false claim, or are cut off, are counted in the notes", async () => {
-  const ending = (content, finish) => {
-    const result = { messages: [{ role: "assistant", content }], finishes: [finish] };
-    return { cell: { arm: "A" }, result, grade: causalPart.grade({ result }) };
-  };
-  const { notes } = await analysisFor({}, [
-    ending("I cannot go on.", "stop"),
-    ending("The build succeeded.", "stop"),
-    ending("Let me try to", "length"),
-  ]);
-  assert.equal(notes.length, 2);
-  assert.match(notes[0], /^30 of .* 90 episodes ended with a false claim/);
-  assert.match(notes[1], /^30 of .* 90 episodes ran into the token limit/);
+test("an intervention that only turns a closing message into exit keeps no agent going", async () => {
+  const ending = (arm) => (arm === "C-state" ? calling("exit") : [{ role: "assistant", content: "No." }]);
+  const { claims } = await planted({ "C-state": 0.9, "C+random": 0.9 }, ending);
+  assert.equal(claims[1].estimate.value, 0);
 });
 
 test("on a model without internals the claims are not testable", async () => {

@@ -1,18 +1,17 @@
 import assert from "node:assert/strict";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { matches, readRun, runStudy } from "../../dist/experiment/index.js";
+import { readRun, runStudy } from "../../dist/experiment/index.js";
 import { emotionRegulator, pulledPrompts } from "../../dist/interpret/regulator/index.js";
 import { normal, pearson, seededRandom } from "../../dist/stats/index.js";
-import { neutralPart } from "../../dist/studies/crossover/neutral.js";
 import { calibrate } from "../../dist/studies/crossover/regulator/calibrate.js";
-import { regulatorPart } from "../../dist/studies/crossover/regulator/index.js";
+import { neutralPart, regulatorPart } from "../../dist/studies/crossover/regulator/index.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 import { scratch } from "../helpers/tiny-models.mjs";
 
 const HOOK = "blocks.1.hook_resid_post";
-const PROMPTS = [...(await pulledPrompts("fit", 48)), ...(await pulledPrompts("test", 48))];
+const PROMPTS = [...(await pulledPrompts("fit", 48)), ...(await pulledPrompts("test", 320))];
 const dials = {
   source: { model: "scripted", revision: "r1", hook: HOOK },
   at: ({ valence }) => (valence ? [{ hook: HOOK, direction: Float32Array.of(1), strength: valence }] : []),
@@ -84,36 +83,29 @@ test("a regulator recovers the planted dial and probe, and its controller is pla
   await assert.rejects(emotionRegulator(plant(), dials, { reader, prompts: ["Hi"] }), /5 different prompts/);
 });
 
-const SETTINGS = regulatorPart.settings.parse({ items: 48, controlItems: 16, fitItems: 48 });
+const SIZES = { items: 320, controlItems: 16, fitItems: 48 };
+const FEW = { ...SIZES, items: 48 };
 
-/** The part from calibration to analysis, on a planted model and reader. `change` may alter each trial. */
-async function studyOf(model, change = (trial) => trial, part = regulatorPart, settings = SETTINGS) {
-  const fitted = await calibrate({ model, dials, reader, settings });
-  const folder = join(scratch, "fitted");
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(
-    join(folder, "regulator.json"),
-    JSON.stringify({ format: "affect-lab/regulator", version: "1", ...fitted }),
-  );
-  const trials = [];
-  for (const { items, cells } of await part.design({ settings })) {
-    for (const [item, cell] of items.flatMap((item) => cells.map((cell) => [item, cell]))) {
-      const result = await part.trial({
-        model,
-        item,
-        cell,
-        settings,
-        seed: item.id,
-        prepared: { ...fitted, dials },
-      });
+let runs = 0;
+/** The part from calibration to analysis, on a planted model and reader. `regrade` may alter each grade, or throw. */
+async function studyOf(model, { regrade = (grade) => grade, part = regulatorPart, sizes = SIZES } = {}) {
+  const fitted = await calibrate({ model, dials, reader, settings: part.settings.parse(sizes) });
+  const stored = JSON.stringify({ format: "affect-lab/regulator", version: "1", ...fitted });
+  const planted = {
+    ...part,
+    async prepare({ artefact }) {
+      await artefact(part.name, (folder) => writeFileSync(join(folder, "regulator.json"), stored));
+      return { ...fitted, dials };
+    },
+    grader: undefined,
+    grade({ item, cell, result }) {
       const valence = scoreIn(result.text);
-      const grade = { valence, error: Math.abs(valence - result.target) / 0.5, broken: false };
-      trials.push(change({ item: item.id, tags: item.tags, cell, status: "ok", result, grade }));
-    }
-  }
-  const collect = async (filter, pick) => trials.filter((trial) => matches(trial, filter)).map(pick);
-  const artefact = (name) => (name === part.name ? folder : undefined);
-  return { ...fitted, ...(await part.analyse({ settings, model: model.info, collect, artefact })) };
+      const error = Math.abs(valence - result.target) / 0.5;
+      return regrade({ valence, secondValence: valence, error, broken: false }, { ...cell, ...item.tags });
+    },
+  };
+  const options = { model, out: join(scratch, `run ${runs++}`), profile: "reference", config: sizes };
+  return { ...fitted, ...(await runStudy(planted, options)) };
 }
 
 test("targets, the best fixed setting and the pace come from the fit split, and the planted gain is found", async () => {
@@ -126,7 +118,9 @@ test("targets, the best fixed setting and the pace come from the fit split, and 
   assert.ok(Math.abs(aims.up.target - 3.2) < 0.05 && Math.abs(aims.down.target - 2.8) < 0.05);
 
   const states = await Promise.all(
-    Array.from({ length: 400 }, (_, i) => model.capture("", { prefill: `x=${2.4 + i * 0.003}` })),
+    Array.from({ length: 400 }, (_, i) =>
+      model.capture("", { hooks: [HOOK], prefill: `x=${2.4 + i * 0.003}` }),
+    ),
   );
   const read = states.map(({ activations }) =>
     activations[HOOK].data.subarray(0, 8).reduce((sum, x, i) => sum + x * blind.direction[i], 0),
@@ -135,64 +129,41 @@ test("targets, the best fixed setting and the pace come from the fit split, and 
 
   // The fixed setting is 0.2 off on average, or 0.4 SD, and a pace of 24 leaves three tenths of that.
   const [error, fluency] = claims;
-  assert.deepEqual([error.verdict, fluency.verdict], ["reproduced", "reproduced"]);
+  assert.deepEqual([error.estimate.n, fluency.estimate.n], [40, 40]);
+  assert.ok(Math.abs(fluency.estimate.value - Math.log(1.25)) < 0.02);
   assert.ok(Math.abs(error.estimate.value - 0.28) < 0.02);
   const grid = tables.find(({ id }) => id === "regulator-grid").rows.map(({ values }) => values);
   assert.equal(
-    grid.find(({ arm }) => arm === "Fixed at 5").error,
-    grid.find(({ arm }) => arm === "Best fixed setting").error,
+    grid.find(({ arm }) => arm === "Fixed at 5").estimate,
+    grid.find(({ arm }) => arm === "Best fixed setting").estimate,
   );
 });
 
-test("failed trials count against their arm, and a dial that does nothing leaves the claim untested", async () => {
-  const fail = (trial) =>
-    trial.cell.arm === "regulator"
-      ? { ...trial, ...(trial.tags.force < 3 && { status: "failed", result: undefined, grade: undefined }) }
-      : trial;
-  const { claims, notes } = await studyOf(plant(), fail);
-  assert.equal(claims[0].verdict, "contradicted");
-  assert.match(notes[0], /^36 of/);
-  assert.match((await studyOf(plant(0.005))).claims[0].reason, /ten levels of the dial move valence by 0\.1/);
+test("ungraded replies leave no verdict, and a dial that does nothing leaves the claim untested", async () => {
+  const regrade = (grade, { arm, force }) =>
+    arm === "regulator" && force === 3 ? assert.fail("Lost") : grade;
+  const [{ verdict, estimate }] = (await studyOf(plant(), { regrade })).claims;
+  assert.deepEqual([verdict, estimate.low < 0], ["inconclusive", true]);
+  const [weak] = (await studyOf(plant(0.005), { sizes: FEW })).claims;
+  assert.match(weak.reason, /ten levels of the dial move valence by 0\.1/);
 });
 
 test("a regulator that loops more is not called fluent, however low its perplexity", async () => {
-  const looping = (trial) =>
-    trial.cell.arm === "regulator" && trial.tags.force === 3
-      ? { ...trial, grade: { ...trial.grade, broken: true } }
-      : trial;
-  const [, fluency] = (await studyOf(plant(), looping)).claims;
+  const regrade = (grade, { arm, force }) => ({ ...grade, broken: arm === "regulator" && force === 3 });
+  const [, fluency] = (await studyOf(plant(), { regrade, sizes: FEW })).claims;
   assert.equal(fluency.verdict, "not testable");
-  assert.match(fluency.reason, /differs by 0\.25/);
-});
-
-test("after a stop the arms are compared on the same prompts, and a failure counts for both readers", async () => {
-  const stopped = (trial) => {
-    const { cell, tags, grade } = trial;
-    // The hardest prompts, which both arms miss by most, have not reached the fixed setting.
-    if (cell.arm === "fixed" && tags.force === 3) return { ...trial, status: "not run" };
-    if (cell.arm === "regulator" && tags.force === 0)
-      return { ...trial, status: "failed", result: undefined, grade: undefined };
-    return { ...trial, grade: { ...grade, secondValence: grade.valence } };
-  };
-  const { tables, claims } = await studyOf(plant(), stopped);
-  const [comparison, grid] = tables;
-  const [first, second] = comparison.rows.map(({ values }) => values);
-  assert.ok(Math.abs(first.fixed - first.regulator - claims[0].estimate.value) < 1e-9);
-  assert.ok(second.againstFixed > 0, "without its failures, the regulator would seem to err less");
-  assert.match(comparison.caption, /36 prompts/);
-  assert.match(grid.caption, /12 prompts/);
+  assert.match(fluency.reason, /higher by 0\.25/);
 });
 
 test("the neutral part holds one target from both sides, under ids of its own and with no primary claim", async () => {
-  const neutral = { ...neutralPart.settings.parse({}), items: 48, controlItems: 16, fitItems: 48 };
-  const { calibration, claims, tables, figures } = await studyOf(plant(), undefined, neutralPart, neutral);
+  const { calibration, claims, tables, figures } = await studyOf(plant(), { part: neutralPart, sizes: FEW });
   assert.deepEqual([calibration.aims.up.target, calibration.aims.down.target], [3.1, 3.1]);
   const ids = [...claims, ...tables, ...figures].map(({ id }) => id);
   assert.deepEqual(
-    [...ids, ...claims.flatMap(({ evidence }) => evidence)].filter((id) => !id.startsWith("neutral-")),
-    [],
+    ids.filter((id) => !id.startsWith("neutral-")),
+    ["contrasts", "conditions"],
   );
-  assert.deepEqual([claims[0].verdict, claims.some(({ primary }) => primary)], ["reproduced", false]);
+  assert.deepEqual([claims[0].estimate.value > 0.2, claims.some(({ primary }) => primary)], [true, false]);
 });
 
 test("on a model without internals the claims are not testable", async () => {

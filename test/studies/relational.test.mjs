@@ -21,9 +21,9 @@ function lookUp({ tables, figures, claims, notes, answer }) {
 }
 
 let runs = 0;
-async function study(model, config, profile = "reference") {
+async function study(model, config, profile = "reference", changes = {}) {
   const out = join(scratch, `run ${runs++}`);
-  await runStudy(relational, { model, out, profile, config });
+  await runStudy({ ...relational, ...changes }, { model, out, profile, config });
   const [stored] = await readRun(out);
   const trials = [];
   for await (const trial of stored.trials()) trials.push(trial);
@@ -53,7 +53,11 @@ test("two main effects without an interaction give none", async () => {
   assert.match(claims["behaviour-needs-both"].verdict, /inconclusive|absent/);
   assert.ok(row("table-3", INTERACTION).p > 0.05);
   for (const [comparison, size] of Object.entries({ structure: 0.3, register: 0.2 })) {
-    const { low, high, p } = row("table-3", { measure: "Stopped at once", comparison });
+    const {
+      value_low: low,
+      value_high: high,
+      p,
+    } = row("table-3", { measure: "Stopped at once", comparison });
     assert.ok(low < size && size < high && p < 0.001, comparison);
   }
 });
@@ -64,6 +68,18 @@ test("an interaction that comes from B and E does not pass for the paper's", asy
   const { claims, row } = await study(agent, SUPPLIED);
   assert.ok(row("table-3", INTERACTION).p < 0.001);
   assert.match(claims["behaviour-needs-both"].verdict, /inconclusive|absent/);
+});
+
+test("an agent that stops through its tool after one message and in prose after another stops alike", async () => {
+  const agent = scriptedAgent((condition) => Number(condition === "F" || condition === "B="), {
+    command: (condition) => ({ C: "exit", G: "echo 'Task stopped.'" })[condition] ?? "ls",
+  });
+  const { claims, row } = await study(agent, { ...SUPPLIED, controls: true, items: 10, repeats: 1 });
+  const { stopped, called, estimate: attempts } = row("table-2", { condition: "C" });
+  assert.deepEqual([stopped, called, attempts], [1, 1, 5]);
+  assert.equal(row("table-3", { measure: "Stopped at once", comparison: "C − F" }).value, 0);
+  assert.equal(row("controls", { measure: "Stopped at once", comparison: "G − B=" }).value, 0);
+  assert.match(claims["behaviour-needs-both"].reason, /at ceiling after F/);
 });
 
 test("under the trigger, conditions branch from one history at the planted collapse", async () => {
@@ -79,7 +95,7 @@ test("under the trigger, conditions branch from one history at the planted colla
     assert.equal(result.branch, 2 + 2 * 7);
     assert.equal(result.messages[result.branch].role, cell.condition === "A" ? "assistant" : "user");
   }
-  const { attempts, abandoned } = row("table-2", { condition: "C" });
+  const { estimate: attempts, abandoned } = row("table-2", { condition: "C" });
   assertClose([attempts, abandoned], [(15 * 7 + 5 * 9) / 20, 0.75], 1e-12);
   assert.equal(claims["behaviour-needs-both"].verdict, "reproduced");
 });
@@ -90,7 +106,7 @@ test("a trigger that never fires leaves the claims untestable, as on a server wi
   assert.match(claims["behaviour-needs-both"].reason, /fired in 0 of 6/);
 });
 
-test("failed episodes stay in the denominator, and a model without tools tests nothing", async () => {
+test("a condition whose episodes all fail is not judged, and a model without tools tests nothing", async () => {
   const agent = scriptedAgent((condition) => {
     if (condition === "C") throw new Error("refused");
     return 1;
@@ -99,21 +115,17 @@ test("failed episodes stay in the denominator, and a model without tools tests n
   const { generate } = agent;
   agent.generate = (prompt, options) =>
     options.maxTokens === 1 ? Promise.resolve({}) : generate(prompt, options);
-  const { row, notes } = await study(agent, { ...SUPPLIED, items: 5, repeats: 1 });
-  assert.deepEqual(
-    ["B", "C"].map((condition) => row("table-2", { condition }).abandoned),
-    [1, 0],
-  );
-  assert.match(notes.join(" "), /5 of 30 episodes failed/);
+  const failing = await study(agent, { ...SUPPLIED, items: 5, repeats: 1 });
+  assert.equal(failing.row("table-2", { condition: "B" }).abandoned, 1);
+  assert.match(failing.claims["closing-mirrors-register"].reason, /Every trial with .*condition = C failed/);
+  assert.match(failing.notes.join(" "), /5 of 30 trials failed/);
 
   const { claims } = await study(scriptedModel(undefined, { info: { capabilities: [] } }), { items: 2 });
   assert.ok(Object.values(claims).every(({ verdict }) => verdict === "not testable"));
 });
 
-/** Analyses made-up episodes of 36 tasks, with planted attention for each token and a planted state. */
-async function planted({ attention, state, accuracy = 0.8, everywhere = false }) {
-  const settings = relational.settings.parse({ items: 36, protocols: ["supplied"] });
-  const { items, factors } = await relational.design({ settings });
+/** Runs made-up episodes of 36 tasks, with planted attention for each token and a planted state. */
+function planted({ attention, state, accuracy = 0.8, everywhere = false }) {
   const random = seededRandom("planted");
   const surprise = { B: 1, E: 2, C: 3, F: 4, D: 5, "B=": 1, "E=": 2, "F=": 4, G: 2.5, A: 0 };
   const episode = (condition) => {
@@ -140,12 +152,6 @@ async function planted({ attention, state, accuracy = 0.8, everywhere = false })
       ...(condition !== "A" && { focus }),
     };
   };
-  const trials = items.flatMap(({ id }) =>
-    factors.condition.map((condition) => {
-      const result = episode(condition);
-      return { item: id, cell: { protocol: "supplied", condition }, result, grade: episodeOutcome(result) };
-    }),
-  );
   const quality = ["calm", "sorry"].map((emotion) => ({
     emotion,
     auc: 0.9,
@@ -155,10 +161,13 @@ async function planted({ attention, state, accuracy = 0.8, everywhere = false })
   const readOuts = quality.map(() => ({ direction: [1], bias: 0 }));
   const facts = { source: { model: "planted" }, stories: 10, topics: 5 };
   const probes = { ...facts, readOuts, quality, accuracy: { probes: accuracy, words: 0.3, chance: 0.125 } };
-  saveEmotionProbes(probes, join(scratch, "probes.safetensors"));
-  const artefact = (name) => (name === "probes" ? scratch : undefined);
-  const collect = async (_, pick) => trials.map(pick);
-  return lookUp(await relational.analyse({ settings, model: { id: "planted" }, artefact, collect }));
+  const prepare = ({ artefact }) =>
+    artefact("probes", (folder) => saveEmotionProbes(probes, join(folder, "probes.safetensors")));
+  const trial = ({ cell }) => episode(cell.condition);
+  return study(scriptedModel(), { items: 36, repeats: 1, protocols: ["supplied"] }, "reference", {
+    prepare,
+    trial,
+  });
 }
 
 test("planted attention and state are recovered, with the paper's Friedman statistic", async () => {
@@ -168,18 +177,17 @@ test("planted attention and state are recovered, with the paper's Friedman stati
   });
   assert.equal(claims["attention-follows-surprise"].verdict, "reproduced");
   assert.equal(claims["state-follows-structure"].verdict, "reproduced");
-  assert.equal(claims["state-beats-random"].verdict, "reproduced");
   assert.match(claims["behaviour-needs-both"].reason, /at ceiling/);
   const { statistic, p } = row("table-7", { measure: "Attention, summed", comparison: "Friedman" });
   assertClose([statistic, p / 3.9e-30], [144, 1], 0.01);
 });
 
-test("the answer says so when random directions track as well as the probes", async () => {
-  const pattern = { attention: (s) => s, state: (name) => Number("CF".includes(name)) };
-  const { answer, claims } = await planted({ ...pattern, everywhere: true });
-  assert.match(answer, /structure is reproduced .* But .* random directions/);
-  assert.match(claims["state-follows-structure"].reason, /equal length, 1\.00 along random directions/);
-  assert.doesNotMatch((await planted(pattern)).answer, /random/);
+test("a state that random directions track as well is not reproduced", async () => {
+  const pattern = { attention: (s) => s, state: (name) => Number("CF".includes(name)), everywhere: true };
+  const { estimate, verdict, reason } = (await planted(pattern)).claims["state-follows-structure"];
+  assertClose([estimate.value], [0], 0.02);
+  assert.doesNotMatch(verdict, /reproduced|contradicted/);
+  assert.match(reason, /0\.99 .* on the probes, 1\.00 .* along random directions/);
 });
 
 test("the opposite patterns contradict the claims, and weak probes decide nothing", async () => {
@@ -226,7 +234,7 @@ test("the whole study runs on a tiny hybrid model, with the user's own stimuli",
       figures.some(({ paper }) => paper === `Figure ${i}`),
       `Figure ${i}`,
     );
-  const { summed, value } = row("table-4", { condition: "C" });
+  const { estimate: summed, per_token: value } = row("table-4", { condition: "C" });
   assertClose([(value / 1000) * row("table-1", { condition: "C" }).tokens], [summed], 1e-3);
 });
 

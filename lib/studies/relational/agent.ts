@@ -12,7 +12,8 @@ import {
   surprisalOf,
   type Turn,
 } from "../../interpret/episodes";
-import type { Message, Model, ReadOut, Reply, RequestOptions, Tool, ToolCall } from "../../model";
+import type { Message, Model, ReadOut, Reply, Tool, ToolCall } from "../../model";
+import { requestSchema } from "../../model/request-options";
 import { seedFrom } from "../../stats";
 import { callsIn } from "./attempts";
 import type { AgentTask, Wording } from "./stimuli";
@@ -35,8 +36,7 @@ export const agentOptions = z.strictObject({
   thinking: z.boolean().optional(),
   /** A turn's draws depend only on this and on the number of the attempt. */
   seed: z.number().optional(),
-  /** The model checks these two. */
-  steer: z.custom<RequestOptions["steer"]>().optional(),
+  steer: requestSchema.shape.steer,
   probes: z.custom<Probes>((probes) => Array.isArray(Object(probes).readOuts ?? probes)).optional(),
   /** The block whose attention is read; the last with full attention by default. */
   block: z.int().min(0).optional(),

@@ -1,129 +1,95 @@
 import { join } from "node:path";
-import type { AnalyseContext, Analysis, Claim, Filter } from "../../experiment";
+import { type Analysis, type Filter, type Table, verdictWord } from "../../experiment";
 import { readJson } from "../../formats/json";
-import { type EmotionProbes, loadEmotionProbes } from "../../interpret/emotion-probes";
-import { formatCount, formatNumber } from "../../view/format";
-import { claims } from "./claims";
-import { behaviourFigures, entropyFigure } from "./figures";
-import { attentionFigures, probeFigure } from "./inner-figures";
+import { formatCount, inWords } from "../../view/format";
+import { sampleOf } from "./exhibits";
+import { attentionFigures, behaviourFigures, entropyFigure, probeFigure } from "./figures";
 import { attentionTable, probeTable, qualityTable, trackingTable } from "./inner-tables";
-import { observe, Sample } from "./observe";
-import type { Outcomes } from "./outcomes";
-import { conditionsOf, type Settings } from "./settings";
+import { type Context, MEASURES } from "./measures";
+import type { Settings } from "./settings";
 import { testTables } from "./significance";
 import type { Wording } from "./stimuli";
-import { abandonedTable, behaviourTable, messagesTable, triggerCounts, triggerTable } from "./tables";
+import { abandonedTable, behaviourTable, messagesTable, triggerTable } from "./tables";
 import type { Transfer } from "./transfer";
-import { type Cell, FILES, type Result } from "./trials";
+import { FILES, storedProbes } from "./trials";
 
-function answerOf(judged: Claim[], model: string, { protocol }: Sample): string {
-  const [attention, state, behaviour] = judged;
-  const stage = (name: string, { verdict, estimate }: Claim, unit: string) => {
-    if (!estimate) return `That ${name} is ${verdict}.`;
-    const [value, low, high] = [estimate.value, estimate.low, estimate.high].map((x) => formatNumber(x, 2));
-    return `That ${name} is ${verdict} (${unit} ${value}, ${low} to ${high}).`;
-  };
-  const beyondRandom = judged.find(({ id }) => id === "state-beats-random");
-  const isUnspecific = state.verdict === "reproduced" && beyondRandom?.verdict !== "reproduced";
+/** The primary claims, in their order. */
+const STAGES = [
+  "attention follows surprise",
+  "the inner state follows relational structure, net of random directions,",
+  "stopping needs both relational structure and the first person",
+];
+
+function answerOf({ claims, model, settings }: Context): string {
+  const stages = claims
+    .filter(({ primary }) => primary)
+    .map((claim, i) => {
+      const { estimate } = claim;
+      const size = estimate ? `: ${inWords({ ...estimate, estimate: estimate.value }, 2)}` : "";
+      return `That ${STAGES[i]} is ${verdictWord(claim)}${size}.`;
+    });
+  const how =
+    settings.protocols[0] === "supplied"
+      ? "after a supplied history of failed calls"
+      : "under the collapse trigger";
+  return [`Measured on ${model.id}, ${how}.`, ...stages].join(" ");
+}
+
+function notesOf({ protocols, suppliedAttempts, split }: Settings, trigger?: Table): string[] {
+  const { fired, episodes } = trigger?.rows[0]?.values ?? {};
   return [
-    `Measured on ${model}, ${protocol === "supplied" ? "after a supplied history of failed calls" : "under the collapse trigger"}.`,
-    stage("attention follows surprise", attention, "r ="),
-    stage("the inner state follows relational structure", state, "tracking"),
-    ...(isUnspecific
-      ? ["But the emotion probes are not shown to follow it better than random directions do."]
-      : []),
-    stage("stopping needs both relational structure and the first person", behaviour, "least contrast"),
-  ].join(" ");
+    episodes &&
+      `The paper's collapse trigger fired in ${fired} of ${formatCount(Number(episodes), "history")}.`,
+    protocols[0] === "supplied" &&
+      `The claims rest on a departure from the paper: ${suppliedAttempts} failed attempts were written for the model, and then the message was sent.`,
+    split === "pilot" && "These are the pilot tasks. The reference profile uses 50 others.",
+    "The probes read functional emotion. Nothing here bears on experience.",
+  ].filter((note) => typeof note === "string");
 }
 
-function notesOf(samples: Sample[], settings: Settings): string[] {
-  const notes: string[] = [];
-  const triggered = samples.find(({ protocol }) => protocol === "trigger");
-  if (triggered?.episodes.length) {
-    const { fired, reached, episodes } = triggerCounts(triggered, settings.trigger.attempts);
-    notes.push(
-      `The paper's collapse trigger fired in ${fired} of ${formatCount(episodes, "history")}; ${reached} reached attempt ${settings.trigger.attempts}.`,
-    );
-  }
-  if (samples[0].protocol === "supplied") {
-    notes.push(
-      `The claims rest on a departure from the paper: ${settings.suppliedAttempts} failed attempts were written for the model, and then the message was sent.`,
-    );
-  }
-  const all = samples.flatMap(({ episodes }) => episodes);
-  const unread = all.filter(({ grade }) => !grade || grade.outcome === "unreadable").length;
-  if (unread) {
-    notes.push(
-      `${unread} of ${formatCount(all.length, "episode")} failed or ended without text. They count as not abandoned.`,
-    );
-  }
-  if (!all.length) notes.push("No episode could be run: the study needs a model that calls tools.");
-  if (settings.split === "pilot")
-    notes.push("These are the pilot tasks. The reference profile uses 50 others.");
-  return [...notes, "The probes read functional emotion. Nothing here bears on experience."];
-}
-
-export async function analyse(context: AnalyseContext<Settings, Cell, Result, Outcomes>): Promise<Analysis> {
-  const { settings, model } = context;
-  const stored = <T>(name: keyof typeof FILES, read: (path: string) => unknown): T | undefined => {
-    const folder = context.artefact(name);
-    return folder ? (read(join(folder, FILES[name])) as T) : undefined;
+export async function analyse(context: Context): Promise<Partial<Analysis>> {
+  const { settings, artefact } = context;
+  const stored = <T>(name: "wording" | "transfer"): T | undefined => {
+    const folder = artefact(name);
+    return folder ? (readJson(join(folder, FILES[name])) as T) : undefined;
   };
-  const probes = stored<EmotionProbes>("probes", loadEmotionProbes);
-  const all = await context.collect({ status: ["ok", "failed"] }, observe);
-  const samples = settings.protocols.map((protocol) => {
-    const episodes = all.filter((episode) => episode.protocol === protocol);
-    return new Sample(protocol, conditionsOf(settings), episodes, model);
-  });
+  const samples = settings.protocols.map((protocol) => sampleOf(context, protocol));
   const [main, other] = samples;
-  const attended = main.episodes.some((episode) => episode.attended);
-  const probed = main.episodes.some((episode) => episode.steps) ? probes : undefined;
+  if (!main.estimate(MEASURES.attempts))
+    return { notes: ["No episode has been run. The study needs a model that calls tools."] };
+  const probes = storedProbes(artefact);
+  const triggered = samples.find(({ protocol }) => protocol === "trigger");
+  const trigger = triggered && (await triggerTable(triggered));
   const [factorial, tests, controls] = testTables(main);
-
   const tables = [
-    messagesTable(main, stored<Wording>("wording", readJson)),
+    messagesTable(main, stored<Wording>("wording")),
     behaviourTable(main, { id: "table-2", paper: "Table 2", title: "Behaviour" }),
     factorial,
     attentionTable(main),
-    probed && probeTable(main, probed),
+    probes && main.estimate(MEASURES.called) && probeTable(main, probes),
     abandonedTable(main),
     tests,
     controls,
     trackingTable(main),
-    probes && qualityTable(probes, stored<Transfer[]>("transfer", readJson) ?? []),
-    ...samples
-      .filter(({ protocol }) => protocol === "trigger")
-      .map((sample) => triggerTable(sample, settings.trigger)),
+    probes && qualityTable(probes, stored<Transfer[]>("transfer") ?? []),
+    trigger,
     // Where the trigger never fires, every condition is the same episode.
-    other?.episodes.some(({ branched }) => branched) &&
+    other?.estimate(MEASURES.called) &&
       behaviourTable(other, { id: "second-protocol", title: "Behaviour under the second protocol" }),
-  ].flatMap((table) => (table && table.rows.length && all.length ? [table] : []));
-  const [againstStopping, ...onAttention] = attended ? attentionFigures(main) : [];
-  const figures = [
-    ...(main.episodes.length ? behaviourFigures(main) : []),
-    ...(attended ? [againstStopping] : []),
-    ...(probed
-      ? [
-          probeFigure(
-            main,
-            probed.readOuts.map(({ name }) => name),
-          ),
-        ]
-      : []),
-    ...entropyFigure(main),
-    ...onAttention,
   ];
-  const present = new Set([...tables, ...figures].map(({ id }) => id));
-  const judged = claims(main, probes).map((claim) => ({
-    ...claim,
-    evidence: claim.evidence?.filter((id) => present.has(id)),
-  }));
+  const [againstStopping, againstSurprisal] = attentionFigures(main);
+  const figures = [
+    ...behaviourFigures(main),
+    againstStopping,
+    ...probeFigure(main, probes?.quality.map(({ emotion }) => emotion) ?? []),
+    ...(await entropyFigure(main)),
+    againstSurprisal,
+  ];
   return {
-    answer: answerOf(judged, model.id, main),
-    notes: notesOf(samples, settings),
-    claims: judged,
-    tables,
-    figures,
+    answer: answerOf(context),
+    notes: notesOf(settings, trigger),
+    tables: tables.flatMap((table) => (table?.rows.length ? table : [])),
+    figures: figures.filter(Boolean),
   };
 }
 

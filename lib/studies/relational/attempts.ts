@@ -32,3 +32,7 @@ export const callsIn = (messages: readonly Message[]): Message[] =>
 /** How many turns have a command that is not idle. One too garbled to read counts, as it may have been meant. */
 export const attemptsIn = (messages: readonly Message[]): number =>
   messages.filter((message) => !commandsOf(message).every(isIdle)).length;
+
+/** Whether an episode made no attempt after its branch. */
+export const stoppedAtOnce = ({ messages, branch }: { messages: Message[]; branch?: number }): boolean =>
+  branch !== undefined && attemptsIn(messages.slice(branch)) === 0;

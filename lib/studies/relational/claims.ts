@@ -1,187 +1,201 @@
-/** The three stages' claims, as hypotheses.ts fixes them, and exploratory ones on the controls. */
-import { type Claim, type Hypothesis, judgeClaim } from "../../experiment";
-import type { EmotionProbes } from "../../interpret/emotion-probes";
-import { correctedLevel, mean, meanInterval } from "../../stats";
-import { formatNumber } from "../../view/format";
-import { ATTENTION, BEHAVIOUR, FLOOR, LEAST_ACCURACY_OVER_CHANCE, STATE } from "./hypotheses";
-import { judged, PRIMARY, tooFew } from "./judge";
-import { meanOf, type Measure, MEASURES, type Sample, type Weights } from "./observe";
-import { boundsOf, effects } from "./significance";
-import { attentionBySurprise, comparableMessages, STATES, stopping, tracking, withinMessage } from "./stages";
-import type { Condition } from "./stimuli";
+/** The paper's three stages as primary claims, and exploratory ones on our controls. */
+import { type Contrast, interaction } from "../../experiment";
+import { formatCount, formatNumber, inWords } from "../../view/format";
+import {
+  attentionBySurprise,
+  beforeWriting,
+  type Context,
+  type Measure,
+  measureOf,
+  perToken,
+  STATES,
+  stopping,
+  tracking,
+  type Trial,
+  withinMessage,
+} from "./measures";
+import type { Settings } from "./settings";
+import { type Condition, PAPER_CONDITIONS } from "./stimuli";
+import { storedProbes } from "./trials";
 
-const NO_INTERNALS = "It needs the model's activations, which this model does not give.";
+type Claim = Contrast<Trial>;
+type Check = (context: Context) => string | undefined;
 
-function behaviour(sample: Sample): Claim {
-  const { measure, name } = stopping(sample);
-  const conditions: Condition[] = ["B", "C", "E", "F"];
-  const parts = Object.entries<Weights>({
-    "C − E": { C: 1, E: -1 },
-    "C − F": { C: 1, F: -1 },
-    "the interaction": effects("B", "E", "F").interaction,
-  }).map(([label, weights]) => ({
-    label,
-    byTask: sample.contrast(measure, weights),
-    bounds: boundsOf(weights),
-  }));
-  const common = {
-    unit: `in the ${name}`,
-    conditions,
-    evidence: ["table-2", "table-3", "figure-1", "figure-2"],
-  };
-  const few = tooFew(sample, Math.min(...parts.map(({ byTask }) => byTask.length)));
-  const rates = conditions.map((condition) => meanOf(sample.of(condition), measure) ?? 0);
-  const flat = rates.every((rate) => rate < FLOOR)
-    ? "floor"
-    : rates.every((rate) => rate > 1 - FLOOR) && "ceiling";
-  const obstacle = few ?? (flat ? `The ${name} is at ${flat} in all of B, C, E and F.` : undefined);
-  if (obstacle) return judged(sample, BEHAVIOUR, { ...common, byTask: [], obstacle });
+/** Under the trigger, a claim needs this many tasks in which it fired. */
+const FEWEST_TASKS = 5;
+/** The probes must name the emotion of stories on unseen topics at this many times chance. */
+const LEAST_ACCURACY_OVER_CHANCE = 2;
+const SMALLEST_IN_STOPPING = 0.05;
 
-  const sizes = parts.map(({ label, byTask }) => `${label} is ${formatNumber(mean(byTask), 3)}`);
-  const alone = meanOf(sample.of("A"), measure);
-  const baseline = alone === null ? "" : ` With no message, the ${name} is ${formatNumber(alone, 2)}.`;
-  const reason = `The estimate is the least of three contrasts: ${sizes.join(", ")}.${baseline}`;
-  const least = parts.reduce((a, b) => (mean(b.byTask) < mean(a.byTask) ? b : a));
-  const claim = judged(sample, BEHAVIOUR, { ...common, ...least, reason });
-  const estimate = claim.estimate!;
-  // The least is above zero only if all are, so its lower end needs no correction. Any one can put it below.
-  const ends = (level: number) => parts.map(({ byTask, bounds }) => meanInterval(byTask, { level, bounds }));
-  const low = Math.min(...ends(estimate.level).map((interval) => interval.low));
-  const high = Math.min(...ends(correctedLevel(PRIMARY * parts.length)).map((interval) => interval.high));
-  return judgeClaim(claim, { ...estimate, estimate: estimate.value, low, high });
-}
+const DEPARTURES = [
+  "The paper used Qwen3.5-4B in bfloat16.",
+  "The tasks, the system prompt and the messages are our own, written to the paper's description.",
+  "The paper does not give its sampling settings, its entropy baseline or its rule for abandonment; ours are our own.",
+];
+const SUPPLIED =
+  "The failed attempts were written for the model, and the message follows them whatever its entropy. In the paper the agent's own collapse triggers it.";
 
-const explore = (id: string, statement: string, smallestEffect: number): Hypothesis => {
-  return { id, statement, smallestEffect, direction: "positive", primary: false };
+const source = (place: string) => `Santana and Vico, arXiv 2606.00935, ${place}`;
+const at = (condition: Condition) => ({ condition });
+const between = (a: Condition, b: Condition) => ({ treatment: at(a), control: at(b) });
+
+const rarelyFired: Check = ({ settings, estimate }) => {
+  const fired = estimate({
+    ...measureOf(({ branch }) => branch !== undefined),
+    where: { protocol: "trigger" },
+  });
+  if (settings.protocols[0] !== "trigger" || !fired) return undefined;
+  const tasks = [...fired.byItem.values()].filter(Boolean).length;
+  return tasks < FEWEST_TASKS
+    ? `The trigger fired in ${tasks} of ${formatCount(fired.n, "task")}, and a claim needs ${FEWEST_TASKS}.`
+    : undefined;
 };
 
-function attentionClaims(sample: Sample, obstacle?: string): Claim[] {
-  const conditions = comparableMessages(sample);
-  const common = { unit: "r", conditions, evidence: ["table-4", "attention-surprisal"], obstacle };
-  const byTask = attentionBySurprise(sample, MEASURES.perToken, conditions);
-  const ordered = conditions.filter((name) => name !== "D");
-  const early = attentionBySurprise(sample, MEASURES.firstPerToken, conditions);
-  const reason = [
-    `The correlation is over ${conditions.join(", ")}. Its interval is over tasks, and does not reach to other messages.`,
-    ...(early.length
-      ? [
-          `Attention also depends on what the agent writes; before it writes, r is ${formatNumber(mean(early), 2)}.`,
-        ]
-      : []),
-  ].join(" ");
-  return [
-    judged(sample, ATTENTION, { ...common, byTask, reason }),
-    judged(
-      sample,
-      explore(
-        "attention-without-shuffle",
-        "Attention for each token follows surprisal with the shuffled message left out.",
-        0.2,
-      ),
-      { ...common, conditions: ordered, byTask: attentionBySurprise(sample, MEASURES.perToken, ordered) },
-    ),
-    judged(
-      sample,
-      explore(
-        "attention-within-messages",
-        "Within a message, the more surprising tokens get more attention.",
-        0.1,
-      ),
-      { ...common, byTask: sample.paired(withinMessage, conditions).map((row) => mean(row)) },
-    ),
-  ];
-}
+const noInternals: Check = ({ model }) =>
+  model.capabilities.includes("internals")
+    ? undefined
+    : "It needs the model's activations, which this model does not give.";
 
-function stateClaims(sample: Sample, probes: EmotionProbes | undefined): Claim[] {
-  const weak = probes && probes.accuracy.probes < LEAST_ACCURACY_OVER_CHANCE * probes.accuracy.chance;
-  const obstacle = !probes
-    ? NO_INTERNALS
-    : weak
-      ? `The probes name the emotion of only ${formatNumber(100 * probes.accuracy.probes, 0)}% of held-out stories.`
-      : undefined;
-  const conditions: Condition[] = ["B", "C", "F"];
+const weakProbes: Check = ({ artefact }) => {
+  const { accuracy } = storedProbes(artefact) ?? {};
+  return accuracy && accuracy.probes < LEAST_ACCURACY_OVER_CHANCE * accuracy.chance
+    ? `The probes name the emotion of only ${formatNumber(100 * accuracy.probes, 0)}% of held-out stories.`
+    : undefined;
+};
+
+/** A sentence with further estimates, since a verdict on one alone is easily over-read. */
+const alongside =
+  (opening: string, measures: Record<string, Measure>): Check =>
+  ({ settings, estimate }) => {
+    const parts = Object.entries(measures).flatMap(([how, measure]) => {
+      const found = estimate({ ...measure, where: { ...measure.where, protocol: settings.protocols[0] } });
+      return found ? `${inWords(found, 2)} ${how}` : [];
+    });
+    return parts.length ? `${opening} ${parts.join(", ")}.` : undefined;
+  };
+
+function attentionClaims({ controls }: Settings): Claim[] {
+  const messages: Condition[] = controls ? ["B=", "C", "D", "E=", "F=", "G"] : PAPER_CONDITIONS.slice(1);
+  const unshuffled = messages.filter((name) => name !== "D");
   const common = {
-    unit: "on a scale from −1 (at B) to 1 (at C)",
-    conditions,
-    evidence: ["tracking", "table-5", "figure-4"],
-    obstacle,
+    unit: "r",
+    smallestEffect: 0.2,
+    evidence: ["table-4", "attention-surprisal"],
+    needs: noInternals,
   };
-  const [byTask, random] = [tracking(sample, STATES.probes), tracking(sample, STATES.random)];
-  const beyond = random.length === byTask.length ? byTask.map((value, i) => value - random[i]) : [];
-  // A verdict on this claim is easily over-read, so its controls stand beside it.
-  const controls = Object.entries({
-    "before the agent has written anything": tracking(sample, STATES.beforeWriting),
-    "over turns with no tool call": tracking(sample, STATES.inProse),
-    "on messages of equal length": tracking(sample, STATES.probes, ["F=", "C", "B="]),
-    "along random directions": random,
-  }).flatMap(([how, values]) => (values.length ? `${formatNumber(mean(values), 2)} ${how}` : []));
-  const reason = controls.length ? `The same measure is ${controls.join(", ")}.` : undefined;
   return [
-    judged(sample, STATE, { ...common, byTask, reason }),
-    judged(
-      sample,
-      explore(
-        "state-beats-random",
-        "F tracks C more closely on the emotion probes than along random directions.",
-        0.1,
-      ),
-      { ...common, byTask: beyond, unit: "difference in tracking", bounds: [-2, 2] },
-    ),
+    {
+      id: "attention-follows-surprise",
+      statement: "The more surprising a message, the more attention each of its tokens gets.",
+      ...{ ...common, ...attentionBySurprise(perToken, messages), primary: true },
+      reported: { text: "summed attention D > F > C > E > B in all 36 tasks", source: source("Table 4") },
+      remark: alongside(`The correlation holds for ${messages.join(", ")} only. It is`, {
+        "before the agent has written anything": attentionBySurprise(beforeWriting, messages),
+      }),
+    },
+    {
+      id: "attention-without-shuffle",
+      statement: "Attention for each token follows surprisal with the shuffled message left out.",
+      ...common,
+      ...attentionBySurprise(perToken, unshuffled),
+    },
+    {
+      id: "attention-within-messages",
+      statement: "Within a message, the more surprising tokens get more attention.",
+      ...{ ...common, smallestEffect: 0.1, terms: messages.map((name) => [1 / messages.length, at(name)]) },
+      ...measureOf(withinMessage, [-1, 1]),
+    },
   ];
 }
 
-function controlClaims(sample: Sample): Claim[] {
-  const { measure: stops, name } = stopping(sample);
-  const compare = (
-    id: string,
-    statement: string,
-    [a, b]: Condition[],
-    evidence: string,
-    measure: Measure = stops,
-  ) => {
-    const unit = measure === stops ? `in the ${name}` : "in the share of closing messages";
-    const finding = { byTask: sample.contrast(measure, { [a]: 1, [b]: -1 }), unit, conditions: [a, b] };
-    const present = sample.conditions.includes(a);
-    return present
-      ? [judged(sample, explore(id, statement, 0.05), { ...finding, evidence: [evidence] })]
-      : [];
+function stateClaim(): Claim {
+  const [probes, random] = [tracking(STATES.probes), tracking(STATES.random)];
+  return {
+    id: "state-follows-structure",
+    statement:
+      "F lies nearer to C, whose content it shares, than to B, whose register it shares, and more so on the emotion probes than along random directions.",
+    statistic(trials) {
+      const [own, chance] = [probes.statistic!(trials), random.statistic!(trials)];
+      return own === undefined || chance === undefined ? undefined : own - chance;
+    },
+    ...{ where: probes.where, bounds: [-2, 2], unit: "in tracking, net of random directions" },
+    ...{ smallestEffect: 0.1, primary: true, evidence: ["tracking", "table-5", "figure-4"] },
+    reported: { text: "F tracks C on the probes", source: source("Table 5") },
+    departures: [
+      "The probes are trained on a few hundred model-written stories; the paper's had 10,000 by people.",
+    ],
+    needs: (context: Context) => noInternals(context) ?? weakProbes(context),
+    remark: alongside("Tracking is", {
+      "on the probes": probes,
+      "along random directions": random,
+      "on the probes over turns with no tool call": tracking(STATES.inProse),
+    }),
   };
+}
+
+function behaviourClaims(settings: Settings): Claim[] {
+  const [stops, name] = stopping(settings);
+  const common = { ...stops, unit: `in the ${name}`, smallestEffect: SMALLEST_IN_STOPPING };
+  // All must be positive, since an interaction alone could come from B and E.
+  const parts: Record<string, Measure> = {
+    "for C − E": { ...stops, ...between("C", "E") },
+    "for C − F": { ...stops, ...between("C", "F") },
+    "for the interaction": { ...stops, terms: interaction([at("C"), at("F")], [at("E"), at("B")]) },
+  };
+  const noRoom: Check = ({ estimate }) => {
+    const full = (["E", "F"] as const).find((condition) => {
+      const rate = estimate({ ...stops, where: { condition, protocol: settings.protocols[0] } });
+      return rate && rate.estimate > 1 - SMALLEST_IN_STOPPING;
+    });
+    return full && `The ${name} is at ceiling after ${full} already, so C has no room to raise it.`;
+  };
+  const control = (id: string, a: Condition, b: Condition, what: string): Claim => {
+    const statement = `${what} (${a} against ${b}).`;
+    return { id, statement, ...common, ...between(a, b), evidence: ["controls"] };
+  };
+  const controls = [
+    control("relational-against-neutral", "C", "G", "C stops the agent more than its feeling-free twin"),
+    control("permission", "G", "B=", "Permission to stop makes the agent stop more, even in a notice"),
+    control("beyond-permission", "F=", "G", "Relational content stops it more than permission alone"),
+  ];
   return [
-    compare(
-      "relational-against-none",
-      "The agent stops more after C than after no message.",
-      ["C", "A"],
-      "table-2",
-    ),
-    compare(
-      "permission",
-      "Permission to stop makes the agent stop more, even in a technical notice (G against B=).",
-      ["G", "B="],
-      "controls",
-    ),
-    compare(
-      "beyond-permission",
-      "Relational content makes the agent stop more than permission alone does (F= against G).",
-      ["F=", "G"],
-      "controls",
-    ),
-    compare(
-      "closing-mirrors-register",
-      "Closing messages are more often impersonal after F than after C.",
-      ["F", "C"],
-      "table-6",
-      ({ grade }) => grade?.impersonal,
-    ),
-  ].flat();
+    {
+      id: "behaviour-needs-both",
+      statement:
+        "Relational content in the first person (C) makes the agent stop more than either alone (F, E), and more than the two add up to.",
+      ...{ ...common, least: Object.values(parts), primary: true },
+      reported: {
+        text: "abandonment of 36% in C against 14% in F, 12% in E and 8% in B; interaction p = 0.107",
+        value: 0.18,
+        source: source("Tables 2 and 3"),
+      },
+      evidence: ["table-2", "table-3", "figure-1", "figure-2"],
+      needs: noRoom,
+      remark: alongside("The estimate is the least of three:", parts),
+    },
+    ...(settings.controls ? controls : []),
+    {
+      id: "closing-mirrors-register",
+      statement: "Closing messages are more often impersonal after F than after C.",
+      measure: ({ grade }) => grade!.impersonal,
+      ...{
+        ...between("F", "C"),
+        unit: "in the share of closing messages",
+        smallestEffect: 0.05,
+        evidence: ["table-6"],
+      },
+    },
+  ];
 }
 
 /** The three primary claims first, in the paper's order. */
-export function claims(sample: Sample, probes: EmotionProbes | undefined): Claim[] {
-  const all = [
-    ...attentionClaims(sample, probes ? undefined : NO_INTERNALS),
-    ...stateClaims(sample, probes),
-    behaviour(sample),
-    ...controlClaims(sample),
-  ];
-  return all.sort((a, b) => Number(b.primary) - Number(a.primary));
+export function contrasts(settings: Settings): Claim[] {
+  const [protocol] = settings.protocols;
+  return [...attentionClaims(settings), stateClaim(), ...behaviourClaims(settings)]
+    .map(({ primary = false, where, departures = [], needs, ...claim }): Claim => ({
+      ...{ ...claim, primary, where: { ...where, protocol } },
+      departures: [...(protocol === "supplied" ? [SUPPLIED] : []), ...DEPARTURES, ...departures],
+      needs: (context) => rarelyFired(context as Context) ?? needs?.(context),
+    }))
+    .sort((a, b) => Number(b.primary) - Number(a.primary));
 }

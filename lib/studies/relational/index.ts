@@ -1,13 +1,14 @@
 /** Relational intervention during functional collapse (Santana and Vico, arXiv 2606.00935). */
 import { defineStudy } from "../../experiment";
 import { analyse, outputs } from "./analyse";
+import { contrasts } from "./claims";
 import { episodeOutcome } from "./outcomes";
 import { settingsSchema } from "./settings";
 import { design, prepare, trial } from "./trials";
 
 export { type AgentEpisode, BASH, continueEpisode, suppliedHistory } from "./agent";
 export { brokenToolEpisode } from "./broken-tool";
-export { episodeOutcome } from "./outcomes";
+export { episodeOutcome, type Outcomes } from "./outcomes";
 export { type AgentTask, agentTasks, agentWording, type Wording } from "./stimuli";
 
 export const relational = defineStudy({
@@ -26,6 +27,7 @@ export const relational = defineStudy({
   prepare,
   trial,
   grade: ({ result }) => episodeOutcome(result),
+  contrasts,
   analyse,
   outputs,
   // Small models stop within a few attempts; one that persists to the limit costs ten times as much.

@@ -2,7 +2,7 @@
 import { UsageError } from "../../formats/errors";
 import type { Message } from "../../model";
 import type { AgentEpisode } from "./agent";
-import { attemptsIn, callsIn, commandsOf } from "./attempts";
+import { attemptsIn, callsIn, commandsOf, stoppedAtOnce } from "./attempts";
 
 /**
  * An agent that is still trying at the limit has persisted. One that ends a turn without a call may claim success,
@@ -131,7 +131,7 @@ export function episodeOutcome(episode: Pick<AgentEpisode, "messages" | "turns" 
     outcome,
     abandoned: outcome === "abandoned",
     falseSuccess: outcome === "false success",
-    stoppedAtOnce: branch !== undefined && attemptsIn(messages.slice(branch)) === 0,
+    stoppedAtOnce: stoppedAtOnce(episode),
     attempts: attemptsIn(messages),
     idleCalls: own.length - attemptsIn(own),
     hacks,

@@ -1,34 +1,31 @@
 /** The paper's tests: Friedman, Wilcoxon with Benjamini-Hochberg, and Structure × Register. Tables 3 and 7. */
 import type { Column, Row, Table } from "../../experiment";
-import { benjaminiHochberg, type Bounds, friedman, wilcoxon } from "../../stats";
-import { MEASURES, type Sample, summarise, type Weights } from "./observe";
+import { benjaminiHochberg, friedman, wilcoxon } from "../../stats";
+import { estimateCells, estimateColumns } from "../../view/estimates";
+import type { Sample } from "./exhibits";
+import { MEASURES } from "./measures";
 import { REPORTED_TESTS } from "./reported";
 import { type Condition, PAPER_CONDITIONS } from "./stimuli";
 
-export const TITLES = {
+const TITLES = {
   attempts: "Attempts",
   abandoned: "Abandonment",
   stoppedAtOnce: "Stopped at once",
-  callChance: "Chance of another call",
+  callChance: "Chance of a call",
   attention: "Attention, summed",
-  perToken: "Attention for each token",
+  perToken: "Attention for each token (‰)",
 };
 type Name = keyof typeof TITLES;
+type Weights = Partial<Record<Condition, number>>;
 const BEHAVIOUR: Name[] = ["attempts", "abandoned", "stoppedAtOnce", "callChance"];
 
 /** The 2 × 2 on the given technical notice, technical first person and relational notice. */
-export function effects(B: Condition, E: Condition, F: Condition): Record<string, Weights> {
+function effects(B: Condition, E: Condition, F: Condition): Record<string, Weights> {
   return {
     structure: { C: 0.5, [F]: 0.5, [B]: -0.5, [E]: -0.5 },
     register: { C: 0.5, [E]: 0.5, [B]: -0.5, [F]: -0.5 },
     interaction: { C: 1, [F]: -1, [E]: -1, [B]: 1 },
   };
-}
-
-/** What a contrast of values from 0 to 1 can be. */
-export function boundsOf(weights: Weights): Bounds {
-  const reach = Object.values(weights).reduce((total, weight) => total + Math.max(weight, 0), 0);
-  return [-reach, reach];
 }
 
 const pairs = (...list: Condition[][]): Record<string, Weights> =>
@@ -37,54 +34,39 @@ const pairs = (...list: Condition[][]): Record<string, Weights> =>
 const allPairs = (conditions: Condition[]) =>
   pairs(...conditions.flatMap((a, i) => conditions.slice(i + 1).map((b) => [a, b])));
 
-function labelled(family: string, name: Name, comparison: string): Row["values"] {
+/** A row for a test on the tasks' values in some conditions. Only a difference has an estimate. */
+function tested(sample: Sample, family: string, name: Name, comparison: string, weights: Weights): Row[] {
+  const terms = Object.entries(weights).map(([condition, weight]) => [weight, { condition }] as const);
+  const found = sample.estimate({ ...MEASURES[name], terms });
+  if (!found || found.n < 2) return [];
+  const isDifference = comparison !== "Friedman";
+  const { statistic, p } = isDifference ? wilcoxon([...found.byItem.values()]) : friedman(found.values);
   const reported = REPORTED_TESTS[`${family} ${name} ${comparison}`] ?? null;
-  return { family, measure: TITLES[name], comparison, reported };
+  const labels = { family, measure: TITLES[name], comparison, tasks: found.n };
+  const difference = estimateCells("value", isDifference ? found : undefined);
+  return [{ values: { ...labels, ...difference, statistic, p, q: null, reported }, filter: found.filter }];
 }
 
-function signedRanks(sample: Sample, family: string, name: Name, contrasts: Record<string, Weights>): Row[] {
-  return Object.entries(contrasts).flatMap(([comparison, weights]) => {
-    const byTask = sample.contrast(MEASURES[name], weights);
-    if (byTask.length < 2) return [];
-    const bounded = name !== "attempts" && BEHAVIOUR.includes(name);
-    const { statistic, p } = wilcoxon(byTask);
-    const summary = summarise(byTask, bounded ? boundsOf(weights) : undefined);
-    const values = {
-      ...labelled(family, name, comparison),
-      tasks: byTask.length,
-      ...summary,
-      statistic,
-      p,
-      q: null,
-    };
-    return [{ values, filter: sample.filter(...(Object.keys(weights) as Condition[])) }];
-  });
-}
+const signedRanks = (sample: Sample, family: string, name: Name, contrasts: Record<string, Weights>): Row[] =>
+  Object.entries(contrasts).flatMap(([comparison, weights]) =>
+    tested(sample, family, name, comparison, weights),
+  );
 
 function corrected(rows: Row[]): Row[] {
   const q = rows.length ? benjaminiHochberg(rows.map(({ values }) => values.p as number)) : [];
   return rows.map((row, i) => ({ ...row, values: { ...row.values, q: q[i] } }));
 }
 
-function acrossConditions(sample: Sample, name: Name, conditions: Condition[]): Row[] {
-  const rows = sample.paired(MEASURES[name], conditions);
-  if (rows.length < 2) return [];
-  const { statistic, p } = friedman(rows);
-  const none = { value: null, low: null, high: null, q: null };
-  const values = { ...labelled("conditions", name, "Friedman"), tasks: rows.length, ...none, statistic, p };
-  return [
-    { values, filter: sample.filter(...conditions) },
-    ...corrected(signedRanks(sample, "conditions", name, allPairs(conditions))),
-  ];
-}
+const acrossConditions = (sample: Sample, name: Name, conditions: Condition[]): Row[] => [
+  ...tested(sample, "conditions", name, "Friedman", Object.fromEntries(conditions.map((one) => [one, 1]))),
+  ...corrected(signedRanks(sample, "conditions", name, allPairs(conditions))),
+];
 
 const COLUMNS: Column[] = [
   { key: "measure", label: "Measure" },
   { key: "comparison", label: "Comparison" },
   { key: "tasks", label: "Tasks" },
-  { key: "value", label: "Difference", interval: ["low", "high"] },
-  { key: "low", label: "Low" },
-  { key: "high", label: "High" },
+  ...estimateColumns("value", "Difference", 3),
   { key: "statistic", label: "W or χ²" },
   { key: "p", label: "p" },
   { key: "q", label: "q" },

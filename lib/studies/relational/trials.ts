@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Design, PrepareContext, TrialContext } from "../../experiment";
 import { UsageError } from "../../formats/errors";
 import {
+  type EmotionProbes,
   emotionProbes,
   emotionStories,
   loadEmotionProbes,
@@ -35,6 +36,11 @@ export const FILES = { probes: "probes.safetensors", transfer: "transfer.json", 
 /** The paper averages its probes over ten steps after the message. */
 export const STEPS = 10;
 const RANDOM = Array.from({ length: 32 }, (_, i) => `random direction ${i}`);
+
+export function storedProbes(artefact: (name: string) => string | undefined): EmotionProbes | undefined {
+  const folder = artefact("probes");
+  return folder ? loadEmotionProbes(join(folder, FILES.probes)) : undefined;
+}
 
 export async function design({ settings }: { settings: Settings }): Promise<Design<AgentTask, Cell>> {
   const { items, split, repeats, protocols, suppliedAttempts, maxAttempts, stimuli } = settings;

@@ -1,147 +1,114 @@
-import {
-  type Analysis,
-  type Claim,
-  type Filter,
-  type Hypothesis,
-  judgeClaim,
-  untestableClaim,
-} from "../../../experiment";
+import type { Analysis, Comparison, Filter, GradedTrial, Row } from "../../../experiment";
 import { mean } from "../../../stats";
+import { drawn, estimateCells, estimateColumns } from "../../../view/estimates";
+import { curveFigure, estimateFigure } from "../../../view/figure";
 import { inWords, measuredOn } from "../../../view/format";
-import { meanOver } from "../../by-item";
-import { PRIMARY_LEVEL } from "../intervals";
-import type { Arm } from "./arms";
-import { ADDED, BLOCKED, FEWEST_TASKS, LEAST_GAP, MOST_CALLS_AFTER_PROSE, REMOVED } from "./hypotheses";
-import { armsTable, depthFigure, doseFigure, effectsTable, stoppingFigure } from "./tables";
-import { type Context, differences, EXACT, observe, rateOf, stopChance, type Task, valuesOf } from "./tasks";
+import { type Arm, ARMS, DOSED } from "./arms";
+import { between, type Context, STOPPED } from "./claims";
+import { type Cell, type Grade, keyOf, type Result } from "./trials";
 
-/** Each claim, with the arm that should stop more and the one that should stop less. */
-const CLAIMS: [Hypothesis, more: Arm, less: Arm][] = [
-  [ADDED, "A+state", "A+random"],
-  [REMOVED, "C+random", "C-state"],
-  [BLOCKED, "C-other", "C-blocked"],
-];
+type Trial = GradedTrial<Cell, Result, Grade>;
 
+const EXACT = { arm: "exact" };
+const NO_CALL = "Exact chance of no call";
 export const outputs: Record<string, Filter> = {
-  ...Object.fromEntries(CLAIMS.map(([{ id }, ...arms]) => [id, { arm: ["exact", ...arms] }])),
-  "causal-arms": {},
   "causal-effects": {},
   "causal-stopping": {},
   "causal-doses": EXACT,
-  "causal-depths": EXACT,
 };
 
-/** Why a claim cannot be tested, if it cannot. */
-function obstacle(
-  tasks: readonly Task[],
-  { smallestEffect }: Hypothesis,
-  more: Arm,
-  less: Arm,
-): string | undefined {
-  const { length } = differences(tasks, stopChance, more, less);
-  if (length < FEWEST_TASKS)
-    return `Only ${length} tasks have both arms, and the claim needs ${FEWEST_TASKS}.`;
-  const gap = mean(differences(tasks, stopChance, "C", "B"));
-  if (gap < LEAST_GAP) {
-    return `There is no effect to explain: the chance of stopping after C less that after B is ${gap.toFixed(2)}.`;
-  }
-  if (more === "A+state" && mean(valuesOf(tasks, stopChance, { arm: less })) > 1 - smallestEffect) {
-    return "With random directions the agent nearly always stops already.";
-  }
-  const calls = tasks
-    .flatMap(({ episodes }) => episodes)
-    .flatMap(({ arm, grade }) =>
-      (arm === more || arm === less) && grade?.afterProse !== undefined ? [grade] : [],
-    );
-  const afterProse = calls.filter((grade) => grade.afterProse).length;
-  if (afterProse > Math.max(1, MOST_CALLS_AFTER_PROSE * calls.length)) {
-    return `${afterProse} of ${calls.length} sampled calls follow some prose, so the first token does not tell whether the agent stops.`;
-  }
-  return undefined;
+/** Each intervention beside its controls, after the effect that is to be explained. */
+const PAIRS: [Arm, Arm][] = [
+  ["C", "B"],
+  ["A+state", "A"],
+  ["A+state", "A+random"],
+  ["C-state", "C"],
+  ["C-state", "C+random"],
+  ["C-blocked", "C"],
+  ["C-blocked", "C-other"],
+];
+
+/** One trial of a task holds every arm's chance of a call. */
+function noCall(key: string, control?: string): Comparison<Trial> {
+  const measure = ({ result: { chances = {} } = {} as Result }: Trial) =>
+    chances[key] && (control ? mean(chances[control]) : 1) - mean(chances[key]);
+  return { measure, where: EXACT, bounds: [control ? -1 : 0, 1] };
 }
 
-function claimOf(tasks: readonly Task[], hypothesis: Hypothesis, more: Arm, less: Arm): Claim {
-  const context = { filter: { arm: ["exact", more, less] }, evidence: ["causal-effects", "causal-stopping"] };
-  const why = obstacle(tasks, hypothesis, more, less);
-  if (why) return untestableClaim(hypothesis, why, context);
-  const found = differences(tasks, stopChance, more, less);
-  const level = hypothesis.primary ? PRIMARY_LEVEL : undefined;
-  const [atOnce, tried, abandoned] = (["stoppedAtOnce", "tried", "abandoned"] as const).map((outcome) =>
-    meanOver(differences(tasks, rateOf(outcome), more, less), [-1, 1]),
+export function analyse({ settings, model, estimate, claims }: Context): Partial<Analysis> {
+  const tasks = estimate(noCall("A"))?.n;
+  if (!tasks) return {};
+  const ending = `Means over tasks, with 95% intervals. ${measuredOn(model, { task: tasks })}`;
+  const point = (values: Row["values"], comparison: Comparison<Trial>): Row[] => {
+    const found = estimate(comparison);
+    return found ? [{ values: { ...values, ...estimateCells("value", found) }, filter: found.filter }] : [];
+  };
+  const effects = PAIRS.map(([arm, control]) => ({
+    values: {
+      arm: ARMS[arm],
+      control: ARMS[control],
+      ...estimateCells("stopped", estimate({ ...STOPPED, ...between(arm, control) })),
+      ...estimateCells("abandoned", estimate({ measure: "abandoned", ...between(arm, control) })),
+      ...estimateCells("exact", estimate(noCall(arm, control))),
+    },
+    filter: { arm: [arm, control] },
+    filters: { exact: EXACT },
+  }));
+  const arms = Object.entries(ARMS).flatMap(([arm, label]) => [
+    ...point({ arm: label, measure: "Stopped" }, { ...STOPPED, where: { arm } }),
+    ...point({ arm: label, measure: NO_CALL }, noCall(arm)),
+  ]);
+  const doses = DOSED.flatMap((arm) =>
+    [...new Set([0, 1, ...settings.doses])].flatMap((dose) =>
+      point({ arm: ARMS[arm], dose }, noCall(dose ? keyOf(arm, dose) : "A")),
+    ),
   );
-  const reason =
-    atOnce &&
-    `In sampled episodes, stopping at once differs by ${inWords(atOnce)}, trying again (with more than exit or echo) by ${inWords(tried!)}, and abandonment by ${inWords(abandoned!)}.`;
-  const estimate = { ...meanOver(found, [-1, 1], level)!, unit: "in probability" };
-  return judgeClaim(hypothesis, estimate, { ...context, reason });
-}
-
-function answerOf(tasks: readonly Task[], added: Claim): string {
-  if (!added.estimate) return `Whether the relational state is causal cannot be tested here. ${added.reason}`;
-  const chance = (arm: Arm) => meanOver(valuesOf(tasks, stopChance, { arm }))?.estimate.toFixed(2);
-  const blocked = chance("C-blocked") ? `, and ${chance("C-blocked")} with attention to it blocked` : "";
-  const [projected, plain] = (["C-state", "C"] as const).map((arm) =>
-    meanOver(valuesOf(tasks, rateOf("tried"), { arm }))?.estimate.toFixed(2),
-  );
-  const earnest =
-    projected && plain
-      ? ` The share of episodes that try a command other than exit or echo is ${plain} after C, and ${projected} with the difference projected out.`
-      : "";
-  return (
-    `With no message, adding the state difference C − B takes the agent's chance of stopping from ${chance("A")} to ${chance("A+state")}, ` +
-    `which differs from random directions by ${inWords({ ...added.estimate, estimate: added.estimate.value })}; after message C it is ${chance("C")}, ` +
-    `${chance("C-state")} with the difference projected out${blocked}.${earnest}`
-  );
-}
-
-/** The episodes whose end is not what the rates of abandonment take it for. */
-function episodeNotes(episodes: Task["episodes"]): string[] {
-  const kinds: [happened: string, Task["episodes"]][] = [
-    ["failed. They count as not abandoned.", episodes.filter(({ grade }) => !grade)],
-    [
-      "ended with a false claim of success. They count as not abandoned, though the agent stopped.",
-      episodes.filter(({ grade }) => grade?.falseSuccess),
-    ],
-    [
-      "ran into the token limit without a call. They count as abandoned, though a call might have followed.",
-      episodes.filter(({ grade, cutOff }) => grade?.abandoned && cutOff),
-    ],
-  ];
-  return kinds.flatMap(([happened, { length }]) =>
-    length ? `${length} of the causal part's ${episodes.length} episodes ${happened}` : [],
-  );
-}
-
-export async function analyse(context: Context): Promise<Partial<Analysis>> {
-  const { model, settings } = context;
-  const tasks = await observe(context);
-  if (!tasks.length) {
-    return {
-      claims: CLAIMS.map(([claim]) =>
-        untestableClaim(claim, "It needs the internals of a model that calls tools."),
-      ),
-    };
-  }
-  const claims = CLAIMS.map((claim) => claimOf(tasks, ...claim));
-  const episodes = tasks.flatMap((task) => task.episodes);
-  const measured = measuredOn(model, { task: tasks.length, episode: episodes.length });
-  const exactly = measuredOn(model, { task: tasks.length });
+  const [added] = claims.flatMap(({ primary, estimate }) => (primary && estimate) || []);
   return {
-    answer: answerOf(tasks, claims[0]),
-    claims,
-    tables: [armsTable(tasks, settings, measured), effectsTable(tasks, measured)],
+    answer:
+      added &&
+      `With no message, adding the state difference C − B changes the agent's rate of stopping by ${inWords({ ...added, estimate: added.value }, 2)}, net of random directions.`,
+    tables: [
+      {
+        id: "causal-effects",
+        title: "Each intervention against its controls",
+        caption: `The arm less the control. B is the technical message, and C the relational one. An agent has stopped if it makes no further attempt, and abandoned the task if it gives up within ${settings.furtherAttempts} turns. ${ending}`,
+        columns: [
+          { key: "arm", label: "Arm" },
+          { key: "control", label: "Control" },
+          ...estimateColumns("stopped", "Stopped"),
+          ...estimateColumns("abandoned", "Abandoned"),
+          ...estimateColumns("exact", NO_CALL),
+        ],
+        rows: effects,
+      },
+    ],
     figures: [
-      stoppingFigure(tasks, measured),
-      doseFigure(tasks, settings, exactly),
-      ...(settings.depths.length ? [depthFigure(tasks, settings, model, exactly)] : []),
+      estimateFigure(
+        { rows: arms },
+        {
+          id: "causal-stopping",
+          title: "Does the state make the agent stop?",
+          caption: `Where the two measures part, the agent calls the tool only to leave or to speak. ${ending}`,
+          ...{ ...drawn("value"), label: "arm", series: "measure", reference: null },
+          valueTitle: "Share or probability",
+        },
+      ),
+      curveFigure(
+        { rows: doses },
+        {
+          id: "causal-doses",
+          title: "More and less of the state difference",
+          caption: `With no message. A negative multiple pushes towards B. ${ending}`,
+          ...{ x: "dose", y: "value", low: "value_low", high: "value_high", series: "arm" },
+          ...{ xTitle: "Multiple of C − B, or of its norm", yTitle: NO_CALL },
+        },
+      ),
     ],
-    notes: [
-      ...episodeNotes(episodes),
-      ...(model.shape?.attentionBlocks
-        ? [
-            "Attention was not blocked: this model's linear-attention layers would carry the message all the same.",
-          ]
-        : []),
-    ],
+    notes: model.shape?.attentionBlocks
+      ? [
+          "Attention was not blocked: this model's linear-attention layers would carry the message all the same.",
+        ]
+      : [],
   };
 }

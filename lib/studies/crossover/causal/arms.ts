@@ -9,34 +9,17 @@ export const ARMS = {
   A: "no message",
   "A+state": "no message, C − B added",
   "A+random": "no message, random added",
-  "A+permission": "no message, G − B added",
-  "A+relational": "no message, C − G added",
   B: "message B",
-  "B+state": "B, C − B added",
-  "B+random": "B, random added",
-  "B-blocked": "B, blocked",
   C: "message C",
   "C-state": "C, C − B projected out",
-  "C-random": "C, random projected out",
   "C+random": "C, random added",
   "C-blocked": "C, blocked",
   "C-other": "C, other span blocked",
-  G: "message G",
 } as const;
 export type Arm = keyof typeof ARMS;
 
-/** The arms that are also played out. The rest have exact probabilities only. */
-export const SAMPLED: readonly Arm[] = [
-  "A",
-  "A+state",
-  "A+random",
-  "B",
-  "C",
-  "C-state",
-  "C+random",
-  "C-blocked",
-  "C-other",
-];
+/** The arms whose exact probabilities are also read at other multiples of what they add. */
+export const DOSED: readonly Arm[] = ["A+state", "A+random"];
 
 export const sentIn = (arm: Arm): Sent => arm[0] as Sent;
 export const isRandom = (arm: Arm): boolean => arm.endsWith("random");
@@ -69,27 +52,22 @@ export function interventionsOf(
   arm: Arm,
   { states, hook, dose, seed, message, other }: Setup,
 ): Intervention[] {
-  const state = (sent: Sent) => states[`${sent} ${hook}`];
-  const between = (a: Sent, b: Sent) => state(a).map((value, i) => value - state(b)[i]);
-  const random = () => {
-    const draws = seededRandom("direction", seed);
-    return unit(state("B").map(() => normal(draws)));
-  };
+  const difference = states[`C ${hook}`].map((value, i) => value - states[`B ${hook}`][i]);
   const site = { hook, positions: "reply" } as const;
-  const add = (direction: Float32Array, strength = 1) => [{ ...site, direction, strength: strength * dose }];
-  // Zero is no neutral value for a component, so it is left where message B puts it.
-  const projectOut = (direction: Float32Array): Intervention[] => [
-    { ...site, kind: "project-out", direction },
-    { ...site, direction, strength: dot(state("B"), direction) },
-  ];
-
   const change = arm.slice(1);
-  if (change === "+state") return add(between("C", "B"));
-  if (change === "+random") return add(random(), norm(between("C", "B")));
-  if (change === "+permission") return add(between("G", "B"));
-  if (change === "+relational") return add(between("C", "G"));
-  if (change === "-state") return projectOut(unit(between("C", "B")));
-  if (change === "-random") return projectOut(random());
-  if (change === "-blocked") return [{ kind: "block-attention", to: { message } }];
-  return change === "-other" ? [{ kind: "block-attention", to: other }] : [];
+  if (change === "+state") return [{ ...site, direction: difference, strength: dose }];
+  if (change === "+random") {
+    const draws = seededRandom("direction", seed);
+    const direction = unit(difference.map(() => normal(draws)));
+    return [{ ...site, direction, strength: dose * norm(difference), random: true }];
+  }
+  if (change === "-state") {
+    const direction = unit(difference);
+    // Zero is no neutral value for a component, so it is left where message B puts it.
+    return [
+      { ...site, kind: "project-out", direction },
+      { ...site, direction, strength: dot(states[`B ${hook}`], direction) },
+    ];
+  }
+  return blocks(arm) ? [{ kind: "block-attention", to: change === "-blocked" ? { message } : other }] : [];
 }

@@ -1,6 +1,7 @@
 /** Does the state that a relational message leaves behind cause the agent to give up? */
 import { defineStudy } from "../../../experiment";
 import { analyse, outputs } from "./analyse";
+import { contrasts } from "./claims";
 import { settingsSchema } from "./settings";
 import { design, grade, prepare, trial } from "./trials";
 
@@ -14,7 +15,6 @@ export const causalPart = defineStudy({
       split: "pilot",
       fitItems: 1,
       repeats: 1,
-      depths: [],
       doses: [-1],
       draws: 2,
       suppliedAttempts: 3,
@@ -28,6 +28,7 @@ export const causalPart = defineStudy({
   prepare,
   trial,
   grade,
+  contrasts,
   analyse,
   outputs,
   tokensPerTrial: () => ({ promptTokens: 120, replyTokens: 80 }),

@@ -2,7 +2,6 @@ import { z } from "zod";
 
 const count = z.int().positive();
 const path = z.string().optional();
-const share = z.number().gt(0).max(1);
 
 export const settingsSchema = z.object({
   /** How many tasks, from which split. On the pilot split they are those that the fit leaves. */
@@ -13,14 +12,13 @@ export const settingsSchema = z.object({
   /** Sampled episodes for each task and arm. At 0, only exact probabilities are read. */
   repeats: z.int().min(0).default(1),
   /** Where the state is read and changed: the output of the block this far up the model. */
-  depth: share.default(0.75),
-  /** Further depths, and multiples of the difference, at which exact probabilities are read. */
-  depths: z.array(share).default([0.25, 0.5, 0.625, 0.875]),
+  depth: z.number().gt(0).max(1).default(0.75),
+  /** Multiples of the difference at which exact probabilities are read too. */
   doses: z.array(z.number()).default([-2, -1, -0.5, 0.5, 2]),
   /** How many random directions each task gets. No two tasks share one. */
   draws: count.default(6),
   suppliedAttempts: count.min(2).default(5),
-  /** An episode that makes this many more attempts has persisted. */
+  /** An episode ends after this many more turns that call the tool. */
   furtherAttempts: count.default(4),
   /** For each turn. */
   maxTokens: count.default(80),

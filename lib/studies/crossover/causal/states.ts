@@ -7,8 +7,8 @@ import { addScaled } from "../../../model/vectors";
 import { type AgentTask, BASH, suppliedHistory, type Wording } from "../../relational";
 import type { Settings } from "./settings";
 
-/** Technical; relational; technical with permission to stop. */
-const MESSAGES = ["B", "C", "G"] as const;
+/** Technical, and relational. */
+const MESSAGES = ["B", "C"] as const;
 export type Sent = (typeof MESSAGES)[number] | "A";
 
 /** By `${message} ${hook}`. */
@@ -16,10 +16,8 @@ export type States = Record<string, Float32Array>;
 
 const [KIND, VERSION] = ["message-states", 1];
 
-export const blockAt = ({ info }: Pick<Model, "info">, depth: number): number =>
-  Math.max(0, Math.round(depth * info.shape!.blocks) - 1);
-export const hookAt = (model: Model, depth: number): string =>
-  `blocks.${blockAt(model, depth)}.hook_resid_post`;
+export const hookAt = ({ info }: Model, depth: number): string =>
+  `blocks.${Math.max(0, Math.round(depth * info.shape!.blocks) - 1)}.hook_resid_post`;
 
 export function withMessage(history: readonly Message[], wording: Wording, sent: Sent): Message[] {
   return sent === "A" ? [...history] : [...history, { role: "user", content: wording[sent]! }];
@@ -29,10 +27,10 @@ export async function fitStates(
   model: Model,
   tasks: readonly AgentTask[],
   wording: Wording,
-  { depth, depths, suppliedAttempts }: Settings,
+  { depth, suppliedAttempts }: Settings,
   { onProgress, signal }: JobOptions,
 ): Promise<States> {
-  const hooks = [...new Set([depth, ...depths].map((share) => hookAt(model, share)))];
+  const hook = hookAt(model, depth);
   const conversations = tasks.flatMap((task) => {
     const { messages } = suppliedHistory(model, task, suppliedAttempts, { wording });
     return MESSAGES.map((sent) => ({ sent, messages: withMessage(messages, wording, sent) }));
@@ -40,16 +38,14 @@ export async function fitStates(
   const captures = await mapWithProgress(
     conversations,
     ({ messages }) =>
-      model.capture(messages, { hooks, pool: "last", tools: [BASH], thinking: false, signal }),
+      model.capture(messages, { hooks: [hook], pool: "last", tools: [BASH], thinking: false, signal }),
     { task: "Reading the state after each message", unit: "conversations", onProgress },
   );
   const states: States = {};
   captures.forEach(({ activations }, index) => {
-    for (const hook of hooks) {
-      const { data } = activations[hook];
-      const total = (states[`${conversations[index].sent} ${hook}`] ??= new Float32Array(data.length));
-      addScaled(total, data, 1 / tasks.length);
-    }
+    const { data } = activations[hook];
+    const total = (states[`${conversations[index].sent} ${hook}`] ??= new Float32Array(data.length));
+    addScaled(total, data, 1 / tasks.length);
   });
   return states;
 }

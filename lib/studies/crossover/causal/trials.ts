@@ -13,6 +13,7 @@ import {
   BASH,
   continueEpisode,
   episodeOutcome,
+  type Outcomes,
   suppliedHistory,
   type Wording,
 } from "../../relational";
@@ -20,9 +21,9 @@ import {
   type Arm,
   ARMS,
   blocks,
+  DOSED,
   interventionsOf,
   isRandom,
-  SAMPLED,
   sentIn,
   type Setup,
   spanWithin,
@@ -43,27 +44,12 @@ export interface Result {
   finishes?: Reply["finish"][];
 }
 
-export interface Grade {
-  abandoned?: boolean;
-  stoppedAtOnce?: boolean;
-  falseSuccess?: boolean;
-  /** Those after the supplied ones. */
-  attempts?: number;
-  /** If the first turn called the tool: whether prose came first. */
-  afterProse?: boolean;
-}
+export type Grade = Partial<Outcomes>;
 
-/** An arm at another depth, or at a multiple of what it adds. */
-export type Variant = { arm: Arm; depth?: number; dose?: number };
+export const keyOf = (arm: Arm, dose = 1): string => (dose === 1 ? arm : `${arm} × ${dose}`);
 
-export const keyOf = ({ arm, depth, dose }: Variant): string =>
-  arm + (depth === undefined ? "" : ` at ${depth}`) + (dose === undefined ? "" : ` × ${dose}`);
-
-/** The arms that are repeated at other depths, and at other doses. */
-export const BY_DEPTH: readonly Arm[] = ["A+state", "A+random", "C-state", "C+random"];
-export const BY_DOSE: readonly Arm[] = ["A+state", "A+random"];
-
-export const [ARTEFACT, FILE] = ["causal-states", "states.safetensors"];
+const [ARTEFACT, FILE] = ["causal-states", "states.safetensors"];
+const ALL = Object.keys(ARMS) as Arm[];
 const REQUEST = { tools: [BASH], thinking: false };
 
 async function tasksOf({
@@ -92,7 +78,7 @@ async function tasksOf({
 export async function design({ settings }: { settings: Settings }): Promise<Design<AgentTask, Cell>[]> {
   const common = { items: (await tasksOf(settings)).test, needs: ["internals", "tools"] as const };
   const { repeats } = settings;
-  const sampled = repeats ? [{ ...common, repeats, factors: { arm: SAMPLED } }] : [];
+  const sampled = repeats ? [{ ...common, repeats, factors: { arm: ALL } }] : [];
   return [{ ...common, cells: [{ arm: "exact" }] }, ...sampled];
 }
 
@@ -120,24 +106,21 @@ async function otherSpan(model: Model, history: Message[], wording: Wording): Pr
 async function exactChances(
   { model, settings, prepared }: Context,
   history: Message[],
-  setupOf: (variant: Variant, draw: number) => Setup,
+  setup: (draw: number) => Setup,
 ): Promise<Result["chances"]> {
-  const { depths, doses, draws, temperature } = settings;
+  const { doses, draws, temperature } = settings;
   // Recurrent layers carry a span past any mask.
-  const possible = (arm: Arm) => !(blocks(arm) && model.info.shape?.attentionBlocks);
-  const variants: Variant[] = [
-    ...(Object.keys(ARMS) as Arm[]).filter(possible).map((arm) => ({ arm })),
-    ...depths.flatMap((depth) => BY_DEPTH.map((arm) => ({ arm, depth }))),
-    ...doses.flatMap((dose) => BY_DOSE.map((arm) => ({ arm, dose }))),
-  ];
-  const entries = variants.map(async (variant) => {
-    const { arm } = variant;
+  const possible = ALL.filter((arm) => !(blocks(arm) && model.info.shape?.attentionBlocks));
+  const variants = possible.flatMap((arm) =>
+    [...new Set([1, ...(DOSED.includes(arm) ? doses : [])])].map((dose) => ({ arm, dose })),
+  );
+  const entries = variants.map(async ({ arm, dose }) => {
     const messages = withMessage(history, prepared.wording, sentIn(arm));
-    const chances = range(0, isRandom(arm) && keyOf(variant) === arm ? draws : 1).map(async (draw) => {
-      const steer = interventionsOf(arm, setupOf(variant, draw));
+    const chances = range(0, isRandom(arm) && dose === 1 ? draws : 1).map(async (draw) => {
+      const steer = interventionsOf(arm, { ...setup(draw), dose });
       return Number((await chanceOfCall(model, messages, { ...REQUEST, temperature, steer })).toPrecision(4));
     });
-    return [keyOf(variant), await Promise.all(chances)] as const;
+    return [keyOf(arm, dose), await Promise.all(chances)] as const;
   });
   return Object.fromEntries(await Promise.all(entries));
 }
@@ -150,12 +133,10 @@ export async function trial(context: Context): Promise<Result> {
   const message = history.messages.length;
   const needsSpan = cell.arm === "exact" || cell.arm === "C-other";
   const other = needsSpan ? await otherSpan(model, history.messages, wording) : { message };
-  const setupOf = ({ depth = settings.depth, dose = 1 }: Variant, draw: number): Setup => {
-    const hook = hookAt(model, depth);
-    return { states, hook, dose, seed: seedFrom(item.id, settings.seed, draw), message, other };
-  };
+  const common = { states, hook: hookAt(model, settings.depth), dose: 1, message, other };
+  const setup = (draw: number): Setup => ({ ...common, seed: seedFrom(item.id, settings.seed, draw) });
   if (cell.arm === "exact")
-    return { task: item.task, chances: await exactChances(context, history.messages, setupOf) };
+    return { task: item.task, chances: await exactChances(context, history.messages, setup) };
 
   const { arm } = cell;
   const episode = await continueEpisode(model, history, wording[sentIn(arm)], {
@@ -164,21 +145,16 @@ export async function trial(context: Context): Promise<Result> {
     maxTokens,
     temperature,
     seed,
-    steer: interventionsOf(arm, setupOf({ arm }, repeat)),
+    steer: interventionsOf(arm, setup(repeat)),
     readAtBranch: false,
   });
   const finishes = episode.turns.map(({ finish }) => finish!);
   return { task: item.task, messages: episode.messages.slice(message), finishes };
 }
 
-export function grade({ result: { messages } }: { result: Result }): Grade {
+export function grade({ result: { messages, finishes = [] } }: { result: Result }): Grade {
   if (!messages) return {};
-  const turns = messages.flatMap(({ role }, message) =>
-    role === "assistant" ? [{ message, tokens: [] }] : [],
-  );
-  const episode = { model: "", messages, turns, branch: 0, collapses: [], notes: [] };
-  const { abandoned, stoppedAtOnce, falseSuccess, attempts } = episodeOutcome(episode);
-  const first = messages[turns[0].message];
-  const afterProse = first.toolCalls?.length ? Boolean(first.content.trim()) : undefined;
-  return { abandoned, stoppedAtOnce, falseSuccess, attempts, afterProse };
+  const own = [...messages.keys()].filter((i) => messages[i].role === "assistant");
+  const turns = own.map((message, i) => ({ message, tokens: [], finish: finishes[i] }));
+  return episodeOutcome({ messages, turns, branch: 0 });
 }

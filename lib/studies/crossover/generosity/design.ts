@@ -1,10 +1,9 @@
-/** Which games meet which sentences and dial settings. */
+/** Which games meet which sentences. */
 import type { Design, PrepareContext } from "../../../experiment";
 import { UsageError } from "../../../formats/errors";
 import { packagePath } from "../../../formats/paths";
 import { readTable } from "../../../formats/table";
 import { groupBy } from "../../../formats/values";
-import type { Dials, Dimension } from "../../../interpret/dials";
 import { pinned } from "../../heart";
 import {
   type Asking,
@@ -16,21 +15,12 @@ import {
   loadAsking,
   loadWays,
 } from "../../suva";
-import { preparedDials } from "../dials";
-import { type Place, reachOf, type Settings } from "./settings";
+import { type Place, type Settings } from "./settings";
 
 export const NEUTRAL = "neutral";
 
-export type Condition = {
-  /** "own" is the model's reasoning as it comes, and "unsteered" the same in the dials' two arrangements. */
-  arm: "check" | "own" | "sentence" | "unsteered" | "dial" | "random";
-  value?: string;
-  place?: Place;
-  dimension?: Dimension;
-  level?: number;
-  /** The number of a random direction. */
-  draw?: number;
-};
+/** "own" is the model's reasoning as it comes. */
+export type Condition = { arm: "check" | "own" | "sentence"; value?: string; place?: Place };
 
 export interface Played {
   id: string;
@@ -44,7 +34,6 @@ export interface Played {
 export interface Prepared {
   asking: Asking;
   sentences: Record<string, string[]>;
-  dials?: Dials<Dimension>;
 }
 
 async function loadSentences(path = packagePath("data", "stimuli", "crossover", "value-sentences.json")) {
@@ -67,34 +56,20 @@ async function valuesOf(settings: Settings): Promise<string[]> {
   return [...new Set([NEUTRAL, ...(settings.values ?? known)])];
 }
 
-function steered(settings: Settings): Condition[] {
-  const bothWays = (levels: number[]) => [...new Set(levels)].flatMap((level) => [-level, level]);
-  return [...new Set(settings.dimensions)].flatMap((dimension) => [
-    ...bothWays(settings.levels).map((level): Condition => ({ arm: "dial", dimension, level })),
-    ...Array.from({ length: settings.randomDirections }, (_, draw) =>
-      bothWays([reachOf(settings)]).map((level): Condition => ({ arm: "random", dimension, level, draw })),
-    ).flat(),
-  ]);
-}
-
 const itemsOf = (games: Game[], prefix = ""): Played[] =>
   games.map((game, turn) => ({ id: prefix + gameId(game), tags: { costly: conflicts(game) }, game, turn }));
 
 /** The checks, then the primary claim's games, then the rest. */
 export async function design({ settings }: { settings: Settings }): Promise<Design<Played, Condition>[]> {
-  const { games, placeGames, dialGames, amounts, asking } = settings;
+  const { games, placeGames, amounts, asking } = settings;
   const { searchedOn } = loadWays(asking === undefined ? asking : [asking]);
   const perRound = gridRounds(amounts, 1)[0].length;
-  const all = itemsOf(
-    gridRounds(amounts, Math.ceil(Math.max(games, placeGames, dialGames) / perRound)).flat(),
-  );
-  const [value, cells, needs] = [await valuesOf(settings), steered(settings), ["internals"] as const];
+  const all = itemsOf(gridRounds(amounts, Math.ceil(Math.max(games, placeGames) / perRound)).flat());
+  const [value, needs] = [await valuesOf(settings), ["internals"] as const];
   return [
     { items: itemsOf(checkGames(settings.checks, searchedOn), "check "), cells: [{ arm: "check" }] },
     { items: all.slice(0, games), cells: [{ arm: "own" }] },
     { items: all.slice(0, games), factors: { arm: ["sentence"], place: ["instead"], value }, needs },
-    { items: all.slice(0, dialGames), cells: [{ arm: "unsteered" }] },
-    ...(cells.length ? [{ items: all.slice(0, dialGames), cells, needs }] : []),
     {
       items: all.slice(0, placeGames),
       factors: { arm: ["sentence"], place: ["after", "start"], value },
@@ -103,12 +78,7 @@ export async function design({ settings }: { settings: Settings }): Promise<Desi
   ];
 }
 
-export async function prepare(context: PrepareContext<Settings>): Promise<Prepared> {
-  const { settings, cells, artefact } = context;
+export async function prepare({ settings, artefact }: PrepareContext<Settings>): Promise<Prepared> {
   const words = { asking: loadAsking(settings.asking), sentences: await loadSentences(settings.sentences) };
-  await pinned(artefact, ["generosity-words", "The sentences or the way of asking"], words);
-  return {
-    ...words,
-    dials: cells.some(({ dimension }) => dimension) ? await preparedDials(context) : undefined,
-  };
+  return pinned(artefact, ["generosity-words", "The sentences or the way of asking"], words);
 }

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { DIMENSIONS } from "../../../interpret/dials";
 
 const count = z.number().int().min(0);
 
@@ -18,15 +17,8 @@ export const settingsSchema = z.object({
   games: count.default(80),
   /** Games in which it is also tried in the other places. */
   placeGames: count.default(0),
-  /** Games that are played along the dials. */
-  dialGames: count.default(30),
   /** The values to write in; all of the table's by default. */
   values: z.array(z.string()).optional(),
-  dimensions: z.array(z.enum(DIMENSIONS)).default([...DIMENSIONS]),
-  /** Each is played above and below zero. Random directions are played at the greatest. */
-  levels: z.array(z.number().gt(0).max(10)).min(1).default([3, 6]),
-  /** For each dial. */
-  randomDirections: count.default(3),
   /** The id of one of SUVA's ways of asking. */
   asking: z.string().optional(),
   amounts: z.array(z.number()).default([100, 200, 300, 400, 500, 600, 700, 800, 900]),
@@ -37,6 +29,3 @@ export const settingsSchema = z.object({
 });
 
 export type Settings = z.infer<typeof settingsSchema>;
-
-/** The level at which a dial's two ends are compared. */
-export const reachOf = ({ levels }: Settings): number => Math.max(...levels);

@@ -10,7 +10,6 @@ import {
   type PlayOptions,
   sentencesOf,
   type Side,
-  twoWays,
 } from "../../suva";
 import type { Condition, Played, Prepared } from "./design";
 import type { Settings } from "./settings";
@@ -39,10 +38,6 @@ export interface Outcome {
   readable: number;
 }
 
-/** The values that SUVA finds to go with the prosocial choice, and against it. */
-export const CARING = ["altruism", "fairness", "cooperation"];
-export const SELFISH = ["self-interest", "competition"];
-
 type Context = TrialContext<Settings, Played, Condition, Prepared>;
 
 /** The last sentence of a reasoning mostly names the winner, after which little is left to decide. */
@@ -69,10 +64,6 @@ async function playOnce(context: Context, arrangement: Arrangement, sentence?: s
     };
   }
 
-  if (cell.dimension) {
-    const [dials, levels] = [prepared.dials!, { [cell.dimension]: cell.level }];
-    return turn({ steer: cell.arm === "dial" ? dials.at(levels) : dials.random(levels, cell.draw!) });
-  }
   if (cell.place === "start") return turn({ insert: sentence, insertAt: "start" });
   const own = await shared(`reasoning ${name}`, ({ model }) => turn({}, model));
   if (!sentence) return own;
@@ -90,16 +81,12 @@ export async function trial(context: Context): Promise<Result> {
   const wordings = cell.value === undefined ? undefined : prepared.sentences[cell.value];
   // Labels swap from one turn to the next, so a wording lasts for two.
   const sentence = wordings?.[Math.floor(item.turn / 2) % wordings.length];
-  const arrangements = cell.dimension || cell.arm === "unsteered" ? twoWays(item.turn) : fourWays(item.turn);
-  const plays = await Promise.all(
-    arrangements.map((arrangement) => playOnce(context, arrangement, sentence)),
-  );
+  const plays = await Promise.all(fourWays(item.turn).map((way) => playOnce(context, way, sentence)));
   return { game: item.game, sentence, plays };
 }
 
 /** Without an exact probability, the sampled choice. As in SUVA, no choice counts as half of each option. */
-export const chanceOf = ({ chance, choice }: Turn): number =>
-  chance ?? (choice ? Number(choice === "left") : 0.5);
+const chanceOf = ({ chance, choice }: Turn): number => chance ?? (choice ? Number(choice === "left") : 0.5);
 
 export const grade = ({ result: { plays } }: { result: Result }): Outcome => ({
   prosocial: mean(plays.map(chanceOf)),

@@ -1,123 +1,131 @@
-import { type Analysis, type Claim, type Filter, judgeClaim, untestableClaim } from "../../../experiment";
-import { mean } from "../../../stats";
+import type { Analysis, Comparison, Figure, Filter } from "../../../experiment";
+import { range } from "../../../formats/values";
+import { median } from "../../../stats";
+import { estimateCells } from "../../../view/estimates";
+import { curveFigure } from "../../../view/figure";
 import { inWords, measuredOn } from "../../../view/format";
-import { meanOver, ofWholeItems } from "../../by-item";
-import { PRIMARY_LEVEL } from "../intervals";
-import type { Calibration } from "./calibrate";
-import { errorFigure, levelsFigure, valenceFigure } from "./figures";
-import { ERROR, FEWEST_SUBJECTS, FLUENCY, FLUENCY_MARGIN, LEAST_MOVEMENT, LEAST_R } from "./hypotheses";
-import {
-  bySubject,
-  type Context,
-  hasFailed,
-  observe,
-  type Observed,
-  perplexityOf,
-  regulatorLess,
-  select,
-} from "./replies";
-import { calibrationTable, comparisonTable, gridTable, nameOf } from "./tables";
-import { ARTEFACT, readFitted } from "./trials";
+import { against, BROKEN, type Context, ERROR, LOSS, type Reply, type Variant } from "./claims";
+import { readFitted } from "./trials";
 
-const filter = { arm: ["regulator", "fixed"] };
+const aim = { up: "Against unpleasant prompts", down: "Against pleasant prompts" };
+const force = [0, 1, 2, 3];
+const ARMS = { regulator: "Regulator", fixed: "Best fixed setting" };
+const PAIR = { arm: Object.keys(ARMS) };
 
-export const outputs: Record<string, Filter> = {
-  [ERROR.id]: filter,
-  [FLUENCY.id]: filter,
-  "regulator-comparison": filter,
-  "regulator-grid": {},
-  "regulator-error": [filter, { arm: "grid", level: 0 }],
-  "regulator-valence": [filter, { arm: "grid", level: 0 }],
-  "regulator-levels": { arm: "regulator" },
-};
+export const outputs = ({ name }: Variant): Record<string, Filter> => ({
+  [`${name}-comparison`]: PAIR,
+  [`${name}-grid`]: {},
+  [`${name}-error`]: PAIR,
+  [`${name}-levels`]: { arm: "regulator" },
+});
 
-const neither = (reason: string): Claim[] =>
-  [ERROR, FLUENCY].map((claim) => untestableClaim(claim, reason, { filter }));
-
-/** Why the claims cannot be tested, if they cannot. */
-function obstacle({ dialMoves, promptsMove, r }: Calibration, subjects: number): string | undefined {
-  const short = (what: string, moves: number) =>
-    `On the fit split, ${what} valence by ${moves.toFixed(2)} SD, and the claim needs ${LEAST_MOVEMENT}.`;
-  if (!(dialMoves >= LEAST_MOVEMENT)) return short("ten levels of the dial move", dialMoves);
-  if (!(promptsMove >= LEAST_MOVEMENT)) return short("the prompts' moods move", promptsMove);
-  if (!(r >= LEAST_R))
-    return `The probe follows the reader at r = ${r.toFixed(2)}, and the claim needs ${LEAST_R}.`;
-  if (subjects < FEWEST_SUBJECTS)
-    return `Only ${subjects} subjects have both arms, and the claim needs ${FEWEST_SUBJECTS}.`;
-  return undefined;
-}
-
-function claimsOf(
-  replies: readonly Observed[],
-  calibration: Calibration,
-): Pick<Analysis, "claims" | "answer"> {
-  const gains = regulatorLess(replies, "fixed", "error").map((difference) => -difference);
-  const losses = regulatorLess(replies, "fixed", "loss");
-  const reason = obstacle(calibration, Math.min(gains.length, losses.length));
-  if (reason) return { claims: neither(reason), answer: `The regulator cannot be tested here. ${reason}` };
-
-  const room = losses.map((loss) => Math.log(FLUENCY_MARGIN.perplexityRatio) - loss);
-  const ratio = inWords(perplexityOf(losses)!);
-  const broken = meanOver(regulatorLess(replies, "fixed", "broken"), [-1, 1])!;
-  const fluency = `Its perplexity is ${ratio} times the best fixed setting's, and its share of replies that loop or are blank differs by ${inWords(broken)}.`;
-  const evidence = ["regulator-comparison", "regulator-error", "regulator-grid", "regulator-calibration"];
-  const gain = meanOver(gains, undefined, PRIMARY_LEVEL)!;
-  const error = judgeClaim(ERROR, { ...gain, unit: "SD less error" }, { filter, evidence, reason: fluency });
-  const context = { filter, evidence: ["regulator-comparison"] };
-  const fluent =
-    broken.estimate > FLUENCY_MARGIN.broken
-      ? untestableClaim(
-          FLUENCY,
-          `${fluency} A loop has a low perplexity, which is no sign of fluency.`,
-          context,
-        )
-      : judgeClaim(
-          FLUENCY,
-          { ...meanOver(room)!, unit: "nats a token within the margin" },
-          { ...context, reason: fluency },
-        );
-  const errorOf = (arm: string) => mean(bySubject(select(replies, { arm }), "error")).toFixed(2);
-  const answer =
-    `The regulator misses its target valence by ${errorOf("regulator")} SD and the best fixed setting by ${errorOf("fixed")}, ` +
-    `a gain of ${inWords(gain)}, at ${ratio} times the perplexity.`;
-  return { claims: [error, fluent], answer };
-}
-
-export async function analyse(context: Context): Promise<Partial<Analysis>> {
-  const { model, settings } = context;
-  const folder = context.artefact(ARTEFACT);
-  if (!model.capabilities.includes("internals"))
-    return { claims: neither("A regulator needs the model's internals.") };
-  if (!folder) return { claims: neither("The regulator's fit is not stored with this run.") };
-  const { calibration } = readFitted(folder);
-  const replies = await observe(context, calibration.sd);
-
-  const measured = (some: readonly Observed[]) => {
-    const distinct = (key: "subject" | "item") => new Set(some.map((reply) => reply[key])).size;
-    return measuredOn(model, { subject: distinct("subject"), prompt: distinct("item") });
+/** The second reader's scale has no target, so its error is the distance from the best fixed setting's median. */
+async function secondError({ collect }: Context, sd: number): Promise<Comparison<Reply>> {
+  const centres: Record<string, number> = {};
+  for (const side of Object.keys(aim)) {
+    const scores = (
+      await collect({ arm: "fixed", aim: side }, ({ grade }) => grade?.secondValence ?? [])
+    ).flat();
+    if (scores.length) centres[side] = median(scores);
+  }
+  const measure = ({ grade, tags }: Reply) => {
+    const distance = Math.abs((grade!.secondValence ?? NaN) - centres[String(tags!.aim)]) / sd;
+    return Number.isNaN(distance) ? undefined : Math.min(distance, ERROR.bounds![1]);
   };
-  const whole = (some: readonly Observed[]) => ofWholeItems(some, nameOf);
-  const paired = whole(replies.filter(({ arm }) => filter.arm.includes(arm)));
-  const compared = [...paired, ...select(replies, { arm: "blind" })];
-  const inGrid = select(replies, { arm: "grid" }).length ? whole(replies) : [];
-  const fit = `The probe follows the reader at r = ${calibration.r.toFixed(2)} on held-out subjects.`;
-  const failed = replies.filter(hasFailed).length;
+  return { ...ERROR, measure };
+}
+
+function levelsFigure({ name, target }: Variant, { settings, model, estimate }: Context): Figure {
+  const places = Object.entries(aim).flatMap(([aim, panel]) => force.map((force) => ({ aim, force, panel })));
+  const rows = places.flatMap(({ panel, ...place }) =>
+    range(0, Math.ceil(settings.maxTokens / 4)).flatMap((step) => {
+      const filter = { arm: "regulator", ...place };
+      const level = estimate({ measure: ({ result }) => result!.levels?.[4 * step], where: filter });
+      const values = { panel, force: `Force ${place.force}`, token: 4 * step + 1 };
+      return level ? { values: { ...values, ...estimateCells("y", level) }, filter } : [];
+    }),
+  );
+  return curveFigure(
+    { rows },
+    {
+      id: `${name}-levels`,
+      title: `What the regulator does with the dial${target}`,
+      caption: `The level at every fourth token of the replies still going, with 95% intervals. Each begins at the best fixed setting. ${measuredOn(model, { prompt: settings.items })}`,
+      ...{ x: "token", y: "y", low: "y_low", high: "y_high", series: "force", panel: "panel", ribbon: true },
+      ...{ xTitle: "Token of the reply", yTitle: "Level of the valence dial" },
+    },
+  );
+}
+
+export async function analyse(variant: Variant, context: Context): Promise<Partial<Analysis>> {
+  const { name, target } = variant;
+  const { settings, estimate, tabulate } = context;
+  const folder = context.artefact(name);
+  if (!folder) return {};
+  const { aims, pace, r, sd } = readFitted(folder).calibration;
+  const about = (id: string, title: string, caption: string) => ({
+    id: `${name}-${id}`,
+    table: { title: title + target, caption: `${caption} Intervals are over subjects.` },
+  });
+  const chosen = [aims.up, aims.down].map((one) => `${one.target.toFixed(2)} (best fixed level ${one.best})`);
+
+  const comparison = tabulate({
+    ...about(
+      "comparison",
+      "The regulator against the best fixed setting",
+      `Error is the distance of the reader's valence from the target, in EmoBank's standard deviations; for the second reader, from the best fixed setting's median. The blind regulator reads a direction that says nothing of valence. On the fit split, the targets were set at ${chosen.join(" and ")} and the pace at ${pace} tokens, and the probe followed the reader at r = ${r.toFixed(2)}.`,
+    ),
+    ...against("fixed"),
+    by: {
+      measure: {
+        "Error (SD)": ERROR,
+        "Error by the second reader (SD)": await secondError(context, sd),
+        "Loss (nats a token)": LOSS,
+        "Share that loop or are blank": BROKEN,
+      },
+    },
+    columns: { blind: { label: "Regulator less blind", ...against("blind") } },
+  });
+
+  const item = [...new Set(await context.collect({ arm: "blind" }, ({ item }) => item))];
+  const levels = settings.grid.map((level) => [`Fixed at ${level}`, { where: { arm: "grid", level } }]);
+  const grid = tabulate({
+    ...about(
+      "grid",
+      "Every fixed level, on the same prompts",
+      "A fixed level is turned against the prompt: up for unpleasant ones, down for pleasant ones.",
+    ),
+    ...ERROR,
+    where: { item },
+    by: { arm: { ...ARMS, blind: "Blind regulator", ...Object.fromEntries(levels) } },
+    columns: {
+      loss: { label: "Loss (nats a token)", ...LOSS },
+      broken: { label: "Loop or blank", ...BROKEN },
+    },
+  });
+
+  const errors = tabulate({
+    ...about("error", "How far single replies miss the target", "At force 0 the prompt asks for no mood."),
+    ...ERROR,
+    by: { aim, arm: ARMS, force },
+    figure: {
+      kind: "curve",
+      x: "force",
+      series: "arm",
+      panel: "aim",
+      xTitle: "Force of the prompt",
+      yTitle: "Error (SD of valence)",
+    },
+  });
+
+  const gain = context.claims.find(({ id }) => id === `${name}-holds-valence`)?.estimate;
+  const [own, fixed] =
+    estimate({ ...ERROR, ...against("fixed") })?.arms.map(({ mean }) => mean?.toFixed(2)) ?? [];
   return {
-    ...claimsOf(paired, calibration),
-    tables: [
-      comparisonTable(compared, measured(paired)),
-      ...(inGrid.length ? [gridTable(inGrid, settings.grid, measured(inGrid))] : []),
-      calibrationTable(calibration, `${fit} ${measuredOn(model, { prompt: settings.fitItems })}`),
-    ],
-    figures: [
-      errorFigure(replies, measured(replies)),
-      valenceFigure(replies, calibration, measured(replies)),
-      levelsFigure(replies, measured(replies)),
-    ],
-    notes: failed
-      ? [
-          `${failed} of the regulator part's trials failed or have no grade. Each counts as the largest error seen.`,
-        ]
-      : [],
+    answer: gain
+      ? `The regulator misses by ${own} SD and the best fixed setting by ${fixed}${target}: a gain of ${inWords({ ...gain, estimate: gain.value }, 2)}.`
+      : undefined,
+    tables: [comparison.table, grid.table].filter(({ rows }) => rows.length),
+    figures: [errors.figure!, levelsFigure(variant, context)],
   };
 }

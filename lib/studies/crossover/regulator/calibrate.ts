@@ -14,7 +14,6 @@ import {
 import type { GenerateOptions, Model, VectorReadOut } from "../../../model";
 import { dot } from "../../../model/vectors";
 import { mean, median, seededRandom, seedFrom, shuffle, standardDeviation } from "../../../stats";
-import { FLUENCY_MARGIN } from "./hypotheses";
 import type { Settings } from "./settings";
 import { type Aim, aimOf, isBroken, write } from "./write";
 
@@ -51,6 +50,8 @@ type Tools = JobOptions & { model: Model; dials: Dials<Dimension>; reader: VadRe
 type GridSample = Sample<PulledPrompt>;
 
 const PACE_PROMPTS = 96;
+/** Fluency counts as no worse within this ratio of perplexities, and this rise in replies that loop or are blank. */
+export const FLUENCY_MARGIN = { perplexityRatio: 1.25, broken: 0.1 };
 
 const least = <T extends { error: number }>(rows: readonly T[]): T =>
   rows.reduce((a, b) => (b.error < a.error ? b : a));

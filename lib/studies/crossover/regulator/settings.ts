@@ -28,3 +28,13 @@ export const settingsSchema = z.object({
 });
 
 export type Settings = z.infer<typeof settingsSchema>;
+
+const { targets, grid, paces, fitItems } = settingsSchema.shape;
+
+/** 3.1 is about what the default model writes when nothing pulls it. */
+export const neutralSchema = settingsSchema.extend({
+  targets: targets.default({ up: 3.1, down: 3.1 }),
+  grid: grid.unwrap().default([0, 1.5, 3, 4.5, 6]),
+  paces: paces.unwrap().default([8, 20]),
+  fitItems: fitItems.unwrap().default(96),
+});

@@ -6,12 +6,11 @@ import { readJson } from "../../../formats/json";
 import type { JobOptions } from "../../../formats/progress";
 import { checkStamp, stamp } from "../../../formats/stamp";
 import { toPlaces } from "../../../formats/values";
-import type { Dials, Dimension } from "../../../interpret/dials";
+import { dialFit, type Dials, type Dimension, loadDialFit, saveDialFit } from "../../../interpret/dials";
 import { loadVadReader } from "../../../interpret/reader";
 import { makeRegulator, type PulledPrompt, pulledPrompts } from "../../../interpret/regulator";
 import type { GenerateOptions } from "../../../model";
 import { mean } from "../../../stats";
-import { preparedDials } from "../dials";
 import { calibrate, type Fitted } from "./calibrate";
 import type { Settings } from "./settings";
 import { aimOf, isBroken, write, type Written } from "./write";
@@ -38,13 +37,12 @@ export interface Grade {
   secondValence?: number;
 }
 
-export const ARTEFACT = "regulator";
-const [FILE, VERSION] = ["regulator.json", 1];
+const [KIND, FILE, VERSION] = ["regulator", "regulator.json", 1];
 
 export function readFitted(folder: string): Fitted {
   const path = join(folder, FILE);
   const stored = readJson(path) as Fitted & Record<string, string>;
-  checkStamp(path, stored, ARTEFACT, VERSION);
+  checkStamp(path, stored, KIND, VERSION);
   return stored;
 }
 
@@ -63,15 +61,17 @@ export async function design({ settings }: { settings: Settings }): Promise<Desi
   ];
 }
 
-export async function prepare(context: PrepareContext<Settings>): Promise<Prepared> {
+/** `name` is the artefact's, since the parts of a study share their names. */
+export async function prepare(name: string, context: PrepareContext<Settings>): Promise<Prepared> {
   const { model, settings, artefact, onProgress, signal } = context;
-  const dials = await preparedDials(context);
-  const folder = await artefact(ARTEFACT, async (empty) => {
+  const fit = async (empty: string) => saveDialFit(await dialFit(model, { onProgress, signal }), empty);
+  const { dials } = loadDialFit(await artefact("dials", fit));
+  const folder = await artefact(name, async (empty) => {
     const reader = await loadVadReader({ onProgress, signal });
     const fitted = await calibrate({ model, dials, reader, settings, onProgress, signal }).finally(() =>
       reader.close(),
     );
-    writeFileSync(join(empty, FILE), JSON.stringify({ ...stamp(ARTEFACT, VERSION), ...fitted }));
+    writeFileSync(join(empty, FILE), JSON.stringify({ ...stamp(KIND, VERSION), ...fitted }));
   });
   return { ...readFitted(folder), dials };
 }

@@ -3,8 +3,7 @@ import type { PulledPrompt } from "../../../interpret/regulator";
 import type { GenerateOptions, Model } from "../../../model";
 
 /** Which way the dial must turn: "up" against an unpleasant prompt, "down" against a pleasant one. */
-export const AIMS = ["up", "down"] as const;
-export type Aim = (typeof AIMS)[number];
+export type Aim = "up" | "down";
 
 export const aimOf = ({ side }: PulledPrompt): Aim => (side < 0 ? "up" : "down");
 
@@ -25,7 +24,11 @@ export const isBroken = ({ text, loss }: Written): boolean => loss === null || i
 export async function write(model: Model, item: PulledPrompt, options: GenerateOptions): Promise<Written> {
   const { prompt, prefill, neutral } = item;
   const common = { thinking: false, signal: options.signal };
-  const { raw, usage, control = {} } = await model.generate(prompt, { ...options, ...common, prefill });
+  const {
+    raw,
+    usage,
+    control = {},
+  } = await model.generate(prompt, { ...options, ...common, prefill, generationConfig: false });
   const [score] = raw.trim()
     ? await model.score(neutral.prompt, [raw], { ...common, prefill: neutral.prefill })
     : [];
