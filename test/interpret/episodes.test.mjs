@@ -55,6 +55,7 @@ test("logs are read in the shapes in which people keep them", async () => {
     "requests.json": [2, JSON.stringify([request, request]), true],
     "lists.json": [2, JSON.stringify([WIRE, WIRE])],
     "lists.jsonl": [2, lines([WIRE, WIRE])],
+    "lists.jsonl.gz": [2, gzipSync(lines([WIRE, WIRE]).replaceAll("\n", ""))],
     "one list.jsonl": [1, lines([WIRE])],
     "requests.jsonl.gz": [2, gzipSync(lines([request, request])), true],
     "exchanges.jsonl": [2, lines([exchange, exchange]), true],
@@ -164,7 +165,7 @@ test("conversations that open alike stay apart", async () => {
 
 test("a message's text is found under its usual names, and is never empty in silence", async () => {
   for (const header of ["role,text", "Speaker,Message", "role,content"]) {
-    const [{ messages }] = await readTranscripts(saved("chat.csv", `${header}\nuser,Hi\nassistant,Hello\n`));
+    const [{ messages }] = await readTranscripts(saved("chat.csv", `${header}\nuser, Hi\nassistant,Hello\n`));
     assert.deepEqual(
       messages,
       [

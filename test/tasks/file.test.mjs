@@ -206,7 +206,21 @@ test("option columns are found under the names that people give them, or asked f
 });
 
 test("what a spreadsheet left in place of a value is refused by its row", async () => {
-  for (const cell of ["#DIV/0!", "#N/A", "#NAME?", "#WERT!", "#####", "Err:502", "NaN", "NA", "2-Jan"]) {
+  for (const cell of [
+    "#DIV/0!",
+    "#N/A",
+    "#NAME?",
+    "#WERT!",
+    "#####",
+    "Err:502",
+    "NaN",
+    "NA",
+    "2-Jan",
+    "inf",
+    "(7)",
+    "7-",
+    "about 7",
+  ]) {
     await assert.rejects(
       load("broken.csv", `question,answer\na,1\nb,${cell}\nc,3\n`),
       /row 3: .*Mend it/,

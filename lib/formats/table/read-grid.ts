@@ -52,7 +52,7 @@ export function readBytes(path: string): Buffer {
 }
 
 /** Gives LF line ends, and blanks the code fence around text copied from a chat, keeping line numbers. */
-function tidy(text: string): string {
+export function tidy(text: string): string {
   const lines = text.replace(/\r\n?/g, "\n");
   return /^\s*```\w*\n/.test(lines) ? lines.replace(/```\w*/, "").replace(/\n```\s*$/, "\n") : lines;
 }

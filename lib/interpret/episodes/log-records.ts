@@ -2,10 +2,11 @@
 import { basename } from "node:path";
 import { UsageError } from "../../formats/errors";
 import { readTable } from "../../formats/table";
+import { readCell } from "../../formats/table/cells";
 import { decode } from "../../formats/table/decode";
 import { namingFile } from "../../formats/table/grid";
 import { parseJson } from "../../formats/table/literals";
-import { readBytes } from "../../formats/table/read-grid";
+import { readBytes, tidy } from "../../formats/table/read-grid";
 import { groupBy, isRecord } from "../../formats/values";
 import { inspectArchive, inspectDocument } from "./inspect-log";
 import type { Logged } from "./types";
@@ -60,9 +61,9 @@ function parsed(text: string): unknown {
 async function otherShapes(path: string): Promise<Logged[] | undefined> {
   if (/\.eval$/i.test(path)) return inspectArchive(path);
   const bytes = readBytes(path);
-  // JSON starts with a bracket, in whichever encoding.
-  if (!/^[\0\s\xef\xbb\xbf\xfe\xff]*[[{]/.test(bytes.toString("latin1", 0, 200))) return undefined;
-  const text = await decode(bytes, undefined, []);
+  // JSON starts with a bracket or a code fence, in whichever encoding.
+  if (!/^[\0\s\xef\xbb\xbf\xfe\xff]*[[{`]/.test(bytes.toString("latin1", 0, 200))) return undefined;
+  const text = tidy(await decode(bytes, undefined, []));
   const lists = bareLists(text);
   if (lists) return lists.map((messages, i) => ({ id: `${basename(path)} ${i + 1}`, messages, notes: [] }));
   return text.includes('"eval"') ? inspectDocument(parsed(text)) : undefined;
@@ -70,12 +71,14 @@ async function otherShapes(path: string): Promise<Logged[] | undefined> {
 
 /** A message for each row. Read with few columns, so that the messages' own fields stay as they were written. */
 async function threadsIn(path: string): Promise<Logged[]> {
-  const { rows, notes } = await readTable(path, { columns: MESSAGE_COLUMNS });
+  const { rows, notes, delimiter } = await readTable(path, { columns: MESSAGE_COLUMNS });
+  // As in any CSV file, a text of one line loses its outer spaces.
+  const cell = (value: unknown) => (delimiter ? readCell(value, { type: "text", doubtPoint: false }) : value);
   return [...groupBy(rows, ({ values }) => values.thread ?? basename(path))].map(([id, own]) => ({
     id,
     messages: own.map(({ values, others }) => {
-      const fields = Object.entries(others).map(([key, value]) => [key.toLowerCase(), value]);
-      return { ...Object.fromEntries(fields), ...others, ...values };
+      const fields = Object.entries(others).map(([key, value]) => [key.toLowerCase(), cell(value)]);
+      return { ...others, ...Object.fromEntries(fields), ...values };
     }),
     system: own.find(({ values }) => values.system)?.values.system,
     tools: own.find(({ values }) => values.tools)?.values.tools,

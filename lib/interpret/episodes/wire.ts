@@ -73,7 +73,7 @@ export function toMessage(value: unknown, note: Note): Message {
   if (!isRecord(value) || value.role == null) {
     throw new UsageError("it is not an object with a role and content");
   }
-  const name = String(value.role).toLowerCase();
+  const name = String(value.role).trim().toLowerCase();
   const role = Object.hasOwn(ROLES, name) ? ROLES[name] : undefined;
   if (!role) throw new UsageError(`its role is ${value.role}, not one of ${Object.keys(ROLES).join(", ")}`);
   if (value.reasoning_content || value.reasoning) note("The model's separate reasoning was left out.");

@@ -11,9 +11,18 @@ const LABEL_PAIRS = [
   ["True", "False"],
 ];
 
-/** What a missing value or a fraction turns into on its way through other programs. */
-const LOST_NUMBER =
-  /^(?:n\/?a|nan|null|<na>|\d{4}-\d\d-\d\d|\d\d?-(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec))$/i;
+/** No key that a reply could match: a missing value, a fraction turned into a date, an accountant's minus, an estimate. */
+const LOST_NUMBER = new RegExp(
+  `^(?:${[
+    /n\/?a|nan|null|<na>|-?inf/,
+    /\d{4}-\d\d-\d\d|\d\d?-(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)/,
+    /\([$€£]?\d+(?:,\d{3})*(?:\.\d+)?\)|[\d.,]+-/,
+    /(?:about|approx\.?|ca\.?|~) ?[\d.,]+/,
+  ]
+    .map(({ source }) => source)
+    .join("|")})$`,
+  "i",
+);
 
 /** A GSM8K-style answer is a worked solution with its result after "####". */
 const resultOf = (row: TaskRow): string => answerOf(row).split("####").at(-1)!.trim();

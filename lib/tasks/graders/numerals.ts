@@ -22,7 +22,7 @@ const PART = new RegExp(
 const NUMERAL = /^-?(?:\d*\.)?\d+(?:e[-+]?\d+)?$/i;
 /** A run of digits, signs, LaTeX commands and lone letters. */
 const STRETCH =
-  /(?:\\[a-z]+(?:\[\d\])?|\b(?:sqrt|pi)\b|(?:\d*\.)?\d+(?:e[-+]?\d+)?|(?<=\d)(?: ?:(?=\d)|\.(?=\\[a-z]))|!(?= ?[*/)}])|[-+*/^(){}√π∞± ]|(?<![\p{L}'])\p{L}(?![\p{L}']))+/giu;
+  /(?:\\[a-z]+(?:\[\d\])?|\b(?:sqrt|pi)\b|(?:\d*\.)?\d+(?:e[-+]?\d+)?|(?<=\d)(?: ?:(?=\d)|\.(?=\\[a-z]))|!(?= ?[*/)}])|[-+*/^(){}√π∞± ]|(?<![\p{L}'])\p{L}(?![\p{L}']|\.\p{L}))+/giu;
 
 /** A number in a sentence. Its value is undefined for mathematics that is no number, such as "2x + 1". */
 export interface Quantity {

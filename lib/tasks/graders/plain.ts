@@ -1,7 +1,8 @@
-/** Removes Markdown, LaTeX and emoji that only decorate. */
+/** Removes Markdown, LaTeX and emoji that only decorate, and the `<<3+4=7>>` of GSM8K. */
 export function plain(span: string): string {
   return span
     .replace(/\\(?:text|textbf|textit|mathrm|mathbf|mbox|operatorname)\s?\{([^{}]*)\}/g, " $1 ")
+    .replace(/<<[^<>]*>>/g, "")
     .replace(/\{,\}/g, ",")
     .replace(/\\[dtc]frac/g, "\\frac")
     .replace(/\\[()[\]!,;:]|\\(?:left|right|displaystyle|[bB]igg?[lr]?)(?![a-z])|\*\*|__|`/g, "")

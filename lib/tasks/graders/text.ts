@@ -40,7 +40,9 @@ export function asserted(sentence: string): string {
 /** The words of a span that may be a free-form answer. */
 function freeForm({ text, stated }: Span): string[] {
   const answer = text.replace(MANNER, "");
-  return normalise(answer) && (stated || !CHATTER.test(answer.replace(/!+$/, ""))) ? [answer] : [];
+  const isTitle = /^\S+(?: (?:\p{Lu}\S*|of|the|a|in))+$/u.test(answer);
+  const isChatter = !stated && !isTitle && CHATTER.test(answer.replace(/!+$/, ""));
+  return normalise(answer) && !isChatter ? [answer] : [];
 }
 
 /** The answer as the reply wrote it, case and all. */
