@@ -9,7 +9,18 @@ import { addModelOptions, type ModelFlags, withModel } from "./model-options";
 interface Flags
   extends
     ModelFlags,
-    Pick<GenerateOptions, "seed" | "temperature" | "maxTokens" | "topP" | "topK" | "prefill" | "thinking"> {
+    Pick<
+      GenerateOptions,
+      | "seed"
+      | "temperature"
+      | "maxTokens"
+      | "topP"
+      | "topK"
+      | "prefill"
+      | "thinking"
+      | "thinkingTokens"
+      | "generationConfig"
+    > {
   prompt: string;
   vad?: Record<Dimension, number>;
   plain?: boolean;
@@ -28,7 +39,18 @@ function vadArgument(text: string): Record<Dimension, number> {
 const printable = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, "");
 
 async function generate(model: Model, flags: Flags, job: JobOptions): Promise<void> {
-  const { vad, seed, temperature, maxTokens, topP, topK, prefill, thinking } = flags;
+  const {
+    vad,
+    seed,
+    temperature,
+    maxTokens,
+    topP,
+    topK,
+    prefill,
+    thinking,
+    thinkingTokens,
+    generationConfig,
+  } = flags;
   const options: GenerateOptions = {
     seed,
     temperature,
@@ -37,6 +59,8 @@ async function generate(model: Model, flags: Flags, job: JobOptions): Promise<vo
     topK,
     prefill,
     thinking,
+    thinkingTokens,
+    generationConfig,
     signal: job.signal,
   };
   if (vad && Object.values(vad).some((level) => level !== 0)) {
@@ -45,8 +69,8 @@ async function generate(model: Model, flags: Flags, job: JobOptions): Promise<vo
   }
   const prompt = flags.plain ? { text: flags.prompt } : flags.prompt;
   if (flags.json) {
-    const { text, thinking, finish, usage } = await model.generate(prompt, options);
-    console.log(JSON.stringify({ text, thinking, finish, usage, vad, model: model.info }));
+    const { text, thinking, finish, usage, sampling } = await model.generate(prompt, options);
+    console.log(JSON.stringify({ text, thinking, finish, usage, sampling, vad, model: model.info }));
     return;
   }
   let opening = prefill ?? "";
@@ -76,7 +100,7 @@ export function addGenerateCommand(program: Command): void {
     )
     .option(
       "--temperature <t>",
-      "0 is greedy (default: 0)",
+      "0 is greedy (default: the model's generation_config.json, or 0)",
       numberWhere("0 or more", (value) => value >= 0),
     )
     .option(
@@ -85,10 +109,12 @@ export function addGenerateCommand(program: Command): void {
       numberWhere("a number above 0, at most 1", (p) => p > 0 && p <= 1),
     )
     .option("--top-k <k>", "sample from this many tokens", countArgument)
-    .option("--max-tokens <n>", "the longest reply (default: 256)", countArgument)
+    .option("--max-tokens <n>", "the longest answer (default: 256)", countArgument)
     .option("--prefill <text>", "the reply's first words")
     .option("--thinking", "let a model that can think do so")
-    .addOption(new Option("--no-thinking", "have it answer at once"))
+    .addOption(new Option("--no-thinking", "have it answer at once (the default)"))
+    .option("--thinking-tokens <n>", "the longest thinking (default: 2048)", countArgument)
+    .option("--no-generation-config", "ignore the sampling that the model's files ask for")
     .option("--plain", "continue the prompt as plain text, with no chat template")
     .option("--json", "print one JSON object, with the reply under text");
   addModelOptions(command).action((flags: Flags) =>

@@ -1,7 +1,8 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { DEFAULT_CONCURRENCY } from "../experiment/options";
 import { UsageError } from "../formats/errors";
 import type { JobOptions } from "../formats/progress";
+import { isRecord } from "../formats/values";
 import type { LoadOptions, Model } from "../model";
 import { DEFAULT_MODEL, DEVICES, PRECISIONS } from "../model/local/choices";
 import { countArgument, positiveArgument } from "./arguments";
@@ -16,6 +17,7 @@ export interface ModelFlags extends Pick<
   apiKeyEnv?: string;
   concurrency?: number;
   timeout?: number;
+  body?: Record<string, unknown>;
 }
 
 const LOCAL_ONLY = [
@@ -32,7 +34,18 @@ const REMOTE_ONLY = {
   apiKeyEnv: "--api-key-env",
   concurrency: "--concurrency",
   timeout: "--timeout",
+  body: "--body",
 } as const;
+
+function objectArgument(text: string): Record<string, unknown> {
+  try {
+    const value: unknown = JSON.parse(text);
+    if (isRecord(value)) return value;
+  } catch {
+    // The advice below serves for broken JSON too.
+  }
+  throw new InvalidArgumentError("Give a JSON object, in quotes that keep its own from the shell.");
+}
 
 /** The flags that choose a model on this machine. */
 export function addLocalModelOptions(command: Command): Command {
@@ -61,9 +74,10 @@ export function addModelOptions(command: Command): Command {
   return addLocalModelOptions(command)
     .optionsGroup("Server:")
     .addOption(server.conflicts(LOCAL_ONLY))
-    .option("--api-key-env <name>", "the variable that holds the key (default: AFFECT_LAB_API_KEY)")
+    .option("--api-key-env <name>", "the variable that holds this server's key")
     .option("--concurrency <n>", "requests under way at once (default: 4)", countArgument)
-    .option("--timeout <seconds>", "how long the server may stay silent (default: 600)", positiveArgument);
+    .option("--timeout <seconds>", "how long the server may stay silent (default: 600)", positiveArgument)
+    .option("--body <json>", 'fields for every request, such as {"reasoning_effort":"low"}', objectArgument);
 }
 
 /** Enough trials must be under way to fill the model's batch or the server's slots. */
@@ -71,17 +85,22 @@ export function trialsAtOnce({ batchSize = 0, concurrency = 0 }: ModelFlags): nu
   return Math.max(DEFAULT_CONCURRENCY, batchSize, concurrency);
 }
 
-export async function openModel(flags: ModelFlags, { onProgress, signal }: JobOptions): Promise<Model> {
+export async function openModel(
+  flags: ModelFlags,
+  { onProgress, onWarning, signal }: JobOptions,
+): Promise<Model> {
   const { model, baseUrl } = flags;
   if (model === "") throw new UsageError("--model is empty");
   if (baseUrl !== undefined) {
     if (!model) throw new UsageError("--base-url needs --model, the model's name on that server");
-    const { apiKeyEnv, concurrency, timeout } = flags;
+    const { apiKeyEnv, concurrency, timeout, body } = flags;
     const { remoteModel } = await import("../model/remote/index.js");
     return remoteModel(model, {
       baseUrl,
       apiKeyEnv,
       concurrency,
+      body,
+      onWarning,
       timeoutMs: timeout && Math.ceil(timeout * 1000),
     });
   }

@@ -13,6 +13,11 @@ export function isLoopback(url: string | URL): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
 }
 
+/** Whether others cannot read what is sent to an address, so that a key may be. */
+export function isPrivate(url: URL): boolean {
+  return url.protocol === "https:" || isLoopback(url);
+}
+
 /**
  * `fetch` that leaves redirects and time limits to the caller, and honours `HTTPS_PROXY`, `HTTP_PROXY` and
  * `NO_PROXY`. Node's own ignores proxies and gives up on any answer that takes five minutes.
@@ -29,7 +34,7 @@ export async function request(url: string | URL, init: RequestInit): Promise<Res
 interface FileRequest {
   method?: "GET" | "HEAD";
   headers?: Record<string, string>;
-  /** Headers, such as a token, that only the first address's own scheme, host and port may see. */
+  /** Headers, such as a token, that only the first address's own scheme, host and port may see, and never in the clear. */
   privateHeaders?: Record<string, string>;
   /** Accepts a redirect as the answer, in place of following it. */
   stopAt?: (response: Response) => boolean;
@@ -45,7 +50,7 @@ export async function requestFile(url: string, options: FileRequest): Promise<Re
     const sent = {
       "accept-encoding": "identity",
       ...headers,
-      ...(target.origin === origin && privateHeaders),
+      ...(target.origin === origin && isPrivate(target) && privateHeaders),
     };
     const response = await request(target, { method, headers: sent, signal });
     const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
@@ -90,10 +95,13 @@ export function isTransient(status: number): boolean {
 }
 
 /** The wait that a response asks for, in milliseconds. */
-export function retryAfter({ headers }: Response): number | undefined {
+export function retryAfter({ headers, status }: Response): number | undefined {
   const exact = parseFloat(headers.get("retry-after-ms") ?? "");
   if (exact >= 0) return exact;
-  const value = headers.get("retry-after") ?? "";
+  // The hub's form: `"resolvers";r=0;t=20` has no requests remaining for 20 seconds.
+  const reset =
+    status === 429 ? /\br\s*=\s*0\s*;\s*t\s*=\s*(\d+)/.exec(headers.get("ratelimit") ?? "")?.[1] : undefined;
+  const value = headers.get("retry-after") ?? (reset ? String(Number(reset) + 1) : "");
   const ms = /^\d+(\.\d+)?$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
   return Number.isNaN(ms) ? undefined : Math.max(ms, 0);
 }

@@ -4,13 +4,19 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-/** A server on a free loopback port that lives as long as the test and records what it is asked. */
-export async function serve(t, handle) {
+/**
+ * A server on a free loopback port that lives as long as the test and records what it is asked. It answers a
+ * remote model's questions about the server itself, unrecorded, from `pages`.
+ */
+export async function serve(t, handle, pages = {}) {
   const requests = [];
   const server = createServer(async (request, response) => {
     let text = "";
     for await (const chunk of request.setEncoding("utf8")) text += chunk;
     const { method, url, headers } = request;
+    const [path] = url.split("?");
+    if (["/v1/models", "/props", "/api/tags"].includes(path))
+      return void response.writeHead(pages[path] ? 200 : 404).end(JSON.stringify(pages[path]));
     const seen = { method, url, headers, body: text && JSON.parse(text), at: Date.now() };
     requests.push(seen);
     await handle(seen, response, requests.length);

@@ -5,26 +5,12 @@ import { setTimeout as delay } from "node:timers/promises";
 import { inspect } from "node:util";
 import { remoteModel } from "../../dist/model/remote/index.js";
 import { serverSettings } from "../../dist/model/remote/settings.js";
-import { serve, setEnvironment } from "../helpers/loopback.mjs";
+import { hello, json, refuse, say, setUp, usage } from "./mock-server.mjs";
 
-const usage = { prompt_tokens: 7, completion_tokens: 2 };
-const json = (response, body, status = 200, headers = {}) =>
-  response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
-const say = (response, message, choice) =>
-  json(response, { choices: [{ message, finish_reason: "stop", ...choice }], usage });
-const hello = (_, response) => say(response, { content: "Hello" });
-const refuse = (response, status, message, headers) =>
-  json(response, { error: { message } }, status, headers);
 const lacks = (capability) => ({ name: "CapabilityError", capability });
 const event = (delta, finish_reason) =>
   `data: ${JSON.stringify({ choices: [{ delta, finish_reason }] })}\r\n\r\n`;
 const call = (name, args, id) => ({ id, function: { name, arguments: args } });
-
-async function setUp(t, handle = hello, options = {}, variables = {}) {
-  setEnvironment(t, { AFFECT_LAB_API_KEY: undefined, OPENAI_API_KEY: "sk-ambient", ...variables });
-  const server = await serve(t, handle);
-  return { ...server, model: remoteModel("big", { baseUrl: server.url, retryDelayMs: 1, ...options }) };
-}
 
 test("a prompt is sent with a local model's defaults, and the reply has token counts", async (t) => {
   const { model, requests } = await setUp(t);
@@ -35,7 +21,11 @@ test("a prompt is sent with a local model's defaults, and the reply has token co
   );
   assert.equal(requests[0].url, "/v1/chat/completions");
   const messages = [{ role: "user", content: "Hi" }];
-  assert.deepEqual(requests[0].body, { model: "big", messages, max_tokens: 256, temperature: 0, seed: 0 });
+  const { model: name, max_tokens, temperature, seed, repetition_penalty } = requests[0].body;
+  assert.deepEqual(
+    [name, requests[0].body.messages, max_tokens, temperature, seed, repetition_penalty],
+    ["big", messages, 256, 0, 0, 1],
+  );
   await model.generate("Hi", { temperature: 0.7, topK: 5 });
   const { top_p, top_k, min_p } = requests[1].body;
   assert.deepEqual([top_p, top_k, min_p], [1, 5, 0]);
@@ -238,13 +228,12 @@ test("Retry-After holds back the requests that follow too", async (t) => {
   assert.ok(requests[1].at - requests[0].at >= 1000);
 });
 
-const inAnHour = () => new Date(Date.now() + 3_601_000).toUTCString();
 const LASTING = [
   [(response) => refuse(response, 500, "Out of memory"), 3, /answered 500 \(3 tries\): Out of memory/],
   [(response) => refuse(response, 400, "The prompt exceeds the context"), 1, /exceeds the context/],
   [(response) => refuse(response, 404, "No model big"), 1, /check the model's name and the base URL/],
   [(response) => refuse(response, 429, "insufficient_quota"), 1, /insufficient_quota/],
-  [(response) => refuse(response, 429, "Later", { "retry-after": inAnHour() }), 1, /a wait of 60 minutes/],
+  [(response) => refuse(response, 429, "Request too large for big"), 1, /too large/],
   [(response) => response.writeHead(307, { location: "/elsewhere" }).end(), 1, /redirects to \/elsewhere/],
   [(response) => response.end("<html>Welcome</html>"), 1, /not answer in the OpenAI protocol/],
   [(response) => say(response, { content: "" }, { finish_reason: "content_filter" }), 1, /content_filter/],
@@ -283,12 +272,32 @@ test("OPENAI_API_KEY goes only to OpenAI, unless it is named", async (t) => {
   assert.equal(serverSettings({ baseUrl: "https://api.openai.com/v1" }).auth.key, "sk-ambient");
 });
 
+test("AFFECT_LAB_API_KEY goes only to its host, and no key over plain HTTP beyond this computer", async (t) => {
+  const variables = { AFFECT_LAB_API_KEY: "sk-mine", AFFECT_LAB_API_HOST: "models.example" };
+  const { model, requests } = await setUp(t, (_, response) => refuse(response, 401, "No key"), {}, variables);
+  await assert.rejects(model.generate("Hi"), /wants a key.*AFFECT_LAB_API_HOST=127/);
+  assert.equal(requests[0].headers.authorization, undefined);
+
+  // Settings alone: nothing is sent.
+  const keyFor = (baseUrl, apiKeyEnv) => serverSettings({ baseUrl, apiKeyEnv }).auth?.key;
+  assert.equal(keyFor("https://models.example/v1"), "sk-mine");
+  for (const other of ["https://other.example", "https://models.example:8443", "http://other.example"])
+    assert.equal(keyFor(other), undefined);
+  for (const given of [
+    ["http://models.example"],
+    ["http://other.example", "OPENAI_API_KEY"],
+    ["http://other.example/?key=k"],
+  ])
+    assert.throws(() => keyFor(...given), /over plain HTTP/);
+});
+
 test("a key reaches no error and no info, even when the server quotes it", async (t) => {
   const key = "sk-secret-0123456789";
   const statuses = [401, 400, 500];
   const handle = ({ headers, url }, response, n) =>
     refuse(response, statuses[n - 1], `Bad: ${headers.authorization} ${url}`);
   const { url, requests } = await setUp(t, handle, {}, { AFFECT_LAB_API_KEY: key });
+  process.env.AFFECT_LAB_API_HOST = url;
   const model = remoteModel("big", { baseUrl: `${url}/v1/?key=secret-too`, retries: 0 });
   const clean = (error) => !inspect(error, { depth: null, showHidden: true }).includes("secret");
   for (const status of statuses)

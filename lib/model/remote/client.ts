@@ -1,105 +1,142 @@
-import { UsageError } from "../../formats/errors";
-import { sleep } from "../../formats/http";
 import { CapabilityError } from "../types";
-import type { Completion } from "./completion";
-import { type Exchange, exchange, Fault } from "./exchange";
+import { type Completion, emptyCompletion } from "./completion";
+import type { Fields } from "./dialects";
+import { type Exchange, exchange } from "./exchange";
+import { describeFault, Fault, OutageError } from "./faults";
+import { type Identity, identify } from "./identify";
+import { fromOllama, toOllama } from "./ollama";
+import { Refusals, type Request } from "./refusals";
+import { retrying } from "./retry";
 import type { ServerSettings } from "./settings";
 import { slots } from "./slots";
 
-export interface Call extends Exchange {
-  /** Fields to send unless the server has refused them: leaving them out does not change what is asked. */
-  optional: Record<string, unknown>;
+export interface Call extends Request, Pick<Exchange, "path" | "signal" | "onGrowth"> {
+  thinking: boolean;
+  /** The tokens that are added to `max_tokens` if the model thinks. */
+  thinkingTokens: number;
   /** Whether the caller has already seen part of the reply, so that it cannot be started again. */
   begun?: () => boolean;
   /** What is missing if the server refuses to give log-probabilities. */
   needs: "score" | "logprob";
 }
 
-const LONGEST_BACKOFF_MS = 30_000;
-const LONGEST_WAIT_MS = 900_000;
-const MAX_DETAIL = 400;
-
-const isRefusal = ({ facts: { status } }: Fault): boolean => status === 400 || status === 422;
-
-/** The error that the caller sees. It keeps no `cause`, since the server's text may quote the key. */
-function toError(fault: Fault, { base, auth }: ServerSettings, call: Call, tries: number): Error {
-  const { status, detail = "", waitMs = 0 } = fault.facts;
-  const start = `The server at ${base.origin}${base.pathname} ${fault.message}`;
-  // The text of a 401 is left out altogether: hosted services quote the two ends of the key in it.
-  if (status === 401) {
-    const advice = auth
-      ? `it does not accept the key in ${auth.variable}.`
-      : "it wants a key. Set AFFECT_LAB_API_KEY; OPENAI_API_KEY is sent to OpenAI alone.";
-    return new UsageError(`${start}: ${advice}`);
-  }
-  const secrets = [auth?.key ?? "", ...base.searchParams.values()].filter((secret) => secret.length >= 4);
-  const hidden = secrets.reduce((text, secret) => text.replaceAll(secret, "[hidden]"), detail);
-  const said = hidden
-    .replace(/\S*\*{4}\S*/g, "[hidden]")
-    .replace(/[\s\p{Cc}]+/gu, " ")
-    .trim()
-    .slice(0, MAX_DETAIL);
-  const wait =
-    waitMs > LONGEST_WAIT_MS ? `, and asks for a wait of ${Math.round(waitMs / 60_000)} minutes` : "";
-  const message = `${start}${tries > 1 ? ` (${tries} tries)` : ""}${wait}${said ? `: ${said}` : "."}`;
-
-  if (status && /support|allow|unknown|unrecognized|permitted|requires/i.test(said)) {
-    if (call.body.logprobs && /log_?probs/i.test(said)) return new CapabilityError(call.needs, message);
-    if (call.body.tools && /tool/i.test(said)) return new CapabilityError("tools", message);
-  }
-  if (status === 404) return new UsageError(`${message} (check the model's name and the base URL)`);
-  return new Error(message);
+export interface Answer {
+  completion: Completion;
+  /** The fields that the server accepted. */
+  sent: Fields;
 }
 
-/** Sends calls to one server: a few at a time, again after a passing fault, and in the dialect it accepts. */
-export function createClient(server: ServerSettings): (call: Call) => Promise<Completion> {
+export interface Client {
+  /** What the server is. It is asked once. */
+  identity(signal: AbortSignal): Promise<Identity>;
+  send(call: Call): Promise<Answer>;
+}
+
+/** How OpenAI says that a reply ran out of tokens while thinking. */
+const SPENT_THINKING = /max_tokens or model output limit was reached/;
+
+const showsThinking = ({ reasoning, thoughtTokens, content }: Completion): boolean =>
+  !!reasoning.trim() || thoughtTokens > 0 || /^\s*<think>\s*(?!<\/think>)\S/.test(content);
+
+function lacking(fault: Fault, call: Call, server: ServerSettings): CapabilityError | undefined {
+  const { status, transient, detail = "" } = fault.facts;
+  if (!status || status === 401 || (transient && status !== 500)) return undefined;
+  if (!/support|allow|unknown|unrecognized|permitted|requires|incompatible/i.test(detail)) return undefined;
+  const lacks = (capability: CapabilityError["capability"]) =>
+    new CapabilityError(capability, describeFault(fault, server));
+  if (call.body.logprobs && /log_?probs/i.test(detail)) return lacks(call.needs);
+  if (call.body.tools && /tool/i.test(detail)) return lacks("tools");
+  if (call.body.continue_final_message && /continue_final_message|prefill/i.test(detail))
+    return lacks("prefill");
+  return undefined;
+}
+
+/** Sends calls for one model: a few at a time, again after a passing fault, and with the fields that it accepts. */
+export function createClient(server: ServerSettings, name: string, closing: AbortSignal): Client {
   const inTurn = slots(server.concurrency);
-  const refused = new Set<string>();
-  /** A Retry-After holds back every request, not only the one that was told. */
-  let quietUntil = 0;
+  const persist = retrying(server);
+  // What a model accepts depends on whether it thinks.
+  const refusals = { off: new Refusals(), on: new Refusals() };
+  let known: Identity | undefined;
+  let asking: Promise<Identity> | undefined;
 
-  function bodyOf({ body, optional }: Call): Record<string, unknown> {
-    const all = {
-      ...Object.fromEntries(Object.entries(optional).filter(([field]) => !refused.has(field))),
-      ...body,
-    };
-    const renamed = (field: string) =>
-      field === "max_tokens" && refused.has(field) ? "max_completion_tokens" : field;
-    const fields = Object.entries(all).filter(([, value]) => value != null);
-    return Object.fromEntries(fields.map(([field, value]) => [renamed(field), value]));
-  }
-
-  /** Notes the fields that a strict server has just refused by name, and says whether there were any. */
-  function learn({ facts: { detail = "" } }: Fault, call: Call, sent: Record<string, unknown>): boolean {
-    const named = Object.keys(call.optional).filter(
-      (field) => field in sent && call.body[field] === undefined && new RegExp(`\\b${field}\\b`).test(detail),
+  async function identity(signal: AbortSignal): Promise<Identity> {
+    signal.throwIfAborted();
+    if (known) return known;
+    // Callers share the question, so none of them may cancel it.
+    asking ??= persist({ send: () => identify(server, name, closing), signal: closing }).finally(
+      () => (asking = undefined),
     );
-    if ("max_tokens" in sent && /use .?max_completion_tokens/i.test(detail)) named.push("max_tokens");
-    named.forEach((field) => refused.add(field));
-    return named.length > 0;
+    const answer = asking;
+    return (known = await new Promise<Identity>((resolve, reject) => {
+      const leave = () => reject(signal.reason);
+      signal.addEventListener("abort", leave);
+      answer.then(resolve, reject).finally(() => signal.removeEventListener("abort", leave));
+    }));
   }
 
-  async function send(call: Call): Promise<Completion> {
-    for (let failures = 0; ;) {
-      while (Date.now() < quietUntil) await sleep(quietUntil - Date.now(), call.signal);
-      const body = bodyOf(call);
+  /** A server may come back from an outage with other weights. */
+  async function checkUnchanged(signal: AbortSignal): Promise<void> {
+    if (!known?.served) return;
+    const { served = known.served } = await identify(server, name, signal);
+    if (served !== known.served)
+      throw new OutageError(
+        `The server now has ${served} under the name ${name}, in place of ${known.served}.`,
+      );
+  }
+
+  function exchangeOf({ path, signal, onGrowth }: Call, body: Fields): Promise<Completion> {
+    const own = known?.software === "ollama" && { ...toOllama(body), translate: fromOllama };
+    return exchange(server, { path, body, signal, onGrowth, ...own }).catch((error: unknown) => {
+      if (!(error instanceof Fault && SPENT_THINKING.test(error.facts.detail ?? ""))) throw error;
+      return { ...emptyCompletion(), finishReason: "length", thoughtTokens: 1 };
+    });
+  }
+
+  /** Asks until the server has no more to teach about the fields, or about a model that thinks unasked. */
+  async function negotiate(call: Call): Promise<Answer> {
+    const learnt = refusals[call.thinking ? "on" : "off"];
+    for (;;) {
+      const budgeted = call.thinking || learnt.alwaysThinks;
+      const most = (call.body.max_tokens as number) + (budgeted ? call.thinkingTokens : 0);
+      const request = {
+        ...call,
+        body: { ...call.body, max_tokens: call.body.max_tokens && most < Infinity ? most : null },
+      };
+      const sent = learnt.fieldsOf(request);
       try {
-        return await exchange(server, { ...call, body });
+        const completion = await exchangeOf(call, sent);
+        const unasked = !budgeted && showsThinking(completion);
+        learnt.alwaysThinks ||= unasked;
+        if (!unasked || completion.finishReason !== "length" || call.begun?.()) return { completion, sent };
       } catch (error) {
-        call.signal.throwIfAborted();
         if (!(error instanceof Fault)) throw error;
-        if (isRefusal(error) && learn(error, call, body)) continue;
-        const { transient, waitMs = 0 } = error.facts;
-        if (transient && waitMs <= LONGEST_WAIT_MS) quietUntil = Math.max(quietUntil, Date.now() + waitMs);
-        if (++failures > server.retries || !transient || waitMs > LONGEST_WAIT_MS || call.begun?.()) {
-          throw toError(error, server, call, failures);
-        }
-        // The jitter keeps requests that failed together from coming back together.
-        const backoff = Math.min(server.retryDelayMs * 2 ** (failures - 1), LONGEST_BACKOFF_MS);
-        await sleep(backoff * (0.75 + Math.random() / 2), call.signal);
+        const { status, detail = "" } = error.facts;
+        if ((status === 400 || status === 422) && learnt.learn(detail, request, sent)) continue;
+        throw lacking(error, call, server) ?? error;
       }
     }
   }
 
-  return (call) => inTurn(() => send(call), call.signal);
+  function send(call: Call): Promise<Answer> {
+    const { path, signal, begun } = call;
+    const hello = call.body.messages
+      ? { messages: [{ role: "user", content: "Hello" }] }
+      : { prompt: "Hello" };
+    const small = {
+      body: { model: name, ...hello, max_tokens: 16 },
+      optional: {},
+      thinking: false,
+      thinkingTokens: 0,
+    };
+    const probe = () => negotiate({ ...small, path, signal, needs: call.needs });
+    let tries = 0;
+    const attempt = async () => {
+      if (tries++) await checkUnchanged(signal);
+      return negotiate(call);
+    };
+    return inTurn(() => persist({ send: attempt, probe, begun, signal }), signal);
+  }
+
+  return { identity, send };
 }

@@ -43,7 +43,13 @@ const choiceSchema = z.object({
 
 export const chunkSchema = z.object({
   choices: z.array(choiceSchema),
-  usage: z.object({ prompt_tokens: z.number().nullish(), completion_tokens: z.number().nullish() }).nullish(),
+  usage: z
+    .object({
+      prompt_tokens: z.number().nullish(),
+      completion_tokens: z.number().nullish(),
+      completion_tokens_details: z.object({ reasoning_tokens: z.number().nullish() }).nullish(),
+    })
+    .nullish(),
 });
 
 export interface TokenLogProb {
@@ -54,6 +60,8 @@ export interface TokenLogProb {
 export interface Completion {
   content: string;
   reasoning: string;
+  /** The server's count of thinking tokens, which OpenAI gives in place of their text. */
+  thoughtTokens: number;
   calls: { id?: string; name: string; arguments: string }[];
   /** Each token with the likeliest alternatives at its position; empty if the server gave none. */
   tokens: (TokenLogProb & { top: TokenLogProb[] })[];
@@ -66,7 +74,7 @@ export interface Completion {
 /** A completion to which nothing has been added yet. */
 export function emptyCompletion(): Completion {
   const usage = { promptTokens: 0, replyTokens: 0 };
-  return { content: "", reasoning: "", calls: [], tokens: [], hitStop: false, usage };
+  return { content: "", reasoning: "", thoughtTokens: 0, calls: [], tokens: [], hitStop: false, usage };
 }
 
 function tokensIn(logprobs: z.infer<typeof logprobsSchema>): Completion["tokens"] {
@@ -88,6 +96,7 @@ export function addChunk(
 ): void {
   if (usage)
     completion.usage = { promptTokens: usage.prompt_tokens ?? 0, replyTokens: usage.completion_tokens ?? 0 };
+  completion.thoughtTokens ||= usage?.completion_tokens_details?.reasoning_tokens ?? 0;
   if (!choice) return;
   const message = choice.delta ?? choice.message ?? {};
   const { content } = message;

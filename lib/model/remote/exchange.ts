@@ -1,22 +1,15 @@
 import { isTransient, networkCause, request, type Response, retryAfter, watchdog } from "../../formats/http";
 import { addChunk, chunkSchema, type Completion, emptyCompletion } from "./completion";
+import { Fault } from "./faults";
 import type { ServerSettings } from "./settings";
-
-/** Why one request failed. `detail` is the server's own text, and may quote the key. */
-export class Fault extends Error {
-  constructor(
-    summary: string,
-    readonly facts: { detail?: string; status?: number; transient?: boolean; waitMs?: number },
-  ) {
-    super(summary);
-  }
-}
 
 export interface Exchange {
   /** After the base URL. */
   path: string;
   body: Record<string, unknown>;
   signal: AbortSignal;
+  /** Brings the server's answer into the OpenAI protocol. */
+  translate?: (value: unknown) => unknown;
   /** Sees the completion each time that it has grown. */
   onGrowth?: (completion: Completion) => void;
 }
@@ -35,6 +28,9 @@ function parsed(text: string): unknown {
 /** The message in an error's body, under whichever name this server gives it. */
 function errorText(body: string): string {
   const { error, message, detail } = Object(parsed(body));
+  // OpenRouter's own message says only that its provider failed.
+  const raw: unknown = error?.metadata?.raw;
+  if (raw) return `${error.message}: ${errorText(typeof raw === "string" ? raw : JSON.stringify(raw))}`;
   const found: unknown = error?.message ?? error ?? message ?? detail ?? body;
   return typeof found === "string" ? found : JSON.stringify(found);
 }
@@ -62,68 +58,92 @@ async function joined(pieces: AsyncIterable<string>): Promise<string> {
   return text;
 }
 
-/** The data of server-sent events. In this protocol each is one line. */
+/** The data of server-sent events, each of which is one line in this protocol, or Ollama's lines of JSON. */
 async function* events(pieces: AsyncIterable<string>): AsyncGenerator<string> {
   let rest = "";
   for await (const piece of pieces) {
     const lines = (rest + piece).split(/[\r\n]/);
     rest = lines.pop()!;
-    yield* lines.flatMap((line) => /^(?:data|error): ?(.+)/s.exec(line)?.[1] ?? []);
+    yield* lines.flatMap((line) => /^(?:(?:data|error): ?|(?=\{))(.+)/s.exec(line)?.[1] ?? []);
   }
   if (rest.startsWith("data:")) yield rest.slice("data:".length);
 }
 
-function add(completion: Completion, json: string): void {
-  const value = parsed(json);
+function add(completion: Completion, json: string, translate: Exchange["translate"]): void {
+  const value = translate ? translate(parsed(json)) : parsed(json);
   const chunk = chunkSchema.safeParse(value).data;
-  if (Object(value).error) throw new Fault("reported an error", { detail: errorText(json), transient: true });
+  const { error } = Object(value);
+  if (error) {
+    // OpenRouter has answered 200 before its provider refuses.
+    const status = Number.isInteger(error.code) && error.code >= 400 ? (error.code as number) : undefined;
+    throw new Fault("reported an error", {
+      detail: errorText(json),
+      status,
+      transient: !status || isTransient(status),
+    });
+  }
   if (chunk) return addChunk(completion, chunk);
   const cutShort = value === undefined && /^\s*(\{|$)/.test(json);
   if (cutShort) throw new Fault("sent an answer that was cut short", { transient: true });
   throw new Fault("did not answer in the OpenAI protocol (check the base URL)", { detail: json });
 }
 
-/** Sends one request and reads the answer. Redirects are not followed, so prompts and keys go to one place. */
-export async function exchange(
+/** Sends one request and has `read` take the answer. Redirects are not followed, so prompts and keys go to one place. */
+async function roundTrip<T>(
   server: ServerSettings,
-  { path, body, signal, onGrowth }: Exchange,
-): Promise<Completion> {
+  { path, body, signal }: { path: string; body?: object; signal: AbortSignal },
+  read: (pieces: AsyncIterable<string>, response: Response) => Promise<T>,
+): Promise<T> {
   const url = new URL(server.base);
-  url.pathname += path;
+  const [pathname, query] = path.split("?");
+  url.pathname += pathname;
+  if (query) url.search += `${url.search && "&"}${query}`;
   const headers = {
     "content-type": "application/json",
     ...(server.auth && { authorization: `Bearer ${server.auth.key}` }),
   };
   const watch = watchdog(server.timeoutMs, signal);
   try {
-    const response = await request(url, {
-      method: "POST",
-      headers,
-      body: JSON.stringify(body),
-      signal: watch.signal,
-    }).catch(lost);
+    const post = body && { method: "POST", body: JSON.stringify(body) };
+    const response = await request(url, { ...post, headers, signal: watch.signal }).catch(lost);
     const pieces = textOf(response, watch.feed);
-    if (!response.ok) {
-      const { status } = response;
-      const text = await joined(pieces);
-      const target = response.headers.get("location")?.split("?")[0];
-      const detail = target ? `it redirects to ${target}; use that address if you trust it` : errorText(text);
-      // An empty account also answers 429, and waiting will not fill it.
-      const transient = isTransient(status) && !text.includes("insufficient_quota");
-      throw new Fault(`answered ${status}`, { detail, status, transient, waitMs: retryAfter(response) });
-    }
+    if (response.ok) return await read(pieces, response);
+    const { status } = response;
+    const text = await joined(pieces);
+    const target = response.headers.get("location")?.split("?")[0];
+    const detail = target ? `it redirects to ${target}; use that address if you trust it` : errorText(text);
+    // An empty account also answers 429, as does a request larger than the whole limit. Waiting helps neither.
+    const transient = isTransient(status) && !/insufficient_quota|Request too large/.test(text);
+    throw new Fault(`answered ${status}`, { detail, status, transient, waitMs: retryAfter(response) });
+  } finally {
+    watch.stop();
+  }
+}
+
+/** The JSON at a path, or undefined if the server has no such page. */
+export function askServer(server: ServerSettings, path: string, signal: AbortSignal): Promise<unknown> {
+  return roundTrip(server, { path, signal }, joined).then(parsed, (error: unknown) => {
+    if (error instanceof Fault && (!error.facts.transient || error.facts.status === 500)) return undefined;
+    throw error;
+  });
+}
+
+/** Asks for one completion. */
+export function exchange(server: ServerSettings, asked: Exchange): Promise<Completion> {
+  const { onGrowth, translate } = asked;
+  return roundTrip(server, asked, async (pieces, response) => {
     const completion = emptyCompletion();
-    const streamed = response.headers.get("content-type")?.includes("text/event-stream");
+    const streamed = /event-stream|ndjson/.test(response.headers.get("content-type") ?? "");
     for await (const data of streamed ? events(pieces) : [await joined(pieces)]) {
       if (data.trim() === "[DONE]") break;
-      add(completion, data);
+      add(completion, data, translate);
       onGrowth?.(completion);
     }
     if (!completion.finishReason && (streamed || !(completion.content || completion.calls.length))) {
       throw new Fault("sent an answer that was cut short", { transient: true });
     }
+    if (completion.finishReason === "error")
+      throw new Fault("broke off its reply with an error", { transient: true });
     return completion;
-  } finally {
-    watch.stop();
-  }
+  });
 }

@@ -1,42 +1,140 @@
 import { UsageError } from "../../formats/errors";
+import { hashValue } from "../../formats/hash";
 import { parseOptions } from "../../formats/options";
+import { checkPrompt } from "../conversation";
 import { generateSchema, scoreOptions } from "../request-options";
-import type { GenerateOptions, Model, Prompt, Reply, RequestOptions, Score } from "../types";
+import type {
+  Capability,
+  GenerateOptions,
+  Model,
+  ModelInfo,
+  Prompt,
+  Reply,
+  RequestOptions,
+  Score,
+} from "../types";
 import { CapabilityError } from "../types";
-import { type Call, createClient } from "./client";
-import type { Completion } from "./completion";
-import { buildRequest } from "./requests";
-import { type RemoteOptions, serverSettings } from "./settings";
-import { toReply, writtenSoFar } from "./to-reply";
+import { type Answer, type Call, createClient } from "./client";
+import { type Dialect, DIALECTS } from "./dialects";
+import type { Identity } from "./identify";
+import { buildRequest, samplingSent } from "./requests";
+import { type RemoteOptions, type ServerSettings, serverSettings } from "./settings";
+import { checkFinished, toReply, writtenSoFar } from "./to-reply";
 import { ALTERNATIVES, toScores } from "./to-scores";
+
+/** What is known of the model: at first from the options alone, then from the server too. */
+function infoOf(
+  name: string,
+  { base, body, logprobs, prefill }: ServerSettings,
+  identity?: Identity,
+): ModelInfo {
+  const { software = "other", served, parameters, drops } = identity ?? {};
+  const has: Partial<Record<Capability, boolean | undefined>> = {
+    score: logprobs && (parameters?.includes("top_logprobs") ?? true),
+    logprob: logprobs && (parameters?.includes("logprobs") ?? true),
+    tools: drops !== "tools",
+    thinking: true,
+    prefill: prefill ?? (DIALECTS[software] as Dialect).prefills,
+  };
+  return {
+    id: name,
+    revision: "unknown",
+    precision: "unknown",
+    device: "remote",
+    capabilities: (Object.keys(has) as Capability[]).filter((capability) => has[capability]),
+    fingerprint: {
+      server: base.origin + base.pathname,
+      ...(served && { serverModel: served }),
+      ...(body && { body: hashValue(body).slice(0, 12) }),
+    },
+  };
+}
+
+/** Takes what `end` matches off the prefill or the plain text, since the model's next token would hold it. */
+function withoutEnd(
+  end: RegExp,
+  prompt: Prompt,
+  prefill = "",
+): { prompt: Prompt; prefill: string; gap: string } {
+  const isText = typeof prompt === "object" && "text" in prompt;
+  const whole = isText ? prompt.text + prefill : prefill;
+  const rest = whole.replace(end, "");
+  const gap = whole.slice(rest.length);
+  return isText ? { prompt: { text: rest }, prefill: "", gap } : { prompt, prefill: rest, gap };
+}
 
 /**
  * A model behind a server that speaks the OpenAI protocol: llama.cpp, vLLM, Ollama or a hosted service.
  * Nothing is sent until the first call. Whatever needs the model's internals is a `CapabilityError`.
  */
 export function remoteModel(name: string, remote: RemoteOptions): Model {
-  if (!name?.trim())
-    throw new UsageError("A remote model needs a name: the one that its server knows it by.");
-  const send = createClient(serverSettings(remote));
+  if (typeof name !== "string" || !name.trim())
+    throw new UsageError(
+      "remoteModel takes the name that the server knows the model by, and then options with its baseUrl.",
+    );
+  const server = serverSettings(remote);
   const closing = new AbortController();
-  const { logprobs = true } = remote;
+  const client = createClient(server, name, closing.signal);
+  const info = infoOf(name, server);
+  let identity: Identity | undefined;
 
+  const withClosing = (signal?: AbortSignal) =>
+    AbortSignal.any([closing.signal, ...(signal ? [signal] : [])]);
   const noInternals = (what: string) =>
     new CapabilityError("internals", `${what} needs the model's internals, and ${name} runs on a server.`);
   const noLogProbs = (needs: Call["needs"]) =>
     new CapabilityError(needs, `The server gives no log-probabilities for ${name}.`);
 
-  function complete(call: Omit<Call, "signal">, { steer, signal }: RequestOptions): Promise<Completion> {
-    if ([steer ?? []].flat().length) throw noInternals("Steering");
-    if (call.body.logprobs && !logprobs) throw noLogProbs(call.needs);
-    const body = { model: name, ...call.body, ...remote.body };
-    return send({ ...call, body, signal: AbortSignal.any([closing.signal, ...(signal ? [signal] : [])]) });
+  async function connect(signal?: AbortSignal): Promise<Identity> {
+    const found = await client.identity(withClosing(signal));
+    if (!identity) Object.assign(info, infoOf(name, server, found));
+    return (identity = found);
   }
 
-  async function generate(prompt: Prompt, given?: GenerateOptions): Promise<Reply> {
-    const options = parseOptions("generate", generateSchema, given);
-    const { read = [], prefill, onText } = options;
-    if ([options.control ?? []].flat().length) throw noInternals("A controller");
+  /** Refuses what the server would answer as though it had not been asked. */
+  function checkServed({ body, needs }: Pick<Call, "body" | "needs">, { drops }: Identity): void {
+    if (body.logprobs && !info.capabilities.includes(needs)) throw noLogProbs(needs);
+    if (body.continue_final_message && !info.capabilities.includes("prefill")) {
+      throw new CapabilityError(
+        "prefill",
+        `The server of ${name} is not known to continue a prefill. If it does, pass prefill: true to remoteModel.`,
+      );
+    }
+    const hasCalls = (body.messages as object[] | undefined)?.some((message) => "tool_calls" in message);
+    if (drops && (hasCalls || (body.tools && drops === "tools"))) {
+      throw new CapabilityError(
+        "tools",
+        `The server's chat template for ${name} would leave out the ${drops}. Start it with one that writes them.`,
+      );
+    }
+  }
+
+  async function complete(
+    prompt: Prompt,
+    options: GenerateOptions,
+    { alternatives, ...more }: Pick<Call, "needs" | "onGrowth" | "begun"> & { alternatives?: number },
+  ): Promise<Answer & { identity: Identity }> {
+    if ([options.steer ?? []].flat().length) throw noInternals("Steering");
+    if (alternatives && !server.logprobs) throw noLogProbs(more.needs);
+    const identity = await connect(options.signal);
+    const call = { ...buildRequest(identity, prompt, options, alternatives), ...more };
+    checkServed(call, identity);
+    if (call.onGrowth) {
+      call.body.stream = true;
+      call.optional.stream_options = { include_usage: true };
+    }
+    // The caller's own word on reasoning must not meet ours under another name.
+    if (server.body?.reasoning_effort || server.body?.reasoning)
+      for (const field of Object.keys(DIALECTS.other.thinking(false))) delete call.optional[field];
+    const body = { model: name, ...call.body, ...server.body };
+    return { ...(await client.send({ ...call, body, signal: withClosing(options.signal) })), identity };
+  }
+
+  async function generate(givenPrompt: Prompt, given?: GenerateOptions): Promise<Reply> {
+    const asked = parseOptions("generate", generateSchema, given);
+    checkPrompt(givenPrompt);
+    const { read = [], onText } = asked;
+    if ([asked.control ?? []].flat().length) throw noInternals("A controller");
     if (read.some((readOut) => typeof readOut !== "string")) throw noInternals("A read-out on a vector");
     if (read.includes("entropy")) {
       throw new CapabilityError(
@@ -45,10 +143,8 @@ export function remoteModel(name: string, remote: RemoteOptions): Model {
       );
     }
     const wantsLogProbs = read.includes("logprob");
-    const call: Omit<Call, "signal"> = {
-      ...buildRequest(prompt, options, wantsLogProbs ? 1 : undefined),
-      needs: "logprob",
-    };
+    const { prompt, prefill, gap } = withoutEnd(/ $/, givenPrompt, asked.prefill);
+    const options = { ...asked, prefill };
 
     let shown = 0;
     const show = (text: string) => {
@@ -56,51 +152,53 @@ export function remoteModel(name: string, remote: RemoteOptions): Model {
       shown = text.length;
     };
     // llama.cpp drops log-probabilities from a stream, and a prefill's echo is known only at the end.
-    if (onText && !wantsLogProbs && !prefill) {
-      call.body.stream = true;
-      call.optional.stream_options = { include_usage: true };
-      call.onGrowth = (completion) => show(writtenSoFar(completion));
-      call.begun = () => shown > 0;
-    }
-
-    const completion = await complete(call, options);
-    if (/^(content_filter|error|abort)$/.test(completion.finishReason ?? "")) {
-      throw new Error(`The server broke off the reply of ${name} (${completion.finishReason}).`);
-    }
+    const streams = onText && !wantsLogProbs && !prefill && !gap;
+    const { completion, sent, identity } = await complete(prompt, options, {
+      needs: "logprob",
+      alternatives: wantsLogProbs ? 1 : undefined,
+      ...(streams && { onGrowth: (grown) => show(writtenSoFar(grown)), begun: () => shown > 0 }),
+    });
+    checkFinished({ completion, sent }, identity, name, options);
     const wrote = completion.content || completion.reasoning || completion.calls.length;
     if (wantsLogProbs && wrote && !completion.tokens.length) throw noLogProbs("logprob");
     // llama.cpp returns the prefill with the reply; vLLM does not.
-    if (prefill && call.body.messages && completion.content.startsWith(prefill)) {
-      completion.content = completion.content.slice(prefill.length);
+    for (const start of [identity.software === "vllm" ? "" : prefill, gap]) {
+      if (completion.content.startsWith(start)) completion.content = completion.content.slice(start.length);
     }
-    const reply = toReply(completion, options);
+    const reply = toReply(completion, { ...options, stop: sent.stop ? [] : options.stop });
     show(reply.raw);
-    return reply;
+    return { ...reply, sampling: samplingSent(identity, sent) };
   }
 
   async function score(
-    prompt: Prompt,
+    givenPrompt: Prompt,
     continuations: readonly string[],
     given?: RequestOptions,
   ): Promise<Score[]> {
     const options = scoreOptions(continuations, given);
+    checkPrompt(givenPrompt);
     if (continuations.includes("")) throw new UsageError("A continuation to score cannot be empty.");
     if (!continuations.length) return [];
+    const { prompt, prefill, gap } = withoutEnd(/\s+$/, givenPrompt, options.prefill);
     // Some servers report probabilities after the temperature, which at 1 changes nothing.
-    const request = buildRequest(prompt, { ...options, maxTokens: 1, temperature: 1 }, ALTERNATIVES);
-    const [first] = (await complete({ ...request, needs: "score" }, options)).tokens;
+    const request = { ...options, prefill, maxTokens: 1, thinkingTokens: 0, temperature: 1 };
+    const { completion, sent } = await complete(prompt, request, {
+      needs: "score",
+      alternatives: ALTERNATIVES,
+    });
+    const [first] = completion.tokens;
     if (!first?.top.length) throw noLogProbs("score");
-    return toScores(first.top, continuations);
+    // Under Mistral's templates a reply starts with a space.
+    const lead = sent.messages && !prefill && /^ \S/.test(first.top[0].token) ? " " : "";
+    return toScores(
+      first.top,
+      continuations.map((text) => (gap + text).replace(/^(?=\S)/, lead)),
+    );
   }
 
   return {
-    info: {
-      id: name,
-      revision: "unknown",
-      precision: "unknown",
-      device: "remote",
-      capabilities: logprobs ? ["score", "logprob", "tools"] : ["tools"],
-    },
+    info,
+    connect: async (signal) => void (await connect(signal)),
     generate,
     score,
     capture: () => Promise.reject(noInternals("Capturing activations")),

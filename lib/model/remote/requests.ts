@@ -1,71 +1,82 @@
 import { UsageError } from "../../formats/errors";
-import { decodingOf } from "../generate-options";
-import type { GenerateOptions, Message, Prompt } from "../types";
+import { withCallIds } from "../conversation";
+import { decodingOf, OFF, samplingUsed } from "../generate-options";
+import type { GenerateOptions, Message, Prompt, SamplingUsed } from "../types";
 import type { Call } from "./client";
+import { type Dialect, DIALECTS, type Fields } from "./dialects";
+import type { Identity } from "./identify";
 
-/** Messages as the protocol has them. It wants an id on each call and result; missing ones pair in order. */
+/** Messages as the protocol has them. */
 function wireMessages(messages: readonly Message[]): object[] {
-  let unanswered: string[] = [];
-  let count = 0;
-  return messages.map(({ role, content, toolCalls, toolCallId }) => {
-    if (role === "tool") {
-      const id = toolCallId ?? unanswered[0];
-      unanswered = unanswered.filter((other) => other !== id);
-      return { role, content, tool_call_id: id };
-    }
+  return withCallIds(messages, true).map(({ role, content, toolCalls, toolCallId }) => {
+    if (role === "tool") return { role, content, tool_call_id: toolCallId };
     if (!toolCalls?.length) return { role, content };
-    const calls = toolCalls.map(({ id, name, arguments: args }) => ({
-      // Mistral's templates insist on nine letters and digits.
-      id: id ?? `call${String(count++).padStart(5, "0")}`,
+    const calls = toolCalls.map(({ id, name, arguments: args = {} }) => ({
+      id,
       type: "function",
       function: { name, arguments: JSON.stringify(args) },
     }));
-    unanswered = calls.map(({ id }) => id);
     return { role, content, tool_calls: calls };
   });
 }
 
+const defined = (fields: object): Fields =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+
+/** The protocol's name for each sampling setting. */
+function samplingFields({ software }: Identity): Record<keyof SamplingUsed, string> {
+  return {
+    temperature: "temperature",
+    topP: "top_p",
+    topK: "top_k",
+    minP: "min_p",
+    repetitionPenalty: DIALECTS[software].penalty,
+  };
+}
+
 /** The request for a prompt. With `alternatives` it asks for log-probabilities, and for that many others. */
 export function buildRequest(
+  identity: Identity,
   prompt: Prompt,
   options: GenerateOptions,
   alternatives?: number,
-): Pick<Call, "path" | "body" | "optional"> {
-  const {
-    maxTokens,
-    stop,
-    sampling: { temperature, topK, seed },
-  } = decodingOf(options);
-  const { topP, tools, thinking, prefill } = options;
+): Pick<Call, "path" | "body" | "optional" | "thinking" | "thinkingTokens"> {
+  const { maxTokens, thinkingTokens, stop, sampling } = decodingOf(options);
+  const { tools, thinking = false, prefill } = options;
+  const dialect: Dialect = DIALECTS[identity.software];
+  const names = samplingFields(identity);
+  const asked = Object.entries(samplingUsed(sampling)).map(([name, value]) => [
+    names[name as keyof SamplingUsed],
+    value,
+  ]);
   const body = {
-    max_tokens: maxTokens === Infinity ? undefined : maxTokens,
-    temperature,
-    top_p: topP,
-    top_k: topK === Infinity ? undefined : topK,
+    max_tokens: maxTokens,
+    ...Object.fromEntries(asked),
     stop: stop.length ? stop : undefined,
+  } as Fields;
+  // These two look back over 64 tokens only, unless they are told otherwise.
+  if (body.repeat_penalty) body.repeat_last_n = -1;
+  const optional = {
+    // llama.cpp takes 32 bits of ones to mean a random seed.
+    seed: Math.abs(sampling.seed) % 2 ** 31,
+    ...dialect.noPenalties,
+    ...(sampling.temperature > 0 && dialect.noCuts),
   };
-  // Servers cut the tail by default (llama.cpp: top-k 40, top-p 0.95, min-p 0.05); a local model does not.
-  // The seed is kept to 31 bits because llama.cpp takes all ones to mean a random one.
-  const sampling = {
-    seed: Math.abs(seed) % 2 ** 31,
-    ...(temperature > 0 && { top_p: 1, top_k: -1, min_p: 0 }),
-  };
-  const given = (fields: object) =>
-    Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 
   if (typeof prompt !== "string" && ("text" in prompt || "ids" in prompt)) {
     if (tools?.length) throw new UsageError("Tools need a conversation, not plain text or token ids.");
     if ("ids" in prompt && prefill) throw new UsageError("A prefill cannot follow token ids.");
-    const text = "text" in prompt ? prompt.text + (prefill ?? "") : prompt.ids;
+    const text = "text" in prompt ? prompt.text + (prefill ?? "") : Array.from(prompt.ids);
     return {
       path: "/completions",
-      body: given({ ...body, prompt: text, logprobs: alternatives }),
-      optional: sampling,
+      body: defined({ ...body, prompt: text, logprobs: alternatives }),
+      optional,
+      thinking,
+      thinkingTokens,
     };
   }
 
   const messages = wireMessages(typeof prompt === "string" ? [{ role: "user", content: prompt }] : prompt);
-  if (!messages.length) throw new UsageError("The conversation has no messages.");
   if (prefill) messages.push({ role: "assistant", content: prefill });
   const chat = {
     messages,
@@ -73,10 +84,27 @@ export function buildRequest(
     ...(tools?.length && { tools: tools.map((tool) => ({ type: "function", function: tool })) }),
     ...(alternatives && { logprobs: true, top_logprobs: alternatives }),
   };
-  const template = thinking !== undefined && { chat_template_kwargs: { enable_thinking: thinking } };
   return {
     path: "/chat/completions",
-    body: given({ ...body, ...chat }),
-    optional: { ...sampling, ...template },
+    body: defined({ ...body, ...chat }),
+    optional: { ...optional, ...dialect.thinking(thinking) },
+    thinking,
+    thinkingTokens,
   };
+}
+
+/** The sampling in the fields that were `sent`. Whatever was not sent, or is ignored there, the server chose. */
+export function samplingSent(identity: Identity, sent: Fields): SamplingUsed {
+  const { noCuts, noPenalties }: Dialect = DIALECTS[identity.software];
+  const valueOf = (field: string) =>
+    identity.parameters?.includes(field) === false ? undefined : (sent[field] as number | undefined);
+  const greedy = valueOf("temperature") === 0;
+  const used = Object.entries(samplingFields(identity)).flatMap(([name, field]) => {
+    const value = valueOf(field);
+    if (name === "temperature") return [[name, value ?? "server"]];
+    if (greedy && name !== "repetitionPenalty") return [];
+    if (value === undefined) return field in noCuts || field in noPenalties ? [[name, "server"]] : [];
+    return value > 0 && value !== OFF[name as keyof typeof OFF] ? [[name, value]] : [];
+  });
+  return Object.fromEntries(used) as SamplingUsed;
 }
