@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { codeOf } from "./errors";
 
@@ -10,6 +10,24 @@ export function isRunning(pid: number): boolean {
     return true;
   } catch (error) {
     return codeOf(error) === "EPERM";
+  }
+}
+
+const RENAME_PATIENCE_MS = 60_000;
+
+/** `renameSync` that outlasts a virus scanner or an indexer, which on Windows lock a new file for a while. */
+export function rename(from: string, to: string): void {
+  for (let waited = 0, wait = 10; ; waited += wait, wait = Math.min(wait * 2, 500)) {
+    try {
+      return renameSync(from, to);
+    } catch (error) {
+      const locked =
+        process.platform === "win32" && ["EPERM", "EACCES", "EBUSY"].includes(codeOf(error) ?? "");
+      // Windows also says EPERM to a move onto a folder, which no wait mends.
+      if (!locked || waited > RENAME_PATIENCE_MS || statSync(to, { throwIfNoEntry: false })?.isDirectory())
+        throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, wait);
+    }
   }
 }
 
@@ -31,7 +49,7 @@ export function replaceFile(path: string, write: (draft: string) => void): void 
   const draft = draftPath(path);
   try {
     write(draft);
-    renameSync(draft, path);
+    rename(draft, path);
   } finally {
     rmSync(draft, { force: true });
   }
@@ -55,7 +73,7 @@ export async function createFolderAtomic(
     mkdirSync(draft);
     await fill(draft);
     try {
-      renameSync(draft, path);
+      rename(draft, path);
     } catch (error) {
       if (!existsSync(path)) throw error;
     }

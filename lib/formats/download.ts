@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, renameSync, rmSync, statfsSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, statfsSync } from "node:fs";
 import { basename, dirname } from "node:path";
+import { rename } from "./atomic";
 import { checkDigest, type Digest } from "./download-digest";
 import { bytesIn, transfer } from "./download-transfer";
 import { codeOf, UsageError } from "./errors";
@@ -24,7 +25,7 @@ export type DownloadOptions = Digest &
 
 type Job = DownloadOptions & { name: string };
 
-const LONGEST_WAIT_MS = 300_000;
+const LONGEST_WAIT_MS = 360_000;
 /** A lock that has not been touched for this long belongs to a killed process. */
 const STALE_LOCK_MS = 10_000;
 
@@ -88,7 +89,7 @@ async function fetchChecked(url: string, destination: string, partial: string, j
   for (let fresh = false; ; fresh = true) {
     await fill(url, partial, job);
     const { matches, found } = await check(partial);
-    if (matches) return renameSync(partial, destination);
+    if (matches) return rename(partial, destination);
     rmSync(partial);
     if (fresh) {
       throw new Error(

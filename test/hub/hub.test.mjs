@@ -12,6 +12,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { openRepository } from "../../dist/model/hub/index.js";
 import { hubSettings } from "../../dist/model/hub/settings.js";
+import { weightFiles } from "../../dist/model/local/weight-files.js";
+import { loadTextCodec } from "../../dist/model/text/index.js";
 import { scratchFolder, sendBytes } from "../helpers/loopback.mjs";
 import { COMMIT, etagOf, FILES, mockHub } from "../helpers/mock-hub.mjs";
 
@@ -95,6 +97,42 @@ test("offline mode sends nothing, and says what the cache lacks", async (t) => {
   );
   await assert.rejects(openRepository("lab/other"), usage(/lab\/other .* nor in the cache.*Offline mode/));
   assert.deepEqual(hub.requests, []);
+});
+
+test("offline, tokenizer files and weights count as absent only if the hub has said so", async (t) => {
+  await mockHub(t);
+  const offline = async (use) => {
+    process.env.HF_HUB_OFFLINE = "1";
+    return use(await openRepository("lab/tiny")).finally(() => delete process.env.HF_HUB_OFFLINE);
+  };
+  const online = await openRepository("lab/tiny");
+  await online.get("config.json");
+  await assert.rejects(offline(weightFiles), /model.safetensors .* not in the cache.*Offline mode/);
+  for (const name of [
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "generation_config.json",
+    "chat_template.jinja",
+  ]) {
+    await assert.rejects(
+      offline(({ find }) => loadTextCodec(find)),
+      /not in the cache.*Offline mode/,
+    );
+    await online.find(name);
+  }
+  assert.deepEqual((await offline(({ find }) => loadTextCodec(find))).endIds, []);
+});
+
+test("a rate limit is waited out for as long as its header says, with a partly cached model too", async (t) => {
+  const hub = await mockHub(t);
+  await (await openRepository("lab/tiny")).get("config.json");
+  hub.requests.length = 0;
+  hub.fault = (_, response) => {
+    if (hub.requests.length === 2) hub.fault = undefined;
+    response.writeHead(429, { ratelimit: '"resolvers";r=0;t=1' }).end();
+  };
+  await weightFiles(await openRepository("lab/tiny"));
+  assert.ok(hub.requests[2].at - hub.requests[1].at >= 1000);
 });
 
 const OUTAGES = {

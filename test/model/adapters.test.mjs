@@ -64,6 +64,14 @@ test("a config.json beside an adapter does not make it a model", async (t) => {
   await assertLikePeft(await loadFor(t, folder), PLAIN);
 });
 
+test("a folder with a model and an adapter loads both, and takes no second adapter", async (t) => {
+  const folder = copyPlain({ base_model_name_or_path: "./elsewhere" });
+  cpSync(tinyPath("llama"), folder, { recursive: true, force: false });
+  await assertLikePeft(await loadFor(t, folder), PLAIN);
+  await assertLikePeft(await loadFor(t, folder, { adapter: folder }), PLAIN);
+  await assert.rejects(loadFor(t, folder, { adapter: copyPlain() }), /has an adapter of its own/);
+});
+
 test("an adapter on a quantised base, or with added tokens, is told the way out", async (t) => {
   const base = copyTiny("llama", { config: { quantization_config: { load_in_4bit: true } } });
   await assert.rejects(loadFor(t, copyPlain({ base_model_name_or_path: base })), /is quantised.*--adapter/);

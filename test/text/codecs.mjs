@@ -10,7 +10,7 @@ export const readFixture = (path) => JSON.parse(readFileSync(fixture(path), "utf
 
 export async function codecOf(source) {
   const repository = await openRepository(source);
-  return loadTextCodec((name) => repository.find(name));
+  return loadTextCodec(repository.find);
 }
 
 /** The codec of a folder that holds these files, and the tokenizer of the fixture `base` if one is named. */

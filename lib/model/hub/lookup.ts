@@ -16,7 +16,10 @@ export type Lookup =
   { exists: true; commit: string; etag: string; size?: number } | { exists: false; commit?: string };
 
 export const COMMIT = /^[0-9a-f]{40}$/;
-const LONGEST_WAIT_MS = 300_000;
+/** The hub counts requests over five minutes. */
+const LONGEST_WAIT_MS = 360_000;
+
+export class RateLimitError extends Error {}
 
 /** The hub's etag is a file's hash: SHA-256 for large files, git's SHA-1 for small ones. */
 export function digestOf(etag: string): Digest | undefined {
@@ -96,7 +99,8 @@ export async function lookUp(
     const waitMs = (failed ? undefined : retryAfter(answer)) ?? 500 * 2 ** failures;
     if (failures >= retries || waitMs > LONGEST_WAIT_MS) {
       const cause = failed ? answer : `it answered ${answer.status}`;
-      throw new Error(`Could not reach ${new URL(url).host} for ${name} of ${address.id}: ${cause}`);
+      const Kind = !failed && answer.status === 429 ? RateLimitError : Error;
+      throw new Kind(`Could not reach ${new URL(url).host} for ${name} of ${address.id}: ${cause}`);
     }
     await sleep(waitMs, signal);
   }

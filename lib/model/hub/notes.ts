@@ -31,7 +31,7 @@ export function noteAbsent(url: string): void {
   ifPossible(() => writeFileAtomic(notePath(url), "{}"));
 }
 
-/** Whether the address gave a bare 404 within the last day. */
-export function wasAbsent(url: string): boolean {
-  return Date.now() - (ifPossible(() => statSync(notePath(url)).mtimeMs) ?? 0) < DAY_MS;
+/** Whether the address gave a bare 404 lately: by default, within a day. */
+export function wasAbsent(url: string, withinMs = DAY_MS): boolean {
+  return Date.now() - (ifPossible(() => statSync(notePath(url)).mtimeMs) ?? -Infinity) < withinMs;
 }

@@ -5,7 +5,7 @@ import { noteUse } from "../../formats/prepared";
 import type { JobOptions } from "../../formats/progress";
 import { DEFAULT_MODEL, DEFAULT_REVISION } from "../local/choices";
 import { cachedCommit, ifPossible, writeRef } from "./cache";
-import { type Address, COMMIT, lookUp, notFound } from "./lookup";
+import { type Address, COMMIT, lookUp, notFound, RateLimitError } from "./lookup";
 import { preparedRepository } from "./prepared";
 import { pathParts, type Repository } from "./repository";
 import { expandHome, hubSettings } from "./settings";
@@ -59,6 +59,8 @@ async function hubRepository(address: Address, options: JobOptions): Promise<Rep
   } catch (error) {
     options.signal?.throwIfAborted();
     if (!cached) throw error;
+    // A rate limit passes, so a file that the cache lacks is worth the wait.
+    if (error instanceof RateLimitError) return at(cached);
     return at(cached, messageOf(error).replace(/\.$/, ""));
   }
 }
@@ -72,7 +74,7 @@ function noting({ id, commit, find, get }: Repository, revision: string): Reposi
   return {
     id,
     commit,
-    find: async (name) => note(name, await find(name)),
+    find: async (name, options) => note(name, await find(name, options)),
     get: async (name) => note(name, await get(name)),
   };
 }

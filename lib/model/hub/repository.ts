@@ -6,8 +6,11 @@ export interface Repository {
   id: string;
   /** The hub commit; undefined for a folder. */
   commit?: string;
-  /** The local path of a file, downloaded if needed; undefined if the repository has no such file. */
-  find(name: string): Promise<string | undefined>;
+  /**
+   * The local path of a file, downloaded if needed; undefined if the repository has no such file. With no
+   * hub to ask, a file that the cache knows nothing of counts as absent, or with `certain` is an error.
+   */
+  find(name: string, options?: { certain?: boolean }): Promise<string | undefined>;
   /** As `find`, but a missing file is an error. */
   get(name: string): Promise<string>;
 }

@@ -54,7 +54,7 @@ export function snapshot(address: Address, { cacheOnly, onProgress, signal }: Sn
     return path;
   }
 
-  async function obtain(name: string, required: boolean): Promise<string | undefined> {
+  async function obtain(name: string, need: "file" | "certainty" | "nothing"): Promise<string | undefined> {
     signal?.throwIfAborted();
     const path = pathOf(name);
     if (existsSync(path)) {
@@ -67,20 +67,19 @@ export function snapshot(address: Address, { cacheOnly, onProgress, signal }: Sn
       );
     }
     if (isAbsent(name)) return undefined;
-    if (!cacheOnly) {
-      return !required && wasAbsent(locate(address, name).url) ? undefined : fetchFile(name, name);
-    }
-    // Like transformers, take an optional file that nothing here has heard of to be absent.
-    if (!required && !tree && !linkedBlob(path)) return undefined;
+    if (need !== "file" && wasAbsent(locate(address, name).url, cacheOnly ? Infinity : undefined))
+      return undefined;
+    if (!cacheOnly) return fetchFile(name, name);
+    if (need === "nothing" && !tree && !linkedBlob(path)) return undefined;
     throw new Error(`${name} of ${id} is not in the cache at ${settings.cache}. ${cacheOnly}.`);
   }
 
   return {
     id,
     commit,
-    find: (name) => obtain(name, false),
+    find: (name, options) => obtain(name, options?.certain ? "certainty" : "nothing"),
     async get(name) {
-      const path = await obtain(name, true);
+      const path = await obtain(name, "file");
       if (!path) throw new Error(`${id} has no file ${name} (at commit ${commit.slice(0, 7)}).`);
       return path;
     },

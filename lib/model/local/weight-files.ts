@@ -21,14 +21,17 @@ export async function weightFiles(repository: Repository): Promise<string[]> {
   const single = await repository.find(SINGLE);
   if (single) return [single];
   const indexPath = await repository.find(INDEX);
-  if (!indexPath)
+  if (!indexPath) {
+    // If the hub could not be asked, that is the cause.
+    for (const name of [SINGLE, INDEX]) await repository.find(name, { certain: true });
     throw new Error(`${repository.id} has no weights in safetensors form (${SINGLE} or ${INDEX})`);
+  }
   const index = indexSchema.safeParse(readJson(indexPath)).data;
   if (!index) throw new Error(`${indexPath} has no weight_map from tensor names to files`);
 
   const paths: string[] = [];
   for (const shard of [...new Set(Object.values(index.weight_map))].sort()) {
-    const path = await repository.find(shard);
+    const path = await repository.find(shard, { certain: true });
     if (!path) throw new Error(`${repository.id} is missing the shard ${shard}, which ${INDEX} lists`);
     paths.push(path);
   }

@@ -76,7 +76,10 @@ function checkedIds(ids: readonly number[]): number[] {
 
 /** Loads a repository's tokenizer and chat template. */
 export async function loadTextCodec(find: FindFile): Promise<TextCodec> {
-  const [path, settings] = await Promise.all([find("tokenizer.json"), readTextSettings(find)]);
+  const [path, settings] = await Promise.all([
+    find("tokenizer.json", { certain: true }),
+    readTextSettings(find),
+  ]);
   const vocabulary = path ? await loadVocabulary(path) : NO_VOCABULARY;
   const { escaper, encode } = vocabulary;
   const template = await loadChatTemplate(settings, escaper);

@@ -1,9 +1,10 @@
 /** Reads what a model's repository says about text, apart from `tokenizer.json`. */
 import { readFileSync } from "node:fs";
 import { readJson } from "../../formats/json";
+import type { Repository } from "../hub";
 
 /** The local path of a repository's file, or undefined if it has none. */
-export type FindFile = (name: string) => Promise<string | undefined>;
+export type FindFile = Repository["find"];
 
 export interface TextSettings {
   /** Jinja sources by name: "default", and sometimes "tool_use". */
@@ -18,8 +19,8 @@ export interface TextSettings {
 
 type Settings = Record<string, unknown>;
 
-async function readSettings(find: FindFile, name: string): Promise<Settings> {
-  const path = await find(name);
+async function readSettings(find: FindFile, name: string, certain = false): Promise<Settings> {
+  const path = await find(name, { certain });
   return path ? ((readJson(path) as Settings | null) ?? {}) : {};
 }
 
@@ -32,7 +33,7 @@ function namedTemplates(value: unknown): Record<string, string> | undefined {
 }
 
 async function readTemplates(find: FindFile, config: Settings): Promise<Record<string, string>> {
-  const path = await find("chat_template.jinja");
+  const path = await find("chat_template.jinja", { certain: !config.chat_template });
   if (path) {
     const read = (file: string) => readFileSync(file, "utf8").replace(/^\uFEFF/, "");
     // Saving a model that has named templates moves them to this folder.
@@ -58,7 +59,7 @@ function namedTokens(settings: Settings): Record<string, string> {
 export async function readTextSettings(find: FindFile): Promise<TextSettings> {
   const names = ["tokenizer_config.json", "special_tokens_map.json", "generation_config.json", "config.json"];
   const [tokenizer, tokenMap, generation, model] = await Promise.all(
-    names.map((name) => readSettings(find, name)),
+    names.map((name) => readSettings(find, name, name !== "special_tokens_map.json")),
   );
   return {
     generation,

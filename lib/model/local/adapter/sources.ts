@@ -29,15 +29,17 @@ interface SourceOptions extends JobOptions {
 async function withAdapter(adapter: Repository, base: Repository): Promise<Sources> {
   const config = await adapter.get(CONFIG);
   const { settings } = readAdapterConfig(config);
-  const weights = await adapter.find(WEIGHTS);
+  const weights = await adapter.find(WEIGHTS, { certain: true });
   if (!weights) throw new Error(`${adapter.id} has no weights in safetensors form (${WEIGHTS})`);
   const revision = adapter.commit ?? (await folderRevision(config, [weights]));
   const text = (await adapter.find("tokenizer_config.json")) ? adapter : base;
   return {
     repository: base,
     adapter: { id: adapter.id, revision, settings: { ...settings, weights } },
-    findText: async (name) =>
-      (await text.find(name)) ?? (FROM_EITHER.includes(name) ? base.find(name) : undefined),
+    findText: async (name, options) =>
+      FROM_EITHER.includes(name)
+        ? ((await text.find(name)) ?? base.find(name, options))
+        : text.find(name, options),
   };
 }
 
@@ -61,17 +63,26 @@ async function openBase(adapter: Repository, job: JobOptions): Promise<Repositor
   return repository;
 }
 
-/** Opens a model, a model with an adapter, or an adapter with the base model that it names. */
+/** Opens a model, a model with an adapter (named, or beside it), or an adapter with the base model that it names. */
 export async function openSources(source: string, options: SourceOptions): Promise<Sources> {
   const { onProgress, signal, revision } = options;
   const job = { onProgress, signal };
   const repository = await openRepository(source, { ...job, revision });
-  if (options.adapter !== undefined)
-    return withAdapter(await openRepository(options.adapter, job), repository);
-  if ((await repository.find(CONFIG)) && !(await holdsModel(repository))) {
-    return withAdapter(repository, await openBase(repository, job));
+  const own = await repository.find(CONFIG);
+  if (options.adapter !== undefined) {
+    const adapter = await openRepository(options.adapter, job);
+    if (own && own !== (await adapter.get(CONFIG)))
+      throw new UsageError(
+        `${repository.id} has an adapter of its own, and only one can be merged. Give its base model alone.`,
+      );
+    return withAdapter(adapter, repository);
   }
+  if (own)
+    return withAdapter(
+      repository,
+      (await holdsModel(repository)) ? repository : await openBase(repository, job),
+    );
   if (options.reuseBase)
     throw new UsageError(`reuseBase is for a model with an adapter, and ${repository.id} has none`);
-  return { repository, findText: (name) => repository.find(name) };
+  return { repository, findText: repository.find };
 }
