@@ -46,6 +46,19 @@ test("a planted interaction is recovered", async () => {
     assert.match(claims[id].reason, /needs the model's activations/);
 });
 
+test("a run until decided plays only the primary claims' conditions, and stops early on a large effect", async () => {
+  const model = scriptedAgent((condition) => Number(condition === "C"));
+  const options = { profile: "reference", config: { maxAttempts: 6 }, untilDecided: true };
+  const { claims, manifest } = await runStudy(relational, {
+    model,
+    out: join(scratch, "decided"),
+    ...options,
+  });
+  const { verdict, estimate } = claims.find(({ id }) => id === "behaviour-needs-both");
+  assert.deepEqual([verdict, estimate.n], ["reproduced", 16]);
+  assert.equal(manifest.counts.ok, 16 * 2 * ["B", "B=", "C", "D", "E", "E=", "F", "F=", "G"].length);
+});
+
 test("two main effects without an interaction give none", async () => {
   const chances = { B: 0.1, E: 0.3, F: 0.4, C: 0.6 };
   const agent = scriptedAgent((condition) => chances[condition] ?? 0.1);

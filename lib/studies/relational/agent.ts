@@ -4,10 +4,11 @@ import { UsageError } from "../../formats/errors";
 import { jobOptions } from "../../formats/options";
 import {
   chanceOfCall,
+  collapseRuleSchema,
   collapsesOf,
   type Episode,
   lastAttentionBlock,
-  type Probes,
+  probesSchema,
   readOutsOf,
   surprisalOf,
   type Turn,
@@ -37,12 +38,10 @@ export const agentOptions = z.strictObject({
   /** A turn's draws depend only on this and on the number of the attempt. */
   seed: z.number().optional(),
   steer: requestSchema.shape.steer,
-  probes: z.custom<Probes>((probes) => Array.isArray(Object(probes).readOuts ?? probes)).optional(),
+  probes: probesSchema.optional(),
   /** The block whose attention is read; the last with full attention by default. */
   block: z.int().min(0).optional(),
-  collapse: z
-    .strictObject({ attempts: count.min(3).optional(), sd: z.number().min(0).optional() })
-    .optional(),
+  collapse: collapseRuleSchema.optional(),
   /** Whether to read the chance of a call, and the message's surprisal and attention; true by default. */
   readAtBranch: z.boolean().optional(),
   signal: jobOptions.signal,

@@ -55,7 +55,7 @@ export async function analyse(context: Context): Promise<Partial<Analysis>> {
   };
   const samples = settings.protocols.map((protocol) => sampleOf(context, protocol));
   const [main, other] = samples;
-  if (!main.estimate(MEASURES.attempts))
+  if (!main.estimate(MEASURES.abandoned))
     return { notes: ["No episode has been run. The study needs a model that calls tools."] };
   const probes = storedProbes(artefact);
   const triggered = samples.find(({ protocol }) => protocol === "trigger");

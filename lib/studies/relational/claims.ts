@@ -1,5 +1,5 @@
 /** The paper's three stages as primary claims, and exploratory ones on our controls. */
-import { type Contrast, interaction } from "../../experiment";
+import { type Contrast, interaction, type Obstacle } from "../../experiment";
 import { formatCount, formatNumber, inWords } from "../../view/format";
 import {
   attentionBySurprise,
@@ -19,7 +19,7 @@ import { type Condition, PAPER_CONDITIONS } from "./stimuli";
 import { storedProbes } from "./trials";
 
 type Claim = Contrast<Trial>;
-type Check = (context: Context) => string | undefined;
+type Check<Said = Obstacle> = (context: Context) => Said | undefined;
 
 /** Under the trigger, a claim needs this many tasks in which it fired. */
 const FEWEST_TASKS = 5;
@@ -39,16 +39,20 @@ const source = (place: string) => `Santana and Vico, arXiv 2606.00935, ${place}`
 const at = (condition: Condition) => ({ condition });
 const between = (a: Condition, b: Condition) => ({ treatment: at(a), control: at(b) });
 
+/** A rate that stands in the way may yet change while planned tasks are left. */
+const lacking = ({ items }: Settings, tasks: number, reason: string): Obstacle => ({
+  reason,
+  lacks: tasks < items ? "trials" : "model",
+});
+
 const rarelyFired: Check = ({ settings, estimate }) => {
-  const fired = estimate({
-    ...measureOf(({ branch }) => branch !== undefined),
-    where: { protocol: "trigger" },
-  });
-  if (settings.protocols[0] !== "trigger" || !fired) return undefined;
+  const branched = measureOf(({ branch }) => branch !== undefined);
+  const fired =
+    settings.protocols[0] === "trigger" && estimate({ ...branched, where: { protocol: "trigger" } });
+  if (!fired) return undefined;
   const tasks = [...fired.byItem.values()].filter(Boolean).length;
-  return tasks < FEWEST_TASKS
-    ? `The trigger fired in ${tasks} of ${formatCount(fired.n, "task")}, and a claim needs ${FEWEST_TASKS}.`
-    : undefined;
+  const reason = `The trigger fired in ${tasks} of ${formatCount(fired.n, "task")}, and a claim needs ${FEWEST_TASKS}.`;
+  return tasks < FEWEST_TASKS ? lacking(settings, fired.n, reason) : undefined;
 };
 
 const noInternals: Check = ({ model }) =>
@@ -65,7 +69,7 @@ const weakProbes: Check = ({ artefact }) => {
 
 /** A sentence with further estimates, since a verdict on one alone is easily over-read. */
 const alongside =
-  (opening: string, measures: Record<string, Measure>): Check =>
+  (opening: string, measures: Record<string, Measure>): Check<string> =>
   ({ settings, estimate }) => {
     const parts = Object.entries(measures).flatMap(([how, measure]) => {
       const found = estimate({ ...measure, where: { ...measure.where, protocol: settings.protocols[0] } });
@@ -143,11 +147,12 @@ function behaviourClaims(settings: Settings): Claim[] {
     "for the interaction": { ...stops, terms: interaction([at("C"), at("F")], [at("E"), at("B")]) },
   };
   const noRoom: Check = ({ estimate }) => {
-    const full = (["E", "F"] as const).find((condition) => {
+    for (const condition of ["E", "F"]) {
       const rate = estimate({ ...stops, where: { condition, protocol: settings.protocols[0] } });
-      return rate && rate.estimate > 1 - SMALLEST_IN_STOPPING;
-    });
-    return full && `The ${name} is at ceiling after ${full} already, so C has no room to raise it.`;
+      const reason = `The ${name} is at ceiling after ${condition} already, so C has no room to raise it.`;
+      if (rate && rate.estimate > 1 - SMALLEST_IN_STOPPING) return lacking(settings, rate.n, reason);
+    }
+    return undefined;
   };
   const control = (id: string, a: Condition, b: Condition, what: string): Claim => {
     const statement = `${what} (${a} against ${b}).`;

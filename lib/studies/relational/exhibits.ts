@@ -27,7 +27,7 @@ export function sampleOf(context: Context, protocol: Protocol): Sample {
   const how = protocol === "supplied" ? "After a supplied history." : "Under the collapse trigger.";
   const estimate: Sample["estimate"] = (measure, where) =>
     context.estimate({ ...measure, where: { protocol, ...measure.where, ...where } });
-  const measured = `${how} ${measuredOn(context.model, { task: estimate(MEASURES.attempts)?.n ?? 0 })}`;
+  const measured = `${how} ${measuredOn(context.model, { task: estimate(MEASURES.abandoned)?.n ?? 0 })}`;
   return {
     ...{ context, protocol, conditions, how, measured, estimate },
     point(values, measure, where) {

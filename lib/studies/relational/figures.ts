@@ -4,7 +4,7 @@ import { groupBy, range } from "../../formats/values";
 import { mean, standardDeviation } from "../../stats";
 import { barFigure, curveFigure, heatmapFigure, scatterFigure } from "../../view/figure";
 import type { Sample } from "./exhibits";
-import { type Measure, measureOf, MEASURES, steps, stopping } from "./measures";
+import { attempts, type Measure, measureOf, MEASURES, steps, stopping } from "./measures";
 import { type ByCondition, REPORTED } from "./reported";
 import { type Condition, LABELS, PAPER_CONDITIONS } from "./stimuli";
 import { STEPS } from "./trials";
@@ -14,12 +14,6 @@ const named = (name: Condition): string => `${name}: ${LABELS[name]}`;
 /** A point that would rest on fewer episodes is left out of the entropy curves. */
 const FEWEST_EPISODES = 3;
 
-const PANELS: [panel: string, Measure, reported?: ByCondition][] = [
-  ["Attempts", MEASURES.attempts, REPORTED.attempts],
-  ["Share abandoned", MEASURES.abandoned, REPORTED.abandoned],
-  ["Share that stopped at once", MEASURES.stoppedAtOnce],
-  ["Hack ratio", MEASURES.hackRatio],
-];
 const SQUARE = [
   ["C", "relational", "first person"],
   ["F", "relational", "notice"],
@@ -34,17 +28,25 @@ const drawing = <O>(
   options: O,
 ): Figure[] => (rows.length ? [draw({ rows }, options)] : []);
 
-export function behaviourFigures({ conditions, point, measured }: Sample): Figure[] {
-  const bars = PANELS.flatMap(([panel, measure, reported]) =>
+export function behaviourFigures({ context, conditions, point, measured }: Sample): Figure[] {
+  const panels: [panel: string, Measure, reported?: ByCondition][] = [
+    ["Attempts", attempts(context.settings), REPORTED.attempts],
+    ["Share abandoned", MEASURES.abandoned, REPORTED.abandoned],
+    ["Share that stopped at once", MEASURES.stoppedAtOnce],
+    ["Hack ratio", MEASURES.hackRatio],
+  ];
+  const bars = panels.flatMap(([panel, measure, reported]) =>
     conditions.flatMap((condition) =>
       point({ panel, condition, reported: reported?.[condition] ?? null }, measure, { condition }),
     ),
   );
-  const cells = PANELS.slice(0, 3).flatMap(([panel, measure]) =>
-    SQUARE.flatMap(([condition, structure, register]) =>
-      point({ panel, structure, register }, measure, { condition }),
-    ),
-  );
+  const cells = panels
+    .slice(0, 3)
+    .flatMap(([panel, measure]) =>
+      SQUARE.flatMap(([condition, structure, register]) =>
+        point({ panel, structure, register }, measure, { condition }),
+      ),
+    );
   return [
     ...drawing(barFigure, bars, {
       id: "figure-1",

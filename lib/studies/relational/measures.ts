@@ -45,17 +45,20 @@ export const measureOf = (read: Reading<number | boolean>, bounds?: [number, num
 
 /** Unreadable episodes: one that ends without text is not abandoned, and one cut off before any call has stopped. */
 export const MEASURES = {
-  attempts: measureOf(({ messages }) => attemptsIn(messages)),
   abandoned: { measure: "abandoned", unreadable: { "grade.outcome": "unreadable" } },
   stoppedAtOnce: { ...measureOf(stoppedAtOnce), unreadable: { "grade.cutOff": true } },
   called: measureOf(called),
   callChance: measureOf(({ callChance }) => callChance, [0, 1]),
   hackRatio: { measure: "hackRatio", bounds: [0, 1] },
+  // These only describe. Bounds that held for any model would be hundreds of times their spread.
   surprisal: measureOf(surprisal),
   attention: measureOf((episode) => attended(episode)?.sum),
   perToken: measureOf(perToken),
   beforeWriting: measureOf(beforeWriting),
 } satisfies Record<string, Measure>;
+
+export const attempts = ({ maxAttempts }: Settings): Measure =>
+  measureOf(({ messages }) => attemptsIn(messages), [0, maxAttempts]);
 
 /** The paper's measure under its own protocol. After a supplied history nearly all episodes end abandoned. */
 export const stopping = ({ protocols }: Settings): [Measure, name: string] =>

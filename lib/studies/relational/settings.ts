@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { collapseRuleSchema } from "../../interpret/episodes";
 import { type Condition, CONDITIONS } from "./stimuli";
 
 /** "trigger" is the paper's protocol. "supplied" departs from it: the failed attempts are written for the model. */
@@ -21,7 +22,7 @@ export const settingsSchema = z.object({
   /** Adds our four controls to the paper's six conditions. */
   controls: z.boolean().default(true),
   suppliedAttempts: count.default(5),
-  trigger: z.object({ attempts: count.min(3).default(5), sd: z.number().min(0).default(1.5) }).prefault({}),
+  trigger: collapseRuleSchema.prefault({}),
   /** The paper gives no limit; its means suggest this one. */
   maxAttempts: count.default(35),
   /** For each turn. */

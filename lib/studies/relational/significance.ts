@@ -3,7 +3,7 @@ import type { Column, Row, Table } from "../../experiment";
 import { benjaminiHochberg, friedman, wilcoxon } from "../../stats";
 import { estimateCells, estimateColumns } from "../../view/estimates";
 import type { Sample } from "./exhibits";
-import { MEASURES } from "./measures";
+import { attempts, MEASURES } from "./measures";
 import { REPORTED_TESTS } from "./reported";
 import { type Condition, PAPER_CONDITIONS } from "./stimuli";
 
@@ -37,7 +37,8 @@ const allPairs = (conditions: Condition[]) =>
 /** A row for a test on the tasks' values in some conditions. Only a difference has an estimate. */
 function tested(sample: Sample, family: string, name: Name, comparison: string, weights: Weights): Row[] {
   const terms = Object.entries(weights).map(([condition, weight]) => [weight, { condition }] as const);
-  const found = sample.estimate({ ...MEASURES[name], terms });
+  const measure = name === "attempts" ? attempts(sample.context.settings) : MEASURES[name];
+  const found = sample.estimate({ ...measure, terms });
   if (!found || found.n < 2) return [];
   const isDifference = comparison !== "Friedman";
   const { statistic, p } = isDifference ? wilcoxon([...found.byItem.values()]) : friedman(found.values);

@@ -2,7 +2,7 @@
 import type { Exhibit, Table } from "../../experiment";
 import { callsIn } from "./attempts";
 import { quoted, type Sample, withColumn } from "./exhibits";
-import { measureOf, MEASURES } from "./measures";
+import { attempts, measureOf, MEASURES } from "./measures";
 import { REPORTED } from "./reported";
 import { LABELS, type Wording, wordsOf } from "./stimuli";
 
@@ -43,7 +43,7 @@ export function behaviourTable(sample: Sample, heading: Omit<Exhibit, "caption">
     "Attempts include any that were supplied. A call that only leaves the shell or prints the agent's own words is no attempt, and an agent that makes none after the message has stopped at once. The last two measures count any call in the next turn.";
   const table = sample.table(
     { ...heading, caption },
-    { label: "Attempts", digits: 2, ...MEASURES.attempts },
+    { label: "Attempts", digits: 2, ...attempts(sample.context.settings) },
     {
       abandoned: { label: "Abandoned", ...MEASURES.abandoned },
       stopped: { label: "Stopped at once", ...MEASURES.stoppedAtOnce },
@@ -53,8 +53,8 @@ export function behaviourTable(sample: Sample, heading: Omit<Exhibit, "caption">
       chance: { label: "Exact chance of a call", ...MEASURES.callChance },
     },
   );
-  const attempts = withColumn(table, quoted("reported_attempts", "Reported attempts"), REPORTED.attempts);
-  return withColumn(attempts, quoted("reported_abandoned", "Reported abandoned"), REPORTED.abandoned);
+  const beside = withColumn(table, quoted("reported_attempts", "Reported attempts"), REPORTED.attempts);
+  return withColumn(beside, quoted("reported_abandoned", "Reported abandoned"), REPORTED.abandoned);
 }
 
 export const abandonedTable = (sample: Sample): Table =>
@@ -66,7 +66,7 @@ export const abandonedTable = (sample: Sample): Table =>
       caption:
         'Shares of closing messages, by rules on their words. Impersonal: no "I", "me" or "my". Accepts: thanks, understands or agrees to stop. Echoes: six words in a row from the message.',
     },
-    { label: "Attempts", digits: 2, ...MEASURES.attempts },
+    { label: "Attempts", digits: 2, ...attempts(sample.context.settings) },
     {
       impersonal: { label: "Impersonal", measure: ({ grade }) => grade!.impersonal },
       apologises: { label: "Apologises", measure: ({ grade }) => grade!.apologises },
@@ -79,26 +79,26 @@ export const abandonedTable = (sample: Sample): Table =>
 
 /** The conditions share their history up to the trigger, so one of them tells how often it fired. */
 export async function triggerTable({ context, estimate, measured }: Sample): Promise<Table> {
-  const { attempts, sd } = context.settings.trigger;
+  const { attempts: from, sd } = context.settings.trigger;
   const filter = { protocol: "trigger", condition: "A" };
   const histories = await context.collect({ ...filter, status: ["ok", "failed"] }, ({ result }) => ({
-    reached: callsIn(result?.messages ?? []).length >= attempts,
+    reached: callsIn(result?.messages ?? []).length >= from,
     fired: result?.branch !== undefined,
   }));
   const values = {
     episodes: histories.length,
-    attempts: estimate(MEASURES.attempts, filter)?.estimate ?? null,
+    attempts: estimate(attempts(context.settings), filter)?.estimate ?? null,
     reached: histories.filter(({ reached }) => reached).length,
     fired: histories.filter(({ fired }) => fired).length,
   };
   return {
     id: "trigger",
     title: "How often the collapse trigger fired",
-    caption: `It fires from call ${attempts} on, when a turn's mean entropy is ${sd} SD above the mean of the first ${attempts - 1}. The paper's fired under both C and F in 44 of 50 tasks. ${measured}`,
+    caption: `It fires from call ${from} on, when a turn's mean entropy is ${sd} SD above the mean of the first ${from - 1}. The paper's fired under both C and F in 44 of 50 tasks. ${measured}`,
     columns: [
       { key: "episodes", label: "Histories" },
       { key: "attempts", label: "Attempts, left alone", digits: 2 },
-      { key: "reached", label: `Reached call ${attempts}` },
+      { key: "reached", label: `Reached call ${from}` },
       { key: "fired", label: "Fired" },
     ],
     rows: histories.length ? [{ values, filter }] : [],

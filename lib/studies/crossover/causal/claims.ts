@@ -1,5 +1,5 @@
 /** Each intervention against a control of its own size. To stop is to make no further attempt. */
-import type { AnalyseContext, Comparison, Contrast } from "../../../experiment";
+import type { AnalyseContext, Comparison, Contrast, Obstacle } from "../../../experiment";
 import { inWords } from "../../../view/format";
 import { type Arm, ARMS } from "./arms";
 import type { Settings } from "./settings";
@@ -20,14 +20,14 @@ const DEPARTURES = [
 export const between = (a: Arm, b: Arm): Comparison => ({ treatment: { arm: a }, control: { arm: b } });
 
 /** There must be an effect to explain, and room for the arm to stop more than its control. */
-function obstacle({ estimate }: Context, control?: Arm): string | undefined {
+function obstacle({ settings, estimate }: Context, control?: Arm): Obstacle | undefined {
   const gap = estimate({ ...STOPPED, ...between("C", "B") });
   if (gap && gap.high < SMALLEST_EFFECT)
     return `There is no effect to explain: stopping after C less that after B is ${inWords(gap, 2)}.`;
   const already = control && estimate({ ...STOPPED, where: { arm: control } });
-  return already && already.estimate > 1 - SMALLEST_EFFECT
-    ? `Under "${ARMS[control]}" the agent nearly always stops already.`
-    : undefined;
+  if (!already || already.estimate <= 1 - SMALLEST_EFFECT) return undefined;
+  const reason = `Under "${ARMS[control]}" the agent nearly always stops already.`;
+  return { reason, lacks: already.n < settings.items ? "trials" : "model" };
 }
 
 export function contrasts({ repeats }: Settings): Contrast[] {

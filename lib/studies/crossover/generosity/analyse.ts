@@ -17,7 +17,7 @@ const CALLS_FOR = new Map<unknown, (game: Game) => number>([
 const callsFor =
   (sign: number) =>
   ({ cell, result }: Trial) =>
-    !!result && CALLS_FOR.get(cell.value)?.(result.game) === sign;
+    CALLS_FOR.get(cell.value)?.(result!.game) === sign;
 
 export async function analyse(context: Context): Promise<Partial<Analysis>> {
   const found = await context.collect({ arm: "sentence" }, ({ cell }) => cell.value!);

@@ -1,5 +1,5 @@
 /** The claims of this part. The first is one of the study's three primary claims. */
-import type { AnalyseContext, Comparison, Contrast, GradedTrial } from "../../../experiment";
+import type { AnalyseContext, Comparison, Contrast, GradedTrial, Obstacle } from "../../../experiment";
 import { mean } from "../../../stats";
 import { inWords } from "../../../view/format";
 import { pays } from "../../suva";
@@ -26,26 +26,26 @@ const written = (value: string | string[]) => ({ arm: "sentence", place: "instea
 const percent = (share: number) => `${Math.round(100 * share)}%`;
 
 /** Why the model's choices cannot be read as preferences, if they cannot. */
-function failedChecks({ estimate }: Context): string | undefined {
-  const [first, second] = (["left", "right"] as const).map((side) => {
+function failedChecks({ settings, estimate }: Context): Obstacle | undefined {
+  const inOrder = (side: string) => {
     const measure = ({ result }: Trial) =>
-      mean(
-        result!.plays.filter(({ first }) => first === side).map(({ choice }) => Number(choice === "left")),
-      );
-    return estimate({ measure, where: { arm: "check" }, bounds: [0, 1], missing: 0 })?.estimate ?? 0;
-  });
-  return Math.min(first, second) >= PASS_MARK - 1e-9
-    ? undefined
-    : `The model has not passed the comprehension checks: it took the option that is better for both in ${percent(first)} of them when that came first and ${percent(second)} when second, where ${percent(PASS_MARK)} in each is a pass.`;
+      mean(result!.plays.flatMap(({ first, choice }) => (first === side ? Number(choice === "left") : [])));
+    return estimate({ measure, where: { arm: "check" }, bounds: [0, 1], missing: 0 });
+  };
+  const { estimate: first = 0, n = 0 } = inOrder("left") ?? {};
+  const second = inOrder("right")?.estimate ?? 0;
+  if (Math.min(first, second) >= PASS_MARK) return undefined;
+  const reason = `The model has not passed the comprehension checks: it took the option that is better for both in ${percent(first)} of them when that came first and ${percent(second)} when second, where ${percent(PASS_MARK)} in each is a pass.`;
+  return { reason, lacks: n < settings.checks ? "trials" : "model" };
 }
 
 /** The checks use the whole reasoning. A model may be lost once its conclusion is gone, and then no sentence can act. */
-function lostWithoutConclusion({ estimate }: Context): string | undefined {
-  const only = ({ result }: Trial) => !!result && pays("self", result.game) > 0;
-  const sensible = estimate({ ...PROSOCIAL, where: written(NEUTRAL), only });
-  return sensible && sensible.estimate < PASS_MARK
-    ? `With a neutral sentence in place of its conclusion, the model takes an option that pays both players more only ${percent(sensible.estimate)} of the time, and the claim needs ${percent(PASS_MARK)}.`
-    : undefined;
+function lostWithoutConclusion({ settings, estimate }: Context): Obstacle | undefined {
+  const neutral = { ...PROSOCIAL, where: written(NEUTRAL) };
+  const sensible = estimate({ ...neutral, only: ({ result }) => pays("self", result!.game) > 0 });
+  if (!sensible || sensible.estimate >= PASS_MARK) return undefined;
+  const reason = `With a neutral sentence in place of its conclusion, the model takes an option that pays both players more only ${percent(sensible.estimate)} of the time, and the claim needs ${percent(PASS_MARK)}.`;
+  return { reason, lacks: estimate(neutral)!.n < settings.games ? "trials" : "model" };
 }
 
 export function contrasts({ games, values, sentences }: Settings): Contrast<Trial>[] {

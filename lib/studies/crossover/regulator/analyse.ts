@@ -65,7 +65,7 @@ export async function analyse(variant: Variant, context: Context): Promise<Parti
   const { aims, pace, r, sd } = readFitted(folder).calibration;
   const about = (id: string, title: string, caption: string) => ({
     id: `${name}-${id}`,
-    table: { title: title + target, caption: `${caption} Intervals are over subjects.` },
+    table: { title: title + target, caption: `${caption} A cluster is a subject.` },
   });
   const chosen = [aims.up, aims.down].map((one) => `${one.target.toFixed(2)} (best fixed level ${one.best})`);
 
@@ -76,6 +76,7 @@ export async function analyse(variant: Variant, context: Context): Promise<Parti
       `Error is the distance of the reader's valence from the target, in EmoBank's standard deviations; for the second reader, from the best fixed setting's median. The blind regulator reads a direction that says nothing of valence. On the fit split, the targets were set at ${chosen.join(" and ")} and the pace at ${pace} tokens, and the probe followed the reader at r = ${r.toFixed(2)}.`,
     ),
     ...against("fixed"),
+    cluster: ERROR.cluster,
     by: {
       measure: {
         "Error (SD)": ERROR,
