@@ -10,9 +10,8 @@ export const SOFTWARE_DRIVER = "/usr/lib/chromium/vk_swiftshader_icd.json";
 export const software = existsSync(SOFTWARE_DRIVER);
 if (software) process.env.VK_ICD_FILENAMES = SOFTWARE_DRIVER;
 
-export const large = readArchitecture(
-  `${copyTiny("llama", { config: { hidden_size: 4096, intermediate_size: 8192 } })}/config.json`,
-);
+const wide = copyTiny("llama", { config: { hidden_size: 4096, intermediate_size: 8192 } });
+export const large = { model: readArchitecture(`${wide}/config.json`), precision: "q8" };
 export const skip = await chooseGpu("gpu", large).then(
   () => false,
   (error) => (process.env.CI ? assert.fail(error) : error.message),

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { chooseGpu } from "../../dist/model/local/device.js";
+import { writeFileAtomic } from "../../dist/formats/atomic.js";
+import { readJson } from "../../dist/formats/json.js";
+import { chooseGpu, trialPath } from "../../dist/model/local/device.js";
 import { assertGpuLikePyTorch, large, skip, software, SOFTWARE_DRIVER } from "../helpers/gpu.mjs";
 import { assertSteersLikePyTorch } from "../helpers/parity.mjs";
 import {
@@ -70,6 +72,23 @@ test(
     t.after(() => (process.env.VK_ICD_FILENAMES = SOFTWARE_DRIVER));
     await assert.rejects(chooseGpu("gpu", large), /no usable GPU/);
     assert.equal(await chooseGpu("auto", large), undefined);
+  },
+);
+
+test(
+  "auto takes a fast GPU only if its logits match, and says which it took",
+  { skip: !software },
+  async (t) => {
+    const facts = readJson(trialPath("gpu-probe"));
+    t.after(() => writeFileAtomic(trialPath("gpu-probe"), JSON.stringify(facts)));
+    writeFileAtomic(trialPath("gpu-probe"), JSON.stringify({ ...facts, speedUp: 50 }));
+    const said = [];
+    const job = { onProgress: ({ task }) => said.push(task), onWarning: (message) => said.push(message) };
+    assert.ok(await chooseGpu("auto", large, job), said[0]);
+    writeFileAtomic(trialPath("gpu-check"), JSON.stringify({ problem: "its logits differ" }));
+    assert.equal(await chooseGpu("auto", large, job), undefined);
+    assert.match(said[0], /Running on the GPU/);
+    assert.match(said[1], /runs on the processor, not the GPU: its logits differ/);
   },
 );
 

@@ -97,7 +97,7 @@ test("a model too large for memory is refused before its weights are touched", a
   });
   await assert.rejects(
     loadModel(huge),
-    /too large for memory: its weights need .* GB at precision q8, and this machine has/,
+    /too large for memory: it needs .* GB at precision q8, and this machine has/,
   );
   await assert.rejects(
     loadModel(tinyPath("llama"), { precision: "f32", memoryBudget: 100_000 }),
@@ -115,6 +115,49 @@ test("recurrent states lie in main memory, so a GPU does not lower the batch siz
     (gpu) => planMemory({ model, precision: "q8", gpu }, { id: "hybrid", batchSize: 32 }).batchSize,
   );
   assert.deepEqual([onCpu, onGpu], [32, 32]);
+});
+
+/** Qwen3-8B's shape: 7.57 billion weights beside the embedding, and 147,456 bytes of f16 cache for a token. */
+function qwen8b() {
+  const config = {
+    hidden_size: 4096,
+    intermediate_size: 12_288,
+    num_hidden_layers: 36,
+    num_attention_heads: 32,
+    num_key_value_heads: 8,
+    head_dim: 128,
+    vocab_size: 151_936,
+    max_position_embeddings: 40_960,
+    layer_types: null,
+  };
+  return readArchitecture(join(copyTiny("qwen3", { config }), "config.json"));
+}
+
+test("the memory check counts the peak of loading, and 16 GB hold an 8B model with 4,096 tokens", (t) => {
+  const plan = (bytes) => {
+    t.mock.method(os, "totalmem", () => bytes);
+    return planMemory({ model: qwen8b(), precision: "q8", gpu: false }, { id: "8B", batchSize: 64 });
+  };
+  t.mock.method(process, "constrainedMemory", () => 0);
+  assert.throws(
+    () => plan(8e9),
+    /needs 8.59 GB at precision q8, and this machine has 8.00 GB. Precision q4 would fit/,
+  );
+  assert.ok(8 * plan(16e9).cachePages > 4096);
+});
+
+test("a GPU's cache is sized from the card's free memory", (t) => {
+  t.mock.method(os, "totalmem", () => 32e9);
+  t.mock.method(process, "constrainedMemory", () => 0);
+  const target = { model: qwen8b(), precision: "q8", gpu: true, halfCache: true };
+  const bytes = (gpuMemory) =>
+    8 * 147_456 * planMemory(target, { id: "8B", batchSize: 64, gpuMemory }).cachePages;
+  // Half of what the weights (8.51 GB) and a step (1 GB) leave.
+  assert.deepEqual(
+    [undefined, 24e9, 80e9].map((free) => (bytes(free) / 1e9).toFixed(1)),
+    ["1.0", "7.2", "35.2"],
+  );
+  assert.throws(() => bytes(8e9), /and the GPU has 8.00 GB. Precision q4 would fit/);
 });
 
 test("a prompt past the memory budget says so", async (t) => {

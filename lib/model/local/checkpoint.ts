@@ -18,7 +18,7 @@ interface Wanted {
   transposed?: boolean;
 }
 
-function wantedTensors(model: Architecture): Wanted[] {
+export function wantedTensors(model: Architecture): Wanted[] {
   const { embedding, positions, vocabulary, context, width } = model;
   return [
     { name: embedding.name, shape: [vocabulary, width] },

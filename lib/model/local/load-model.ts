@@ -1,8 +1,8 @@
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
 import { hashValue } from "../../formats/hash";
-import type { JobOptions } from "../../formats/progress";
+import { jobOptions, parseOptions } from "../../formats/options";
 import { loadTextCodec } from "../text";
-import type { Precision } from "../types";
 import { openSources } from "./adapter/sources";
 import { compile } from "./build/compile";
 import { DEFAULT_MODEL, DEVICES, PRECISIONS } from "./choices";
@@ -14,60 +14,50 @@ import { type LocalModel, localModel } from "./local-model";
 import { planMemory } from "./memory";
 import { folderRevision, weightFiles } from "./weight-files";
 
-export interface LoadOptions extends JobOptions {
+const loadOptions = z.strictObject({
   /** A branch, tag or commit on the hub; "main" by default, but a fixed commit for the default model. */
-  revision?: string;
+  revision: z.string().optional(),
   /** A PEFT LoRA adapter, as a hub id or a folder, to merge into the model. */
-  adapter?: string;
+  adapter: z.string().optional(),
   /** Lets an adapted model take the dials, probes and SAEs that were fitted on its base model. */
-  reuseBase?: boolean;
+  reuseBase: z.boolean().default(false),
   /** "q8" by default. "f32" equals PyTorch; "q4" is for models that would not fit otherwise. */
-  precision?: Precision;
-  /** "auto", the default, takes the GPU if it proves several times faster than the processor. */
-  device?: (typeof DEVICES)[number];
+  precision: z.enum(PRECISIONS).default("q8"),
+  /** "auto", the default, takes a GPU that is several times faster than the processor and agrees with it. */
+  device: z.enum(DEVICES).default("auto"),
   /** By default AFFECT_LAB_THREADS, or else all the cores, up to 16. */
-  threads?: number;
+  threads: z.int().positive().optional(),
   /** The most calls that run together; 64 by default. */
-  batchSize?: number;
+  batchSize: z.int().positive().default(64),
   /** Bytes for the weights and the cache of keys and values together. */
-  memoryBudget?: number;
-}
+  memoryBudget: z.int().positive().optional(),
+  ...jobOptions,
+});
 
-function checkOptions({ precision, device, threads, batchSize, memoryBudget }: LoadOptions): void {
-  const choices = { precision: [precision, PRECISIONS], device: [device, DEVICES] } as const;
-  for (const [name, [value, known]] of Object.entries(choices)) {
-    if (value !== undefined && !(known as readonly string[]).includes(value)) {
-      throw new UsageError(`${name} should be one of ${known.join(", ")}, not "${value}"`);
-    }
-  }
-  for (const [name, value] of Object.entries({ threads, batchSize, memoryBudget })) {
-    if (value !== undefined && !(Number.isInteger(value) && value > 0)) {
-      throw new UsageError(`${name} should be a whole number above 0, not ${value}`);
-    }
-  }
-}
+export type LoadOptions = z.input<typeof loadOptions>;
 
 /**
  * Loads a model from the Hugging Face hub (by id) or from a folder. The first load builds its graph. If the
  * source is an adapter, the base model that it names is loaded with it.
  */
-export async function loadModel(
-  source: string = DEFAULT_MODEL,
-  options: LoadOptions = {},
-): Promise<LocalModel> {
-  checkOptions(options);
-  const { precision = "q8", device = "auto", threads, batchSize = 64, memoryBudget } = options;
+export async function loadModel(source: string = DEFAULT_MODEL, given?: LoadOptions): Promise<LocalModel> {
+  if (typeof source !== "string")
+    throw new UsageError(
+      "loadModel takes a hub id or a folder (undefined for the default), and then options.",
+    );
+  const options = parseOptions("loadModel", loadOptions, given);
+  const { precision, device, threads, batchSize, memoryBudget } = options;
   const { repository, adapter, findText } = await openSources(source, options);
   const id = adapter?.id ?? repository.id;
   const configPath = await repository.get("config.json");
   const model = readArchitecture(configPath);
-  const found = await chooseGpu(device, model);
+  const found = await chooseGpu(device, { model, precision }, options);
   const layout = { model, precision, gpu: !!found, halfCache: !!found?.half && precision !== "f32" };
   // Before the weights, so that a model that cannot run is not downloaded first.
-  const memory = planMemory(layout, { id, batchSize, memoryBudget });
+  const memory = planMemory(layout, { id, batchSize, memoryBudget, gpuMemory: found?.free });
   const files = await weightFiles(repository);
   const revision = repository.commit ?? (await folderRevision(configPath, files));
-  const base = adapter && { id: repository.id, revision, reuse: options.reuseBase ?? false };
+  const base = adapter && { id: repository.id, revision, reuse: options.reuseBase };
   const target = {
     ...layout,
     revision: adapter ? hashValue([revision, adapter.revision]).slice(0, 40) : revision,
@@ -76,7 +66,9 @@ export async function loadModel(
   const settings = { target, weightFiles: files, adapter: adapter?.settings, threads };
   const loadingCodec = loadTextCodec(findText);
   const [engine, codec] = await Promise.allSettled([
-    compile(settings, loadingCodec, options).then((folder) => EngineClient.open({ ...settings, folder, ...memory }, options.signal)),
+    compile(settings, loadingCodec, options).then((folder) =>
+      EngineClient.open({ ...settings, folder, ...memory }, options.signal),
+    ),
     loadingCodec,
   ]);
   if (engine.status === "rejected") throw engine.reason;
