@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { test } from "node:test";
 import { danfo, toFrame } from "../../dist/view/index.js";
@@ -74,4 +75,42 @@ test("an empty table keeps its columns; what is not a table, or needs a part lef
   for (const wrong of [undefined, "a,b", [1, 2], { a: [1] }])
     assert.throws(() => toFrame(wrong), { name: "UsageError" });
   assert.throws(() => toFrame([{ a: 1 }]).toExcel(), /cannot read or write Excel/);
+});
+
+// test/oracles/frames.py wrote it.
+const pandas = JSON.parse(readFileSync(new URL("../fixtures/view/frames.json", import.meta.url), "utf8"));
+/** NaN becomes null, as in pandas's JSON. */
+const rounded = (values) =>
+  JSON.parse(
+    JSON.stringify(values, (_, value) => (typeof value === "number" ? Number(value.toFixed(9)) : value)),
+  );
+
+for (const gap of [null, NaN]) {
+  test(`summaries, groups and orders are pandas's where a value is ${gap}`, () => {
+    const frame = toFrame(pandas.rows.map((row) => ({ ...row, x: row.x ?? gap, y: row.y ?? gap })));
+    const numbers = frame.loc({ columns: ["x", "y"] });
+    const each = (summary) =>
+      Object.fromEntries(Object.keys(pandas.grouped).map((name) => [name, summary(name).values]));
+    const counts = frame.column("first").valueCounts();
+    const ours = {
+      rows: pandas.rows,
+      grouped: each((name) => frame.groupby(["first", "second"]).agg({ x: name })),
+      byRow: each((name) => numbers[name]({ axis: 1 })),
+      describe: frame.describe().values,
+      cumSum: numbers.cumSum({ axis: 0 }).values,
+      cumMin: frame.x.cumMin().values,
+      ascending: frame.sortValues("x").index,
+      descending: frame.y.sortValues({ ascending: false }).index,
+      counts: Object.fromEntries(counts.index.map((label, i) => [label, counts.values[i]])),
+      unique: frame.column("first").nUnique(),
+    };
+    assert.deepEqual(rounded(ours), rounded(pandas));
+    assert.deepEqual(frame.groupby(["first", "second"]).getGroup(["a", "b-c"]).y.values, [gap, -3]);
+    frame.sortValues("x", { inplace: true });
+    assert.deepEqual([frame.index, frame.x.values.slice(0, 2)], [pandas.ascending, [-1, 1]]);
+  });
+}
+
+test("a misspelt key is refused", () => {
+  assert.throws(() => toFrame(pandas.rows).groupby(["frist"]), /no column "frist".*Did you mean "first"/);
 });
