@@ -1,12 +1,16 @@
-import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { messageOf, UsageError } from "../formats/errors";
-import { type JobOptions, mapWithProgress } from "../formats/progress";
+import type { JobOptions } from "../formats/progress";
+import { checkStampReplaceable } from "../formats/replaceable";
 import type { Tensor } from "../formats/safetensors";
+import { stamp } from "../formats/stamp";
 import type { CaptureOptions, Model, Prompt } from "../model";
 import { interruptible } from "./job";
 import { addLocalModelOptions, type ModelFlags, withModel } from "./model-options";
+
+const [KIND, VERSION] = ["capture", 1];
+const TEXTS_AT_ONCE = 32;
 
 interface Flags extends ModelFlags, Pick<CaptureOptions, "pool"> {
   input: string;
@@ -42,7 +46,7 @@ async function readInputs({ input, column, chat }: Flags, warn: (message: string
 }
 
 async function capture(model: Model, inputs: Input[], flags: Flags, job: JobOptions): Promise<void> {
-  const { writeSafetensors } = await import("../formats/safetensors.js");
+  const { streamSafetensors } = await import("../formats/safetensors-stream.js");
   const { hook: hooks, pool, out } = flags;
   const captureRow = async ({ prompt, where }: Input, i: number): Promise<[string, Tensor][]> => {
     try {
@@ -54,18 +58,20 @@ async function capture(model: Model, inputs: Input[], flags: Flags, job: JobOpti
       });
     }
   };
-  const tensors = (
-    await mapWithProgress(inputs, captureRow, { ...job, task: "Capturing", unit: "texts" })
-  ).flat();
+  const report = (done: number) =>
+    job.onProgress?.({ task: "Capturing", done, total: inputs.length, unit: "texts" });
+  async function* tensors(): AsyncGenerator<[string, Tensor]> {
+    for (let first = 0; first < inputs.length; first += TEXTS_AT_ONCE) {
+      report(first);
+      const group = inputs.slice(first, first + TEXTS_AT_ONCE);
+      yield* (await Promise.all(group.map((input, i) => captureRow(input, first + i)))).flat();
+    }
+    report(inputs.length);
+  }
   const { id, revision, precision } = model.info;
-  writeSafetensors(out, Object.fromEntries(tensors), {
-    format: "affect-lab/capture",
-    version: "1",
-    model: id,
-    revision,
-    precision,
-  });
-  console.log(`Wrote ${tensors.length} tensors to ${resolve(out)}`);
+  const names = inputs.flatMap((_, i) => [...new Set(hooks)].map((hook) => `${i}.${hook}`));
+  await streamSafetensors(out, names, tensors(), { ...stamp(KIND, VERSION), model: id, revision, precision });
+  console.log(`Wrote ${names.length} tensors to ${resolve(out)}`);
 }
 
 /** Adds `affect-lab capture`. */
@@ -82,8 +88,7 @@ export function addCaptureCommand(program: Command): void {
   addLocalModelOptions(command).action((flags: Flags) =>
     interruptible(async (job) => {
       if (resolve(flags.out) === resolve(flags.input)) throw new UsageError("--out would overwrite --input");
-      if (existsSync(flags.out) && statSync(flags.out).isDirectory())
-        throw new UsageError(`--out ${flags.out} is a folder`);
+      checkStampReplaceable(flags.out, KIND);
       const inputs = await readInputs(flags, job.onWarning ?? console.warn);
       await withModel(flags, job, (model) => capture(model, inputs, flags, job));
     }),
