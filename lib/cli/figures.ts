@@ -2,6 +2,8 @@ import { join, resolve } from "node:path";
 import type { Command } from "commander";
 import { formatCount } from "../view/format";
 
+const COMMAND = "affect-lab figures";
+
 interface Flags {
   out?: string;
   study?: string[];
@@ -10,11 +12,11 @@ interface Flags {
 async function figuresCommand(dirs: string[], flags: Flags): Promise<void> {
   const { findStudy } = await import("../studies/find.js");
   const { figureFiles } = await import("../studies/results/figures.js");
-  const { syncFolder } = await import("../view/files/index.js");
+  const { addSheets } = await import("../view/files/index.js");
   const studies = await Promise.all((flags.study ?? []).map(findStudy));
-  const { files, sheets } = await figureFiles(dirs, "affect-lab figures", studies);
+  const { files, sheets } = await figureFiles(dirs, COMMAND, studies);
   const out = resolve(flags.out ?? join(dirs[0], "figures"));
-  syncFolder(out, files);
+  addSheets(out, files, sheets, COMMAND);
   const count = (kind: "table" | "figure") =>
     formatCount(sheets.flatMap((sheet) => sheet[`${kind}s`]).length, kind);
   console.log(`${count("figure")} and ${count("table")}. Index: ${join(out, "README.md")}`);

@@ -34,7 +34,12 @@ async function codeFor(stored: StoredStudy[], given: Study[]): Promise<Study[]> 
 async function reportCommand(dirs: string[], flags: Flags, job: AnalyseOptions): Promise<void> {
   const { analyseStudy, readRun } = await import("../experiment/index.js");
   const { writeReport } = await import("../studies/results/index.js");
+  const { checkPagePath } = await import("../view/page-path.js");
+  const { checkTrials } = await import("../view/report/runs.js");
   const stored = dirs.flatMap(readRun);
+  stored.forEach(checkTrials);
+  const path = resolve(flags.out ?? resolve(dirs[0], dirs.length > 1 ? "comparison.html" : "report.html"));
+  checkPagePath(path);
   const given = await givenStudies(stored, flags.study);
   const studies = flags.reanalyse || flags.regrade ? await codeFor(stored, given) : [];
   for (const [index, study] of studies.entries()) {
@@ -42,7 +47,6 @@ async function reportCommand(dirs: string[], flags: Flags, job: AnalyseOptions):
       describeStudy(await analyseStudy(study, stored[index].folder, { ...job, regrade: flags.regrade })),
     );
   }
-  const path = resolve(flags.out ?? resolve(dirs[0], dirs.length > 1 ? "comparison.html" : "report.html"));
   await writeReport(dirs, path, { studies: given });
   console.log(`Report: ${path}`);
 }

@@ -67,6 +67,12 @@ test("what the format cannot say, and a file that does not fit the model, are re
   }
   await assert.rejects(exportControlVector(modelOf(), [], path), /nothing to export/);
   assert.ok(!existsSync(path));
+  const weights = join(scratch, "model.gguf");
+  writeGguf(weights, { metadata: new Map([["general.architecture", "llama"]]), vectors: new Map() });
+  await assert.rejects(
+    exportControlVector(modelOf(), { hook: after(1), direction }, weights),
+    /is not a control vector/,
+  );
 
   assert.throws(
     () => importControlVector(modelOf({ width: 6 }), REPENG),

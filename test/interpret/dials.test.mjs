@@ -177,6 +177,7 @@ test("a user's pairs give a dial, from a spreadsheet's file too, which survives 
   writeSafetensors(path, tensors, { ...metadata, version: "2" });
   assert.throws(() => loadDials(path), /format version 2.*Update/);
   assert.throws(() => loadDials(tinyPath("llama", "model.safetensors")), /does not hold affect-lab dials/);
+  assert.throws(() => saveDials(dials, file), /exists and is not a file of affect-lab dials/);
   await assert.rejects(traitDials(model, { heat: [{ high: "same", low: "same" }] }), /two different texts/);
 });
 

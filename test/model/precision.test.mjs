@@ -54,7 +54,8 @@ test("rounded experts stay near f32", async (t) => {
   const folder = copyTiny("qwen3_moe", { config: { num_experts_per_tok: 9 } });
   const { ids } = tinyJson("qwen3_moe", "expected.json");
   const logits = async (precision) =>
-    (await (await loadFor(t, folder, { precision })).capture({ ids }, { hooks: ["logits"] })).activations.logits.data;
+    (await (await loadFor(t, folder, { precision })).capture({ ids }, { hooks: ["logits"] })).activations
+      .logits.data;
   const agreement = cosine(await logits("f32"), await logits("q8"));
   assert.ok(agreement > 0.995 && agreement < 1, String(agreement));
 });

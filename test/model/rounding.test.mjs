@@ -14,7 +14,11 @@ import { assertClose, randomVector, scratch } from "../helpers/tiny-models.mjs";
 
 const [inputs, outputs, tokens] = [416, 24, 12];
 const weights = randomVector(inputs * outputs, "weights");
-const matrix = { inputs, outputs, pieces: () => [weights.subarray(0, 5 * inputs), weights.subarray(5 * inputs)] };
+const matrix = {
+  inputs,
+  outputs,
+  pieces: () => [weights.subarray(0, 5 * inputs), weights.subarray(5 * inputs)],
+};
 
 /** Inputs that lie near four fixed directions, as a model's do. */
 function inputsNear(seed) {
@@ -39,7 +43,9 @@ async function round(encoding, samples) {
   const x = inputsNear("held out");
   const y = (await session.run({ x: tensor(x, [tokens, inputs]) })).y.data;
   await session.release();
-  const exact = y.map((_, i) => dot(rowOf(x, Math.floor(i / outputs), inputs), rowOf(weights, i % outputs, inputs)));
+  const exact = y.map((_, i) =>
+    dot(rowOf(x, Math.floor(i / outputs), inputs), rowOf(weights, i % outputs, inputs)),
+  );
   const { offset, length } = stored.weights.data;
   return {
     bytes: new Int8Array(readFileSync(join(folder, WEIGHTS_FILE)).subarray(offset, offset + length)),
@@ -51,7 +57,8 @@ const samples = { values: inputsNear("samples"), weights: Array(tokens).fill(1) 
 
 test("the rotation is orthonormal", () => {
   const row = (i) => rowOf(hadamard(64), i, 64);
-  for (let i = 0; i < 64; i++) assertClose([dot(row(i), row(i)), dot(row(i), row((i + 5) % 64))], [1, 0], 1e-6);
+  for (let i = 0; i < 64; i++)
+    assertClose([dot(row(i), row(i)), dot(row(i), row((i + 5) % 64))], [1, 0], 1e-6);
 });
 
 test("plain rounding has the error that its levels imply", async () => {

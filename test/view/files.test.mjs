@@ -1,9 +1,18 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { parse } from "csv-parse/sync";
+import { writeReport } from "../../dist/studies/results/index.js";
 import { figureFiles } from "../../dist/studies/results/figures.js";
 import { makeSheet, syncFolder } from "../../dist/view/files/index.js";
 import { affectLab } from "../experiment/setup.mjs";
@@ -74,7 +83,7 @@ test("pdfLaTeX sets that table, and every committed one, within the page", { ski
 test("stale files go, while the user's own and edited ones stay", () => {
   const out = join(folder, "my paper");
   const files = (...paths) => new Map(paths.map((path) => [path, `${path}\n`]));
-  syncFolder(out, files("a/old/x.csv", "a/crlf.md", "a/edited.tex", "a/kept.svg"));
+  syncFolder(out, files("a/old.csv", "b/other.csv", "a/crlf.md", "a/edited.tex", "a/kept.svg"));
   writeFileSync(join(out, "a", "mine.svg"), "mine");
   writeFileSync(join(out, "a", "edited.tex"), "edited");
   writeFileSync(join(out, "a", "crlf.md"), "a/crlf.md\r\n");
@@ -84,13 +93,16 @@ test("stale files go, while the user's own and edited ones stay", () => {
     () => syncFolder(out, files("new.md", "a/mine.svg", "a/edited.tex")),
     /a\/mine\.svg, a\/edited\.tex\. Move them/,
   );
-  assert.ok(!existsSync(join(out, "new.md")) && existsSync(join(out, "a", "old")));
+  assert.ok(!existsSync(join(out, "new.md")) && existsSync(join(out, "a", "old.csv")));
   syncFolder(out, files("a/kept.svg"));
   assert.deepEqual(readdirSync(join(out, "a")).sort(), ["edited.tex", "kept.svg", "mine.svg"]);
   assert.deepEqual(
     [read(out, "a", "edited.tex"), statSync(join(out, "a", "kept.svg")).mtimeMs],
     ["edited", mtimeMs],
   );
+  assert.ok(existsSync(join(out, "b")));
+  syncFolder(out, files("a/kept.svg"), { overwrite: true });
+  assert.ok(!existsSync(join(out, "b")));
 });
 
 test("a list of files that is newer, or leads out of its folder, is refused", () => {
@@ -143,4 +155,41 @@ test("the command writes into the run folder, and refuses what is not a finished
   const manifest = join(run, "agent", "manifest.json");
   writeFileSync(manifest, JSON.stringify({ ...JSON.parse(read(manifest)), analysed: false }));
   await assert.rejects(figureFiles([run], ""), /has not been analysed/);
+});
+
+test("a second model's figures join the first's, and one of the same short name is refused", async () => {
+  const results = [];
+  for (const [i, model] of ["x/one", "x/two", "y/one"].entries()) {
+    const run = await agentRun(join(folder, `model ${i}`), model);
+    results.push(await affectLab(folder, "figures", run, "--out", "both"));
+  }
+  assert.deepEqual(
+    results.map(({ code }) => code),
+    [0, 0, 2],
+  );
+  assert.match(results[2].stderr, /holds the files of x\/one, not of y\/one/);
+  const linked = [...read(folder, "both", "README.md").matchAll(/\]\((.*?)\)/g)].map(([, path]) => path);
+  assert.ok(["one", "two"].every((model) => linked.includes(`agent/${model}/calls.csv`)));
+  assert.ok(linked.every((path) => existsSync(join(folder, "both", path))));
+});
+
+test("a report replaces nothing but a page, and refuses a run that has lost a file", async () => {
+  const run = await agentRun(join(folder, "fragile"), "x/one");
+  const inStudy = (name) => join(run, "agent", name);
+  const trials = read(inStudy("trials.jsonl"));
+  await assert.rejects(writeReport(run, inStudy("trials.jsonl")), /is not a web page/);
+  await assert.rejects(writeReport(run, inStudy("trials.jsonl.gz")), /among a study's own files/);
+  assert.equal(read(inStudy("trials.jsonl")), trials);
+
+  const page = join(run, "page.html");
+  for (const name of ["claims.json", "analysis.json", "trials.jsonl"]) {
+    renameSync(inStudy(name), inStudy("moved"));
+    await assert.rejects(writeReport(run, page), new RegExp(`has lost its ${name}`));
+    await assert.rejects(figureFiles([run], ""), /has lost its/);
+    renameSync(inStudy("moved"), inStudy(name));
+  }
+  const claims = read(inStudy("claims.json"));
+  renameSync(inStudy("trials.jsonl"), inStudy("moved"));
+  assert.match((await affectLab(folder, "report", run, "--reanalyse")).stderr, /has lost its trials/);
+  assert.equal(read(inStudy("claims.json")), claims);
 });

@@ -3,6 +3,7 @@ import { UsageError } from "../../formats/errors";
 import { type Gguf, writeGguf } from "../../formats/gguf";
 import { jobOptions, parseOptions } from "../../formats/options";
 import { mapWithProgress, warn } from "../../formats/progress";
+import { checkReplaceable } from "../../formats/replaceable";
 import { stamp } from "../../formats/stamp";
 import { allFinite } from "../../formats/tensor";
 import { interventionSchema, oneOrMore } from "../../model/interventions";
@@ -83,6 +84,7 @@ export async function exportControlVector(
   const additions = [steer].flat().map((addition) => ({ ...addition, block: blockOf(addition, model) }));
   if (!additions.length)
     throw new UsageError("There is nothing to export. Set a dial to a level other than 0.");
+  checkReplaceable(path, "a control vector", new RegExp(`^GGUF.*${ARCHITECTURE}`, "s"));
   const [sums, norms] = [new Map<number, Float32Array>(), new Map<number, number>()];
   for (const { block, hook, direction, strength = 1, relative } of additions.sort(
     (a, b) => a.block - b.block,

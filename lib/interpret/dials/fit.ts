@@ -1,5 +1,5 @@
 /** What emotion dials and a user's own have in common. */
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { messageOf, UsageError } from "../../formats/errors";
@@ -127,7 +127,10 @@ export async function withStrength<Name extends string>(
   const read = (path: string) => loadDials<Name>(path, { allowFailed: options.allowFailed });
   return cached(name, { ...options, shipped: true }, read, async (path) => {
     const calibrated = { ...data, ...(await calibrate(model, data, prompts, { onProgress, signal })) };
-    saveDials({ ...calibrated, check: await check?.(calibrated) }, path);
+    const checked = { ...calibrated, check: await check?.(calibrated) };
+    // The cache may hold a damaged file, which `saveDials` would not replace.
+    rmSync(path, { force: true });
+    saveDials(checked, path);
   });
 }
 

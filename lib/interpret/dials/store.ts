@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { UsageError } from "../../formats/errors";
 import { parseOptions } from "../../formats/options";
+import { checkStampReplaceable } from "../../formats/replaceable";
 import { readSafetensors, writeSafetensors } from "../../formats/safetensors";
 import { checkStamp, stamp } from "../../formats/stamp";
 import { type Dials, makeDials, mapValues } from "./dials";
@@ -35,6 +36,7 @@ const dialsSchema = z.looseObject({
 /** Writes one file, with a tensor for each dial. */
 export function saveDials(dials: DialsData, path: string): void {
   if (!dials?.directions) throw new UsageError("saveDials takes dials, and then a path.");
+  checkStampReplaceable(path, "dials");
   const { source, method, strengths, calibration, check, latents, directions } = dials;
   write(path, "dials", directions, { source, method, strengths, calibration, check, latents });
 }

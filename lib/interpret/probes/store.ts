@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { checkStampReplaceable } from "../../formats/replaceable";
 import { readSafetensors, writeSafetensors } from "../../formats/safetensors";
 import { checkStamp, stamp } from "../../formats/stamp";
 import { rowOf } from "../../model/vectors";
@@ -29,6 +30,7 @@ const factsSchema = z.object({
 /** Writes a probe to one file, with its scores and the model, revision and hook that it reads. */
 export function saveProbe(probe: Probe, path: string): void {
   if (!Array.isArray(probe?.weights)) throw new UsageError("saveProbe takes a probe, and then a path.");
+  checkStampReplaceable(path, KIND);
   const data = Float32Array.from(probe.weights.flatMap((vector) => Array.from(vector)));
   const weights = { shape: [probe.weights.length, probe.weights[0].length], data };
   const facts = JSON.stringify(factsSchema.parse(probe));

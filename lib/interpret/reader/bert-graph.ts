@@ -77,7 +77,10 @@ async function build(folder: string, checkpoint: SafetensorsFile, settings: Bert
 
   /** The stream is [texts × tokens, width]. */
   async function block(stream: string, name: string): Promise<string> {
-    const qkv = await project(stream, ...["query", "key", "value"].map((part) => `${name}.attention.self.${part}`));
+    const qkv = await project(
+      stream,
+      ...["query", "key", "value"].map((part) => `${name}.attention.self.${part}`),
+    );
     const parts = g.ops("Split", [qkv], 3, { axis: 1, num_outputs: 3 }).map(byText);
     const z = g.reshape(attend(g, parts, settings), -1, width);
     const attended = g.op("Add", [stream, await project(z, `${name}.attention.output.dense`)]);

@@ -161,7 +161,9 @@ export class Graph {
   ): string[] {
     const inner = new Graph(this);
     const [names, types] = [Object.keys(inputs), Object.values(inputs)];
-    const values = [...state.map(() => "f32" as const), ...types].map((type) => inner.input(this.fresh(), type));
+    const values = [...state.map(() => "f32" as const), ...types].map((type) =>
+      inner.input(this.fresh(), type),
+    );
     const results = body(inner, values);
     for (const value of results) inner.output(this.fresh(), value);
     return this.ops("Scan", [...state, ...names], results.length, {

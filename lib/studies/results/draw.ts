@@ -33,7 +33,10 @@ async function draw({ folder, ...place }: Job): Promise<Drawn> {
   const all = wanted ? [claimsTable(claims, manifest.model.id), ...tables] : tables;
   return {
     results,
-    sheet: await makeSheet({ study: manifest.study, ...place }, { ...results, tables: all }),
+    sheet: await makeSheet(
+      { study: manifest.study, model: manifest.model.id, ...place },
+      { ...results, tables: all },
+    ),
   };
 }
 

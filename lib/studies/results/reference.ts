@@ -1,7 +1,9 @@
 /** The reference results, for notebooks. */
 import { basename, dirname } from "node:path";
+import { z } from "zod";
 import { readRun, readStudy, type StoredStudy, type Study } from "../../experiment";
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import { DEFAULT_MODEL } from "../../model";
 import { toFrame } from "../../view/frame";
 import { findStudy } from "../find";
@@ -25,14 +27,17 @@ function referenceRuns(name: string): StoredStudy[] {
   throw new UsageError(`There are no reference results of ${name}. There are of: ${names.join(", ")}.`);
 }
 
+const referenceSchema = z.strictObject({ model: z.string().optional() });
+
 /**
  * One of our studies' results, as `run` gives them, analysed again from the trials that come with the package.
  * It needs no model and no network. `model` is an id or its folder's name; the default model if left out.
  */
 export async function referenceResults(
   study: string,
-  { model }: { model?: string } = {},
+  options?: z.input<typeof referenceSchema>,
 ): Promise<Omit<RunResult, "report">> {
+  const { model } = parseOptions("referenceResults", referenceSchema, options);
   const runs = referenceRuns(study);
   const named = runs.find(({ folder, manifest }) =>
     [manifest.model.id, basename(dirname(folder))].includes(model ?? DEFAULT_MODEL),

@@ -3,6 +3,7 @@ import { createReadStream, existsSync, mkdtempSync, readdirSync, rmSync, statSyn
 import { mkdir, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { z } from "zod";
 import {
   analyseStudy,
   readStudy,
@@ -14,8 +15,10 @@ import {
 import { checkAnalysis } from "../../experiment/analysis-file";
 import { studyFolders } from "../../experiment/folder";
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import { packagePath } from "../../formats/paths";
 import { writeReport as writePage } from "../../view/report";
+import { checkWhole } from "../../view/report/runs";
 import { STUDIES } from "../index";
 
 /** The reference results, with a run folder for each model. */
@@ -51,6 +54,7 @@ export async function currentResults(folder: string): Promise<StoredStudy> {
       `${folder} has not been analysed. Finish its run, or: affect-lab report DIR --reanalyse`,
     );
   }
+  checkWhole(stored);
   if (!study || !stored.manifest.exported) return stored;
   const copy = mkdtempSync(join(tmpdir(), "affect-lab-"));
   try {
@@ -82,16 +86,21 @@ export async function acrossRuns(runs: StoredStudy[], study = codeOf(runs[0].man
   return { tables, figures };
 }
 
+const reportSchema = z.strictObject({
+  studies: z.array(z.custom<Study>((study) => "name" in Object(study), "expected a study")).default([]),
+});
+
 /**
  * Writes one self-contained HTML file on some run folders: the claims, then figures and tables, with the
  * transcripts behind their numbers. Runs of the same study stand side by side. `studies` gives the code of
  * your own, if they `compare` runs.
  */
-export function writeReport(
+export async function writeReport(
   runDirs: string | string[],
   outFile: string,
-  { studies = [] }: { studies?: Study[] } = {},
+  options?: z.input<typeof reportSchema>,
 ): Promise<void> {
+  const { studies } = parseOptions("writeReport", reportSchema, options);
   const given = (runs: StoredStudy[]) => studies.find(({ name }) => name === runs[0].name);
   return writePage([runDirs].flat(), outFile, (runs) => acrossRuns(runs, given(runs)));
 }

@@ -1,7 +1,9 @@
 /** The episode viewer: a transcript with entropy, probes and attention along it. It runs no script. */
 import { resolve } from "node:path";
+import { z } from "zod";
 import { writeFileAtomic } from "../../formats/atomic";
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import { isRecord } from "../../formats/values";
 import type { Episode, Focus, Turn } from "../../interpret/episodes";
 import type { Message } from "../../model/types";
@@ -12,7 +14,8 @@ import { Html, tag } from "../html";
 import { card } from "../notebook/cards";
 import type { Output } from "../notebook/display";
 import { reachOf } from "../notebook/tokens";
-import { bandedTokens, type Lane, laneTable } from "./tokens";
+import { checkPagePath } from "../page-path";
+import { bandedTokens, type Track, trackTable } from "./tokens";
 
 const LONG_MESSAGE = 1500;
 
@@ -23,15 +26,15 @@ export function isEpisode(value: unknown): value is Episode {
 }
 
 /** A read-out over the whole episode, on one scale. */
-interface Track {
+interface EpisodeTrack {
   name: string;
   of(turn: Turn): number[] | undefined;
   reach: number;
 }
 
-function tracksOf({ turns }: Episode, first?: string): Track[] {
+function tracksOf({ turns }: Episode, first?: string): EpisodeTrack[] {
   const probes = [...new Set(turns.flatMap((turn) => Object.keys(turn.probes ?? {})))];
-  const all: Omit<Track, "reach">[] = [
+  const all: Omit<EpisodeTrack, "reach">[] = [
     { name: "entropy", of: (turn) => turn.entropy },
     { name: "attention", of: (turn) => turn.attention },
     ...probes.map((name) => ({ name, of: (turn: Turn) => turn.probes?.[name] })),
@@ -72,22 +75,22 @@ const small = (text: string) => tag("div", { style: "font-size:12px;opacity:.8;m
 function focusHtml(focus: Focus, turns: Turn[]): Html[] | undefined {
   const attended = turns.find((turn) => turn.attended)?.attended;
   if (!attended) return undefined;
-  const lane = (name: string, values: number[]): Lane => ({ name, values, reach: reachOf(values) });
+  const track = (name: string, values: number[]): Track => ({ name, values, reach: reachOf(values) });
   const aligned = focus.tokens.length === attended.tokens.length;
-  const lanes = [
-    lane("attention", attended.byToken),
-    ...(aligned ? [lane("surprisal", focus.surprisal)] : []),
+  const tracks = [
+    track("attention", attended.byToken),
+    ...(aligned ? [track("surprisal", focus.surprisal)] : []),
   ];
   const totals = `${formatValue(attended.sum)} in all, ${formatValue(attended.perToken)} for each token`;
   return [
-    bandedTokens(attended.tokens, lanes),
+    bandedTokens(attended.tokens, tracks),
     small(
       `Shaded by the next turn's attention at ${focus.hook}: ${totals}.${aligned ? " The band is surprisal." : ""}`,
     ),
-    laneTable(
+    trackTable(
       "head",
       attended.byHead.map((_, head) => String(head)),
-      [lane("attention", attended.byHead)],
+      [track("attention", attended.byHead)],
     ),
   ];
 }
@@ -99,12 +102,12 @@ function proseHtml(text: string): Html {
     : prose;
 }
 
-function messageHtml(episode: Episode, index: number, tracks: Track[]): Html {
+function messageHtml(episode: Episode, index: number, tracks: EpisodeTrack[]): Html {
   const { messages, turns, focus, collapses } = episode;
   const turn = turns.find(({ message, tokens }) => message === index && tokens.length);
-  const lanes = turn && tracks.map((track) => ({ ...track, values: track.of(turn) }));
+  const own = turn && tracks.map((track) => ({ ...track, values: track.of(turn) }));
   const body =
-    (turn && lanes?.length && bandedTokens(turn.tokens, lanes)) ||
+    (turn && own?.length && bandedTokens(turn.tokens, own)) ||
     (index === focus?.message && focusHtml(focus, turns)) ||
     proseHtml(textOf(messages[index]));
   const colour = collapses.includes(index) ? RED : index === focus?.message ? BLUE : GREY;
@@ -134,7 +137,7 @@ function episodeHtml(episode: Episode, readOut?: string): Html {
     {},
     tag("p", {}, tag("b", {}, title), `, read by ${model}`),
     notes.map((note) => tag("p", {}, note)),
-    main && laneTable("mean in message", headings, means),
+    main && trackTable("mean in message", headings, means),
     main &&
       small(
         `The assistant's text is shaded by ${main}.${under} Orange is above zero and blue below; point at a token for its numbers.`,
@@ -161,15 +164,19 @@ export function episodeCard(episode: Episode, readOut?: string): Output {
   return card([`${title}, read by ${model}`, ...notes, ...lines], episodeHtml(episode, readOut));
 }
 
+const optionsSchema = z.strictObject({ readOut: z.string().optional() });
+
 /** Writes one or more episodes as a page that needs no other file, and returns its path. */
 export function writeEpisodes(
   episodes: Episode | readonly Episode[],
   path: string,
-  { readOut }: { readOut?: string } = {},
+  options?: z.input<typeof optionsSchema>,
 ): string {
+  const { readOut } = parseOptions("writeEpisodes", optionsSchema, options);
   const list = [episodes].flat();
   if (!list.length || !list.every(isEpisode))
     throw new UsageError("writeEpisodes takes episodes, such as replay gives, and then a path");
+  checkPagePath(path);
   const head = new Html(`<meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">`);

@@ -4,7 +4,7 @@ import { type Html, tag } from "../html";
 import { shade } from "../notebook/tokens";
 
 /** One read-out along some tokens. `reach` is the size of the value that gets the deepest colour. */
-export interface Lane {
+export interface Track {
   name: string;
   values: readonly number[] | undefined;
   reach: number;
@@ -12,22 +12,22 @@ export interface Lane {
 
 const BAND_PIXELS = 3;
 
-const colourOf = ({ values, reach }: Lane, i: number) =>
+const colourOf = ({ values, reach }: Track, i: number) =>
   shade(values?.[i] ?? NaN, reach)?.split(":")[1] ?? "transparent";
 
-/** The first lane shades the text, and the others lie under it in order. Pointing at a token gives the numbers. */
-export function bandedTokens(tokens: readonly string[], [main, ...bands]: readonly Lane[]): Html {
+/** The first track shades the text, and the others lie under it in order. Pointing at a token gives the numbers. */
+export function bandedTokens(tokens: readonly string[], [main, ...bands]: readonly Track[]): Html {
   const height = bands.length * BAND_PIXELS;
   const lines: Html[][] = [[]];
   tokens.forEach((token, i) => {
     const stops = bands.map(
-      (lane, k) => `${colourOf(lane, i)} ${k * BAND_PIXELS}px ${(k + 1) * BAND_PIXELS}px`,
+      (track, k) => `${colourOf(track, i)} ${k * BAND_PIXELS}px ${(k + 1) * BAND_PIXELS}px`,
     );
     const under = bands.length
       ? `;padding-bottom:${height}px;background:linear-gradient(${stops}) bottom/100% ${height}px no-repeat`
       : "";
-    const title = [main, ...bands].flatMap((lane) =>
-      lane?.values ? `${lane.name}: ${formatValue(lane.values[i])}` : [],
+    const title = [main, ...bands].flatMap((track) =>
+      track?.values ? `${track.name}: ${formatValue(track.values[i])}` : [],
     );
     const style = `display:inline-block;white-space:pre;margin-bottom:4px${under}`;
     const shading = main && shade(main.values?.[i] ?? NaN, main.reach);
@@ -45,10 +45,10 @@ export function bandedTokens(tokens: readonly string[], [main, ...bands]: readon
   );
 }
 
-/** A small table whose cells are shaded, with a row for each lane. */
-export function laneTable(corner: string, headings: readonly string[], lanes: readonly Lane[]): Html {
+/** A small table whose cells are shaded, with a row for each track. */
+export function trackTable(corner: string, headings: readonly string[], tracks: readonly Track[]): Html {
   const cell = "padding:1px 6px;text-align:right;white-space:nowrap";
-  const row = ({ name, values = [], reach }: Lane) =>
+  const row = ({ name, values = [], reach }: Track) =>
     tag(
       "tr",
       {},
@@ -70,7 +70,7 @@ export function laneTable(corner: string, headings: readonly string[], lanes: re
     "table",
     { style: "border-collapse:collapse;font-size:12px;table-layout:auto;margin:4px 0" },
     tag("thead", {}, head),
-    tag("tbody", {}, lanes.map(row)),
+    tag("tbody", {}, tracks.map(row)),
   );
   return tag("div", { style: "overflow-x:auto" }, table);
 }

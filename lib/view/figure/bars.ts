@@ -1,19 +1,26 @@
+import { z } from "zod";
 import type { Figure } from "../../experiment";
+import { parseOptions } from "../../formats/options";
 import type { Rows, TidyRow } from "../rows";
 import { emptyFigure, groupRows, labelledAxis, labelOf, mostLines, numbers, pointDetails } from "./columns";
-import { readRows, refuseRepeats, titleOf, type IntervalColumns, type Trace } from "./columns";
+import { readRows, refuseRepeats, titleOf, intervalSchema, type Trace } from "./columns";
 import { axisTitle, referenceLine, reportedTraces, seriesOffset, valueAxis } from "./marks";
-import type { ReportedOptions, ValueAxisOptions } from "./marks";
-import { panelFigure, type PanelOptions } from "./panels";
+import { reportedSchema, valueAxisSchema } from "./marks";
+import { panelFigure, panelSchema } from "./panels";
 import { seriesStyle, translucent } from "./theme";
 
-export interface BarOptions extends PanelOptions, IntervalColumns, ReportedOptions, ValueAxisOptions {
+const optionsSchema = z.strictObject({
+  ...panelSchema.shape,
+  ...intervalSchema.shape,
+  ...reportedSchema.shape,
+  ...valueAxisSchema.shape,
   /** The column that names each group of bars. Groups keep the order of the rows. */
-  label: string;
-  value: string;
-  labelTitle?: string;
-  valueTitle?: string;
-}
+  label: z.string(),
+  value: z.string(),
+  labelTitle: z.string().optional(),
+  valueTitle: z.string().optional(),
+});
+export type BarOptions = z.input<typeof optionsSchema>;
 
 const LABEL_WIDTH = 14;
 const GROUP_WIDTH = 0.76;
@@ -40,7 +47,8 @@ function barTraces(rows: TidyRow[], labels: string[], names: string[], options: 
 }
 
 /** Grouped bars from zero, with intervals. One row is one bar. */
-export function barFigure(data: Rows, options: BarOptions): Figure {
+export function barFigure(data: Rows, given: BarOptions): Figure {
+  const options = parseOptions("barFigure", optionsSchema, given);
   const { label, value, low, high, series, panel, reported } = options;
   const table = readRows(data, [label, value, low, high, series, panel, reported]);
   if (!table.rows.length) return emptyFigure(options);

@@ -1,4 +1,5 @@
 /** What the figure builders share: reading tidy rows. */
+import { z } from "zod";
 import type { Exhibit, Figure } from "../../experiment";
 import { UsageError } from "../../formats/errors";
 import { formatValue } from "../format";
@@ -6,7 +7,10 @@ import { filterOf, tidy, valueOf, type Rows, type Tidy, type TidyRow } from "../
 import { groupBy } from "../../formats/values";
 
 /** A stored figure needs an id, a title and a caption; one that is only shown can do without. */
-export type Heading = Partial<Exhibit>;
+export const headingSchema = z
+  .strictObject({ id: z.string(), title: z.string(), caption: z.string(), paper: z.string() })
+  .partial();
+export type Heading = z.input<typeof headingSchema>;
 
 export function headingOf({ id = "figure", title = "", caption = "", paper }: Heading): Exhibit {
   return { id, title, caption, ...(paper && { paper }) };
@@ -17,7 +21,7 @@ export type Trace = Record<string, unknown>;
 /** The rows, checked to have the named columns. */
 export function readRows(data: Rows, keys: (string | undefined)[]): Tidy {
   const table = tidy(data);
-  const known = table.columns.map(({ key }) => key);
+  const known = [...new Set(table.columns.flatMap(({ key, interval = [] }) => [key, ...interval]))];
   const missing = keys.find((key) => key !== undefined && !known.includes(key));
   if (missing !== undefined && table.rows.length) {
     throw new UsageError(`The rows have no column "${missing}". They have: ${known.join(", ")}.`);
@@ -85,10 +89,11 @@ export function labelledAxis(labels: string[], width: number): Record<string, un
 }
 
 /** The columns that hold an interval's ends. They are never guessed: they might belong to another measure. */
-export interface IntervalColumns {
-  low?: string;
-  high?: string;
-}
+export const intervalSchema = z.strictObject({
+  low: z.string().optional(),
+  high: z.string().optional(),
+});
+export type IntervalColumns = z.input<typeof intervalSchema>;
 
 /** The attributes that give points their error bars, their hover text and their link to transcripts. */
 export function pointDetails(

@@ -1,38 +1,48 @@
+import { z } from "zod";
 import type { Figure } from "../../experiment";
+import { parseOptions } from "../../formats/options";
 import { UsageError } from "../../formats/errors";
 import { valueOf, type Rows, type TidyRow } from "../rows";
 import { emptyFigure, groupRows, labelOf, numberOf, numbers, pointDetails, readRows } from "./columns";
-import { titleOf, type IntervalColumns, type Trace } from "./columns";
+import { titleOf, intervalSchema, type Trace } from "./columns";
 import { numberAxis, referenceLine, reportedTraces, seriesOffset, valueAxis } from "./marks";
-import type { ReportedOptions, ValueAxisOptions } from "./marks";
-import { panelFigure, type PanelOptions } from "./panels";
+import { reportedSchema, valueAxisSchema } from "./marks";
+import { panelFigure, panelSchema } from "./panels";
 import { GREY, INK, seriesStyle, translucent } from "./theme";
 
 /** Rows with the figure's own `x` and `panel` columns. Those without a panel are drawn in every one. */
-interface Control {
-  rows: Rows;
+const controlSchema = z.strictObject({
+  rows: z.custom<Rows>((rows) => rows !== undefined, "expected rows"),
   /** Its entry in the legend. */
-  name: string;
-}
+  name: z.string(),
+});
 
-export interface CurveOptions extends PanelOptions, IntervalColumns, ReportedOptions, ValueAxisOptions {
+const optionsSchema = z.strictObject({
+  ...panelSchema.shape,
+  ...intervalSchema.shape,
+  ...reportedSchema.shape,
+  ...valueAxisSchema.shape,
   /** Columns of numbers. */
-  x: string;
-  y: string;
-  xTitle?: string;
-  yTitle?: string;
-  logX?: boolean;
+  x: z.string(),
+  y: z.string(),
+  xTitle: z.string().optional(),
+  yTitle: z.string().optional(),
+  logX: z.boolean().optional(),
   /** Shades intervals in place of drawing bars, which suits long curves. */
-  ribbon?: boolean;
+  ribbon: z.boolean().optional(),
   /** The width, in units of `x`, over which the series are set apart, so that their bars do not overlap. */
-  dodge?: number;
+  dodge: z.number().optional(),
   /** Vertical lines, such as the moment of an intervention. */
-  marks?: { x: number; label?: string }[];
+  marks: z
+    .array(z.strictObject({ x: z.number(), label: z.string().optional() }))
+    .readonly()
+    .optional(),
   /** A control, shaded from `low` to `high`, which are the columns of those names by default. */
-  band?: Control & IntervalColumns;
+  band: controlSchema.extend(intervalSchema.shape).optional(),
   /** Controls as thin grey lines of `y`, one for each value in the column `by`. */
-  lines?: Control & { by?: string };
-}
+  lines: controlSchema.extend({ by: z.string().optional() }).optional(),
+});
+export type CurveOptions = z.input<typeof optionsSchema>;
 
 /** Past this many points, a curve's markers are drawn small. */
 const MAX_MARKED = 15;
@@ -108,7 +118,8 @@ function curveTraces(
 }
 
 /** Panels of curves with intervals, over any controls: a dose-response figure. One row is one point. */
-export function curveFigure(data: Rows, options: CurveOptions): Figure {
+export function curveFigure(data: Rows, given: CurveOptions): Figure {
+  const options = parseOptions("curveFigure", optionsSchema, given);
   const { x, y, low, high, series, panel, reported, logX, dodge = 0, marks = [] } = options;
   const table = readRows(data, [x, y, low, high, series, panel, reported]);
   if (!table.rows.length) return emptyFigure(options);

@@ -1,35 +1,42 @@
+import { z } from "zod";
 import type { Figure } from "../../experiment";
+import { parseOptions } from "../../formats/options";
 import type { Rows, TidyRow } from "../rows";
 import { emptyFigure, groupRows, labelledAxis, labelOf, mostLines, numbers, pointDetails } from "./columns";
-import { readRows, titleOf, type IntervalColumns } from "./columns";
+import { readRows, titleOf, intervalSchema } from "./columns";
 import {
   AXIS_TITLE_WIDTH,
   axisTitle,
   referenceLine,
   reportedTraces,
   seriesOffset,
-  type ReportedOptions,
+  reportedSchema,
 } from "./marks";
-import { panelFigure, type PanelOptions } from "./panels";
+import { panelFigure, panelSchema } from "./panels";
 import { seriesStyle } from "./theme";
 
-export interface EstimateOptions extends PanelOptions, IntervalColumns, ReportedOptions {
+const optionsSchema = z.strictObject({
+  ...panelSchema.shape,
+  ...intervalSchema.shape,
+  ...reportedSchema.shape,
   /** The column that names each line. Lines keep the order of the rows, from the top. */
-  label: string;
-  value: string;
-  valueTitle?: string;
+  label: z.string(),
+  value: z.string(),
+  valueTitle: z.string().optional(),
   /** Where the vertical line stands: 0 by default, and null for none. */
-  reference?: number | null;
+  reference: z.number().nullable().optional(),
   /** Whether all panels have the same x range; true by default. */
-  sharedX?: boolean;
-}
+  sharedX: z.boolean().optional(),
+});
+export type EstimateOptions = z.input<typeof optionsSchema>;
 
 const LABEL_WIDTH = 24;
 /** Plotly gives a plot 64 pixels even if its labels then overlap. */
 const MIN_HEIGHT = 70;
 
 /** Estimates with their intervals, one below the other. One row is one estimate. */
-export function estimateFigure(data: Rows, options: EstimateOptions): Figure {
+export function estimateFigure(data: Rows, given: EstimateOptions): Figure {
+  const options = parseOptions("estimateFigure", optionsSchema, given);
   const { label, value, low, high, series, panel, reported, reference = 0 } = options;
   const table = readRows(data, [label, value, low, high, series, panel, reported]);
   if (!table.rows.length) return emptyFigure(options);

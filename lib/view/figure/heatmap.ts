@@ -1,23 +1,27 @@
+import { z } from "zod";
 import type { Figure } from "../../experiment";
+import { parseOptions } from "../../formats/options";
 import { formatValue } from "../format";
 import type { Rows, TidyRow } from "../rows";
 import { emptyFigure, groupRows, headingOf, labelledAxis, labelOf, linkOf, numberOf } from "./columns";
 import { readRows, refuseRepeats, titleOf, wrap } from "./columns";
 import { axisTitle } from "./marks";
-import { panelFigure, type Panel, type PanelOptions } from "./panels";
+import { panelFigure, type Panel, panelSchema } from "./panels";
 import { DIVERGING, INK, SEQUENTIAL } from "./theme";
 
-export interface HeatmapOptions extends Omit<PanelOptions, "series"> {
+const optionsSchema = z.strictObject({
+  ...panelSchema.omit({ series: true }).shape,
   /** The columns that name a cell. Labels keep the order of the rows, from the top left. */
-  x: string;
-  y: string;
-  value: string;
-  xTitle?: string;
-  yTitle?: string;
-  valueTitle?: string;
+  x: z.string(),
+  y: z.string(),
+  value: z.string(),
+  xTitle: z.string().optional(),
+  yTitle: z.string().optional(),
+  valueTitle: z.string().optional(),
   /** Decimal places of the number in each cell; 2 by default. */
-  digits?: number;
-}
+  digits: z.number().optional(),
+});
+export type HeatmapOptions = z.input<typeof optionsSchema>;
 
 type Settled = HeatmapOptions & Required<Pick<HeatmapOptions, "xTitle" | "yTitle" | "valueTitle">>;
 
@@ -41,13 +45,13 @@ function matrixPanel(
     cells.map((line) => line.map((row) => (row ? pick(row) : null)));
   const shown = (row: TidyRow) => formatValue(numberOf(row, value), digits);
 
-  const z = each((row) => numberOf(row, value));
-  const reach = z.flat().reduce((most: number, cell) => Math.max(most, Math.abs(cell ?? 0)), 0) || 1;
-  const signed = z.flat().some((cell) => cell !== null && cell < 0);
+  const values = each((row) => numberOf(row, value));
+  const reach = values.flat().reduce((most: number, cell) => Math.max(most, Math.abs(cell ?? 0)), 0) || 1;
+  const signed = values.flat().some((cell) => cell !== null && cell < 0);
   const annotated = Math.max(across.length, down.length) <= MAX_ANNOTATED;
   const trace = {
     type: "heatmap",
-    z,
+    z: values,
     zmin: signed ? -reach : 0,
     zmax: reach,
     colorscale: signed ? DIVERGING : SEQUENTIAL,
@@ -88,7 +92,8 @@ function matrixPanel(
  * A matrix with its numbers written in. One row is one cell, and zero is always white. Panels each have
  * their own scale, and no colour bar.
  */
-export function heatmapFigure(data: Rows, options: HeatmapOptions): Figure {
+export function heatmapFigure(data: Rows, given: HeatmapOptions): Figure {
+  const options = parseOptions("heatmapFigure", optionsSchema, given);
   const { x, y, value, panel } = options;
   const table = readRows(data, [x, y, value, panel]);
   if (!table.rows.length) return emptyFigure(options);

@@ -1,23 +1,26 @@
 /** Parts that several kinds of figure have: axes, reference lines and a paper's values. */
+import { z } from "zod";
 import { formatValue } from "../format";
 import type { TidyRow } from "../rows";
 import { numberOf, numbers, wrap, type Trace } from "./columns";
 import { GREY, INK } from "./theme";
 
-export interface ReportedOptions {
+export const reportedSchema = z.strictObject({
   /** The column with a paper's values, which are drawn as hollow diamonds. */
-  reported?: string;
+  reported: z.string().optional(),
   /** Their entry in the legend; "Reported" by default. */
-  reportedName?: string;
-}
+  reportedName: z.string().optional(),
+});
+export type ReportedOptions = z.input<typeof reportedSchema>;
 
-export interface ValueAxisOptions {
+export const valueAxisSchema = z.strictObject({
   /** Whether all panels have the same y range; true by default. */
-  sharedY?: boolean;
-  yRange?: readonly [number, number];
+  sharedY: z.boolean().optional(),
+  yRange: z.tuple([z.number(), z.number()]).readonly().optional(),
   /** Where a horizontal line stands, such as chance. */
-  reference?: number | null;
-}
+  reference: z.number().nullable().optional(),
+});
+export type ValueAxisOptions = z.input<typeof valueAxisSchema>;
 
 export const AXIS_TITLE_WIDTH = 34;
 const MAX_TICKS = 7;

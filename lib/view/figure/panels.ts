@@ -1,16 +1,19 @@
 /** Setting a figure's panels out in a grid, with one legend. */
+import { z } from "zod";
 import type { Figure } from "../../experiment";
-import { headingOf, mostLines, wrap, type Heading, type Trace } from "./columns";
+import { headingOf, mostLines, wrap, headingSchema, type Trace } from "./columns";
 import type { Plot } from "./theme";
 
 type Layout = Plot["layout"];
 
-export interface PanelOptions extends Heading {
+export const panelSchema = z.strictObject({
+  ...headingSchema.shape,
   /** The column that tells apart what is drawn in one panel. Its values are the legend. */
-  series?: string;
+  series: z.string().optional(),
   /** The column that tells panels apart. Its values are their titles. */
-  panel?: string;
-}
+  panel: z.string().optional(),
+});
+export type PanelOptions = z.input<typeof panelSchema>;
 
 /** Shapes and annotations refer to the panel's own axes as `x` and `y`, which is their default. */
 export interface Panel {

@@ -1,23 +1,29 @@
+import { z } from "zod";
 import type { Figure } from "../../experiment";
+import { parseOptions } from "../../formats/options";
 import type { Rows, TidyRow } from "../rows";
 import { emptyFigure, groupRows, labelOf, numberOf, numbers, pointDetails, readRows } from "./columns";
-import { titleOf, type IntervalColumns, type Trace } from "./columns";
-import { numberAxis, referenceLine, valueAxis, type ValueAxisOptions } from "./marks";
-import { panelFigure, type PanelOptions } from "./panels";
+import { titleOf, intervalSchema, type Trace } from "./columns";
+import { numberAxis, referenceLine, valueAxis, valueAxisSchema } from "./marks";
+import { panelFigure, panelSchema } from "./panels";
 import { INK, seriesStyle } from "./theme";
 
-export interface ScatterOptions extends PanelOptions, IntervalColumns, ValueAxisOptions {
-  x: string;
-  y: string;
+const optionsSchema = z.strictObject({
+  ...panelSchema.shape,
+  ...intervalSchema.shape,
+  ...valueAxisSchema.shape,
+  x: z.string(),
+  y: z.string(),
   /** The columns with the interval of `x`; `low` and `high` are those of `y`. */
-  xLow?: string;
-  xHigh?: string;
+  xLow: z.string().optional(),
+  xHigh: z.string().optional(),
   /** The column with a few letters to write beside each point. */
-  label?: string;
-  xTitle?: string;
-  yTitle?: string;
-  logX?: boolean;
-}
+  label: z.string().optional(),
+  xTitle: z.string().optional(),
+  yTitle: z.string().optional(),
+  logX: z.boolean().optional(),
+});
+export type ScatterOptions = z.input<typeof optionsSchema>;
 
 /** Rough sizes of a letter, a line and a marker, as shares of a panel's width or height. */
 const SIZE = { letter: 0.028, line: 0.08, marker: 0.025 };
@@ -90,7 +96,8 @@ function pointTraces(rows: TidyRow[], names: string[], options: ScatterOptions):
 }
 
 /** One measure against another, with intervals on either. One row is one point. */
-export function scatterFigure(data: Rows, options: ScatterOptions): Figure {
+export function scatterFigure(data: Rows, given: ScatterOptions): Figure {
+  const options = parseOptions("scatterFigure", optionsSchema, given);
   const { x, y, low, high, xLow, xHigh, label, series, panel } = options;
   const table = readRows(data, [x, y, low, high, xLow, xHigh, label, series, panel]);
   if (!table.rows.length) return emptyFigure(options);

@@ -1,21 +1,25 @@
+import { z } from "zod";
 import type { Figure } from "../../experiment";
+import { parseOptions } from "../../formats/options";
 import { UsageError } from "../../formats/errors";
 import { valueOf, type Rows, type TidyRow } from "../rows";
 import { emptyFigure, groupRows, headingOf, labelOf, linkOf, numberOf, readRows } from "./columns";
-import { refuseRepeats, titleOf, wrap, type Heading, type Trace } from "./columns";
+import { refuseRepeats, titleOf, wrap, headingSchema, type Trace } from "./columns";
 import { GREY, SEQUENTIAL, translucent } from "./theme";
 
-export interface TreeOptions extends Heading {
+const optionsSchema = z.strictObject({
+  ...headingSchema.shape,
   /** The columns with a node's id and its parent's, which is null at a root. Children keep their order. */
-  node: string;
-  parent: string;
+  node: z.string(),
+  parent: z.string(),
   /** The columns with the text in a node, and on the edge that leads to it. */
-  label: string;
-  edge?: string;
+  label: z.string(),
+  edge: z.string().optional(),
   /** A column from 0 to 1 that shades the nodes. */
-  shade?: string;
-  shadeTitle?: string;
-}
+  shade: z.string().optional(),
+  shadeTitle: z.string().optional(),
+});
+export type TreeOptions = z.input<typeof optionsSchema>;
 
 interface Node {
   row: TidyRow;
@@ -73,7 +77,8 @@ function placeColumns(nodes: Node[]): { left: number; right: number }[] {
 }
 
 /** A decision tree, or a tree of probabilities, from left to right. One row is one node. */
-export function treeFigure(data: Rows, options: TreeOptions): Figure {
+export function treeFigure(data: Rows, given: TreeOptions): Figure {
+  const options = parseOptions("treeFigure", optionsSchema, given);
   const { node, parent, label, edge, shade } = options;
   const table = readRows(data, [node, parent, label, edge, shade]);
   if (!table.rows.length) return emptyFigure(options);

@@ -5,13 +5,16 @@ import { formatTitle } from "../format";
 import { markdownGrid, markdownText } from "./markdown";
 import type { Sheet } from "./sheet";
 
+/** What the index says of a sheet. */
+export type Listing = Omit<Sheet, "files">;
+
 const FORMATS = {
   tables: { md: "Markdown", csv: "CSV", tex: "LaTeX" },
   figures: { png: "PNG", svg: "SVG" },
 };
 const KINDS = ["tables", "figures"] as const;
 
-const pathOf = ({ study, name }: Sheet, id: string, extension: string) =>
+const pathOf = ({ study, name }: Listing, id: string, extension: string) =>
   `${study.name}/${name}/${id}.${extension}`;
 
 /** Sorts "Table 2" before "Table 10", and what the paper lacks last. */
@@ -19,7 +22,7 @@ const orderOf = ({ paper }: Exhibit) =>
   paper?.replace(/\d+/g, (digits) => digits.padStart(6, "0")) ?? "\uffff";
 
 /** A row for each table and figure, and a column for each run. */
-function overview(sheets: Sheet[]): string {
+function overview(sheets: Listing[]): string {
   const rows = KINDS.flatMap((kind) => {
     const exhibits = [
       ...groupBy(
@@ -29,7 +32,7 @@ function overview(sheets: Sheet[]): string {
     ].map(([first]) => first);
     exhibits.sort((a, b) => Number(orderOf(a) > orderOf(b)) - Number(orderOf(a) < orderOf(b)));
     return exhibits.map(({ id, title, paper = "–" }) => {
-      const links = (sheet: Sheet) =>
+      const links = (sheet: Listing) =>
         Object.entries(FORMATS[kind]).map(
           ([extension, format]) => `[${format}](${pathOf(sheet, id, extension)})`,
         );
@@ -42,7 +45,7 @@ function overview(sheets: Sheet[]): string {
   return markdownGrid(["In the paper", "Ours", ...sheets.map(({ heading }) => markdownText(heading))], rows);
 }
 
-function gallery(sheet: Sheet): string[] {
+function gallery(sheet: Listing): string[] {
   const { heading, answer, notes, figures } = sheet;
   return [
     `### ${markdownText(heading)}`,
@@ -55,7 +58,7 @@ function gallery(sheet: Sheet): string[] {
 }
 
 /** For each study: what answers which table or figure of its paper, then the figures with their captions. */
-export function contentsOf(sheets: Sheet[], command: string): string {
+export function contentsOf(sheets: Listing[], command: string): string {
   const studies = [...groupBy(sheets, ({ study }) => study.name).values()].flatMap((own) => [
     `## ${markdownText(own[0].study.title)}`,
     overview(own),

@@ -1,3 +1,3 @@
 export { contentsOf } from "./contents";
 export { claimsTable, makeSheet, type Sheet } from "./sheet";
-export { syncFolder, type Files } from "./sync";
+export { addSheets, syncFolder, type Files } from "./sync";

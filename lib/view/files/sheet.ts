@@ -1,5 +1,12 @@
 /** The files of one run's tables and figures, or of those across a study's runs. */
-import type { Analysis, Claim, Exhibit, Table } from "../../experiment";
+import {
+  type Analysis,
+  type Claim,
+  type Exhibit,
+  remarksOn,
+  type Table,
+  verdictWord,
+} from "../../experiment";
 import { tableCsv } from "../../experiment/analysis-file";
 import { UsageError } from "../../formats/errors";
 import { formatReported, formatTitle, withoutNoise } from "../format";
@@ -14,6 +21,8 @@ export interface Sheet extends Pick<Analysis, "answer" | "notes"> {
   /** The folder's name, and the heading of its part of the index. */
   name: string;
   heading: string;
+  /** The id of the run's model, if it is of one run. */
+  model?: string;
   tables: Exhibit[];
   figures: Exhibit[];
   /** By file name. */
@@ -37,7 +46,7 @@ export function claimsTable(claims: Claim[], model: string): Table {
       claim: `${claim.statement}${claim.primary ? "" : " (exploratory)"}`,
       reported: claim.reported ? formatReported(claim) : null,
       ...{ measured, low, high, unit, level, n },
-      verdict: [claim.verdict, claim.reason].filter(Boolean).join(": "),
+      verdict: [verdictWord(claim), remarksOn(claim).join(" ")].filter(Boolean).join(": "),
     };
     return { values };
   });
@@ -66,7 +75,7 @@ function described(svg: string, figure: Exhibit): string {
 
 /** Draws and sets some tables and figures. */
 export async function makeSheet(
-  place: Pick<Sheet, "study" | "name" | "heading">,
+  place: Pick<Sheet, "study" | "name" | "heading" | "model">,
   { tables, figures, answer, notes = [] }: Pick<Analysis, "tables" | "figures"> & Partial<Analysis>,
 ): Promise<Sheet> {
   const files: Sheet["files"] = new Map();

@@ -6,6 +6,7 @@ import { writeFileAtomic } from "../../formats/atomic";
 import { UsageError } from "../../formats/errors";
 import { sha256 } from "../../formats/hash";
 import { readJson } from "../../formats/json";
+import { contentsOf, type Listing } from "./contents";
 
 /** By path within the folder, with `/` on every system. */
 export type Files = Map<string, string | Uint8Array>;
@@ -17,6 +18,7 @@ const FORMAT = 1;
 const listed = z.object({
   format: z.literal(FORMAT),
   files: z.record(z.string().regex(/^\w[\w.-]*(\/\w[\w.-]*)*$/), z.string()),
+  sheets: z.array(z.custom<Listing>()).default([]),
 });
 
 /** Git may have changed a text file's line ends. */
@@ -25,12 +27,14 @@ function digest(path: string, content: string | Uint8Array): string {
   return sha256(path.endsWith(".png") ? bytes : bytes.toString().replaceAll("\r\n", "\n")).slice(0, 16);
 }
 
-function readList(folder: string): Map<string, string> {
+function readList(folder: string): Omit<z.output<typeof listed>, "format"> {
+  if (statSync(folder, { throwIfNoEntry: false })?.isFile())
+    throw new UsageError(`${folder} is a file, not a folder.`);
   const path = join(folder, LIST);
-  if (!existsSync(path)) return new Map();
+  if (!existsSync(path)) return { files: {}, sheets: [] };
   const stored = readJson(path) as { format?: number } | null;
   const { data } = listed.safeParse(stored);
-  if (data) return new Map(Object.entries(data.files));
+  if (data) return data;
   if (Number(stored?.format) > FORMAT)
     throw new UsageError(`${path} is from a newer version. Update affect-lab.`);
   throw new UsageError(`${path} is not a list of affect-lab's figures. Move it, or use another folder.`);
@@ -48,13 +52,16 @@ function removeWithEmptyFolders(folder: string, path: string): void {
 }
 
 /**
- * Writes the files that differ, and removes those of an earlier call that are no longer wanted and were not
- * edited. A file in the way that is the user's own stops it before any change, unless `overwrite` is set.
+ * Writes the files that differ. In the folders that they lie in, it removes the files of an earlier call that are no
+ * longer wanted and were not edited. A file in the way that is the user's own stops it before any change. With
+ * `overwrite`, the whole folder is made to match. `sheets` are noted for the next call's index.
  */
-export function syncFolder(folder: string, files: Files, { overwrite = false } = {}): void {
-  if (statSync(folder, { throwIfNoEntry: false })?.isFile())
-    throw new UsageError(`${folder} is a file, not a folder.`);
-  const earlier = readList(folder);
+export function syncFolder(
+  folder: string,
+  files: Files,
+  { overwrite = false, sheets }: { overwrite?: boolean; sheets?: Listing[] } = {},
+): void {
+  const earlier = new Map(Object.entries(readList(folder).files));
   const found = (path: string) =>
     existsSync(join(folder, path)) ? digest(path, readFileSync(join(folder, path))) : undefined;
   const wanted = new Map([...files].map(([path, content]) => [path, digest(path, content)]));
@@ -67,14 +74,36 @@ export function syncFolder(folder: string, files: Files, { overwrite = false } =
       `In ${folder}, these were edited or not written by affect-lab: ${own.join(", ")}. Move them, or use another folder.`,
     );
   }
+  const rewritten = new Set([...files.keys()].map((path) => dirname(path)));
   // First, because a new name may differ from an old one only in case.
-  for (const [path, hash] of earlier)
-    if (!files.has(path) && found(path) === hash) removeWithEmptyFolders(folder, path);
+  for (const [path, hash] of earlier) {
+    if (files.has(path)) continue;
+    if (!overwrite && !rewritten.has(dirname(path))) wanted.set(path, hash);
+    else if (found(path) === hash) removeWithEmptyFolders(folder, path);
+  }
   for (const [path, content] of files)
     if (found(path) !== wanted.get(path)) writeFileAtomic(join(folder, path), content);
   const list = {
     format: FORMAT,
     files: Object.fromEntries([...wanted].sort(([a], [b]) => (a < b ? -1 : 1))),
+    sheets,
   };
   writeFileAtomic(join(folder, LIST), `${JSON.stringify(list, null, 1)}\n`);
+}
+
+/** Adds some runs' files to a folder, with an index of them and of the other runs that are there. */
+export function addSheets(folder: string, files: Files, added: Listing[], command: string): void {
+  const placeOf = ({ study, name }: Listing) => `${study.name}/${name}`;
+  const kept = readList(folder).sheets.filter((earlier) => {
+    if (!existsSync(join(folder, placeOf(earlier)))) return false;
+    const same = added.find((sheet) => placeOf(sheet) === placeOf(earlier));
+    if (!same || same.model === earlier.model) return !same;
+    throw new UsageError(
+      `${join(folder, placeOf(same))} holds the files of ${earlier.model}, not of ${same.model}. Use another folder.`,
+    );
+  });
+  const sheets = [...kept, ...added].map(({ study: { name, title }, ...sheet }) => {
+    return { ...sheet, study: { name, title }, files: undefined };
+  });
+  syncFolder(folder, new Map(files).set("README.md", contentsOf(sheets, command)), { sheets });
 }

@@ -61,7 +61,9 @@ function tokenValues(capture: Capture, hook: string, readOut?: VectorReadOut): S
     const row = data.subarray(token * width, (token + 1) * width);
     if (!readOut) return Math.sqrt(dot(row, row));
     // An attention sink's value would take up the whole scale.
-    return capture.sinks?.[hook]?.[token] ? NaN : dot(row, readOut.direction) + (readOut.bias ?? 0);
+    return (capture.sinks?.[hook]?.[token] ?? capture.from + token === 0)
+      ? NaN
+      : dot(row, readOut.direction) + (readOut.bias ?? 0);
   });
   return { tokens: capture.tokens, values, name: readOut?.name ?? `the length of ${hook}` };
 }

@@ -1,5 +1,5 @@
 /** Tables, claims and figures as a cell's output. Styles are inline, since viewers drop style sheets. */
-import type { Claim, Figure, Table } from "../../experiment";
+import { type Claim, type Figure, remarksOn, type Table, verdictWord } from "../../experiment";
 import { messageOf } from "../../formats/errors";
 import { themed } from "../figure";
 import { formatEstimate, formatInterval, formatReported, formatTitle } from "../format";
@@ -62,7 +62,7 @@ export function claimsCard(claims: readonly Claim[]): Output {
     Claim: `${claim.statement}${claim.primary ? "" : " (exploratory)"}`,
     ...(claims.some(({ reported }) => reported) && { Reported: formatReported(claim) }),
     Measured: claim.estimate ? `${formatEstimate(claim.estimate)} (${formatInterval(claim.estimate)})` : "–",
-    Verdict: [claim.verdict, claim.reason].filter(Boolean).join(": "),
+    Verdict: [verdictWord(claim), remarksOn(claim).join(" ")].filter(Boolean).join(": "),
   }));
   const text = rows.map((row) =>
     Object.entries(row)

@@ -8,9 +8,7 @@ import type { Sae } from "../../interpret/sae";
 import type { SaeEvaluation } from "../../interpret/sae/evaluate";
 import type { Attention, Model, Score } from "../../model/types";
 import type { Regression } from "../../stats";
-import type { HeartResult } from "../../studies/heart";
 import { formatCount, formatValue } from "../format";
-import { heartParts } from "./heart";
 import { emotionProbesTable, probeTable, scoreTable, sweepFigure } from "./probes";
 
 /** What the library returns is plain data, so its kinds are told apart by their fields. */
@@ -58,7 +56,6 @@ export function partsOf(value: unknown): unknown[] | undefined {
   if (having<Analysis>("figures", "tables")(value)) return resultParts(value);
   if (having<Probe>("weights", "heldOut")(value)) return [probeTable(value)];
   if (having<EmotionProbes>("readOuts", "quality", "accuracy")(value)) return [emotionProbesTable(value)];
-  if (having<HeartResult>("final", "verifier", "rounds")(value)) return heartParts(value);
   if (having<ProbeScore>("metric", "value", "chance", "low")(value)) return [scoreTable({ Tested: value })];
   if (having<ProbeSweep>("probes", "best", "rows")(value)) return [sweepFigure(value)];
   if (having<ProbeFeatures>("rows", "source")(value) && value.source?.hook)

@@ -1,9 +1,12 @@
 import { inspect } from "node:util";
+import { z } from "zod";
 import type { Claim, Figure, Table } from "../../experiment";
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import { isPlainObject } from "../../formats/values";
 import type { Lens } from "../../interpret/lens";
-import type { Capture, Reply, VectorReadOut } from "../../model/types";
+import { countSchema, vectorReadOutSchema } from "../../model/interventions";
+import type { Capture, Reply } from "../../model/types";
 import { episodeCard, isEpisode } from "../episode";
 import type { DataFrame } from "../frame";
 import { tag } from "../html";
@@ -15,16 +18,20 @@ import { lensCard } from "./lens";
 import { having, partsOf } from "./parts";
 import { type FeatureCard, featureCard, replyCard, type ShadedTokens, tokensCard } from "./tokens";
 
-export interface ShowOptions {
+const optionsSchema = z.strictObject({
   /** What shades the tokens: for a reply one of its read-outs, by default the first; for a capture any vector. */
-  readOut?: string | VectorReadOut;
+  readOut: z.union([z.string(), vectorReadOutSchema]).optional(),
   /** The head of an attention map; the mean of all by default. */
-  head?: number;
+  head: z.int().optional(),
   /** The most rows of a table or an attention map to show; 50 by default. */
-  rows?: number;
-}
+  rows: countSchema.optional(),
+});
+export type ShowOptions = z.input<typeof optionsSchema>;
 
 const MAX_ROWS = 50;
+
+/** A value with a method of this name draws itself: it returns the parts to show in turn. */
+const SHOW = Symbol.for("affect-lab.show");
 
 const plain = (text: string): Output => ({ data: { "text/plain": text } });
 
@@ -41,6 +48,11 @@ const isFeature = having<FeatureCard>("latent", "examples");
 /** The outputs for a value of a kind that the library returns. */
 function draw(value: unknown, options: ShowOptions): Output[] | undefined {
   const { readOut, head, rows = MAX_ROWS } = options;
+  const eachOf = (parts: unknown[]) =>
+    parts.flatMap((part) =>
+      typeof part === "string" ? card([part], tag("p", {}, part)) : outputsOf(part, options),
+    );
+  if (typeof Object(value)[SHOW] === "function") return eachOf(Object(value)[SHOW]());
   if (isFrame(value)) return [frameCard(value, rows)];
   if (isTable(value) && Array.isArray(value.rows)) return [tableCard(value, rows)];
   if (isFigure(value)) return inKernel() ? figureCards(value) : [plain(figureText(value))];
@@ -53,10 +65,6 @@ function draw(value: unknown, options: ShowOptions): Output[] | undefined {
   if (isLens(value)) return [lensCard(value)];
   if (isFeature(value) && Array.isArray(value.examples)) return [featureCard(value)];
 
-  const eachOf = (parts: unknown[]) =>
-    parts.flatMap((part) =>
-      typeof part === "string" ? card([part], tag("p", {}, part)) : outputsOf(part, options),
-    );
   if (isCapture(value)) {
     if (typeof readOut === "string")
       throw new UsageError(
@@ -86,8 +94,8 @@ function outputsOf(value: unknown, options: ShowOptions): Output[] {
 }
 
 /** Draws whatever the library returns in a notebook's cell, or prints it as text elsewhere. */
-export function show(value: unknown, options: ShowOptions = {}): void {
-  for (const output of outputsOf(value, options)) {
+export function show(value: unknown, options?: ShowOptions): void {
+  for (const output of outputsOf(value, parseOptions("show", optionsSchema, options))) {
     if (inKernel()) display(output);
     else console.log(output.data["text/plain"]);
   }

@@ -1,5 +1,7 @@
 /** Static pictures of figures, with no browser. The same figure always gives the same bytes. */
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import { themed, type Plot } from "../figure";
 import { parseSvg } from "./font";
 import { plotToSvg } from "./page";
@@ -19,8 +21,11 @@ export function toSvg(figure: Plot): string {
   return plotToSvg({ data, layout: { width: WIDTH, ...layout } });
 }
 
+const pngSchema = z.strictObject({ scale: z.number().positive().default(2) });
+
 /** A figure as PNG, with `scale` pixels to each of the SVG's. */
-export function toPng(figure: Plot, { scale = 2 }: { scale?: number } = {}): Buffer {
+export function toPng(figure: Plot, options?: z.input<typeof pngSchema>): Buffer {
+  const { scale } = parseOptions("toPng", pngSchema, options);
   return parseSvg(toSvg(figure), scale).render().asPng();
 }
 

@@ -3,6 +3,7 @@ import { writeFileAtomic } from "../../formats/atomic";
 import { UsageError } from "../../formats/errors";
 import { formatCount } from "../format";
 import { jsonScript, tag, type Html } from "../html";
+import { checkPagePath } from "../page-path";
 import { claimCards, verdictKey } from "./claims";
 import { evidenceOf } from "./evidence";
 import { standalonePage } from "./page";
@@ -116,6 +117,7 @@ export async function writeReport(
   compare: (runs: StoredStudy[]) => Promise<AcrossRuns> = async () => ({ tables: [], figures: [] }),
 ): Promise<void> {
   if (!runDirs.length) throw new UsageError("A report needs at least one run folder.");
+  checkPagePath(outFile);
   const studies = openRuns(runDirs);
   const runs = studies.flat();
   const claims = studies.map(findings);

@@ -1,5 +1,8 @@
-import { basename, dirname } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { readRun, type Filter, type StoredStudy } from "../../experiment";
+import { FILES } from "../../experiment/folder";
+import { UsageError } from "../../formats/errors";
 import { tag, type Html } from "../html";
 import { Selections } from "./selections";
 
@@ -23,10 +26,33 @@ export function labelsFor(studies: StoredStudy[]): string[] {
   return names.map((name) => studies.map(name)).find((labels) => new Set(labels).size === studies.length)!;
 }
 
+const has = ({ folder }: StoredStudy, name: string): boolean =>
+  [name, `${name}.gz`].some((file) => existsSync(join(folder, file)));
+
+/** A missing file reads as an empty one, which would pass for a run without trials. */
+export function checkTrials(study: StoredStudy): void {
+  const { ok, failed, notTestable } = study.manifest.counts;
+  if (ok + failed + notTestable === 0 || has(study, FILES.trials)) return;
+  throw new UsageError(
+    `${study.folder} has lost its ${FILES.trials}. Put the file back, or run the study anew.`,
+  );
+}
+
+/** Refuses an analysed run that lacks one of its files. */
+export function checkWhole(study: StoredStudy): void {
+  checkTrials(study);
+  const missing = [FILES.claims, FILES.analysis].find((name) => !has(study, name));
+  if (!missing || !study.manifest.analysed) return;
+  throw new UsageError(
+    `${study.folder} has lost its ${missing}. Make it again: affect-lab report DIR --reanalyse`,
+  );
+}
+
 /** The runs in some run folders, in one list for each study. */
 export function openRuns(runDirs: string[]): Run[][] {
   const byFolder = new Map(runDirs.flatMap((dir) => readRun(dir)).map((study) => [study.folder, study]));
   const all = [...byFolder.values()];
+  all.forEach(checkWhole);
   return [...new Set(all.map(({ name }) => name))].map((name) => {
     const studies = all.filter((study) => study.name === name);
     const labels = labelsFor(studies);

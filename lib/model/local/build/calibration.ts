@@ -8,7 +8,14 @@ import { cpuCache } from "../engine/cache";
 import { laneInputs } from "../engine/lanes";
 import { Sequence } from "../engine/sequence";
 import { tile } from "../engine/tiles";
-import { type Architecture, type LinearSource, linearsIn, nameOf, outputsOf, vectorsOf } from "../families/architecture";
+import {
+  type Architecture,
+  type LinearSource,
+  linearsIn,
+  nameOf,
+  outputsOf,
+  vectorsOf,
+} from "../families/architecture";
 import { declareAttentionInputs } from "../graph/attention";
 import { type Context, mixingStage, mlpStage, normed, outputStage } from "../graph/block";
 import { declareRecurrenceInputs } from "../graph/recurrence";
@@ -29,9 +36,17 @@ export interface Calibrated {
 
 /** The inputs that describe one sequence with nothing cached. */
 function stepInputs(ids: number[], model: Architecture): Record<string, OrtTensor> {
-  const sequence = new Sequence(0, { ids, edits: [], reads: [], head: { kind: "logits", from: 0, mean: false } }, model);
+  const sequence = new Sequence(
+    0,
+    { ids, edits: [], reads: [], head: { kind: "logits", from: 0, mean: false } },
+    model,
+  );
   const chunks = [{ sequence, from: 0, count: ids.length, offset: 0 }];
-  return { ...cpuCache(model, 1).inputs, ...attentionInputs(chunks, tile(chunks, model, false), model), ...laneInputs(chunks, model) };
+  return {
+    ...cpuCache(model, 1).inputs,
+    ...attentionInputs(chunks, tile(chunks, model, false), model),
+    ...laneInputs(chunks, model),
+  };
 }
 
 /** Every projection of the model, in the order of the forward pass, with its inputs for the tokens `ids`. */
@@ -40,7 +55,9 @@ export async function* calibrate(
   { model, ids, threads }: { model: Architecture; ids: number[]; threads?: number },
 ): AsyncGenerator<Calibrated> {
   const fixed = stepInputs(ids, model);
-  const weights = ids.map((_, position) => (!position ? WEIGHTS.first : position < OPENING_TOKENS ? WEIGHTS.opening : 1));
+  const weights = ids.map((_, position) =>
+    !position ? WEIGHTS.first : position < OPENING_TOKENS ? WEIGHTS.opening : 1,
+  );
   const vectors = new Map(vectorsOf(model).map((source) => [source.name, source]));
   const sizeOf = (source: LinearSource) => source.inputs * outputsOf(source);
   // One block's matrices at a time, always in the same memory.
@@ -91,7 +108,8 @@ export async function* calibrate(
     });
     for (const [source, matrix] of matrices) {
       // An expert's first projection reads what the router does.
-      const reader = block.router && block.mlps.some(({ up }) => up === source) ? block.router.scores : source;
+      const reader =
+        block.router && block.mlps.some(({ up }) => up === source) ? block.router.scores : source;
       yield { source, matrix, samples: samplesOf(given(reader)) };
     }
   }

@@ -16,7 +16,8 @@ const GRAPH_VERSION = 4;
 async function build(settings: BuildSettings, { onProgress, signal }: JobOptions): Promise<void> {
   const { model, precision } = settings.target;
   const total = linearsOf(model).length;
-  const reach = (done: number) => onProgress?.({ task: `Building the ${precision} graph`, done, total, unit: "steps" });
+  const reach = (done: number) =>
+    onProgress?.({ task: `Building the ${precision} graph`, done, total, unit: "steps" });
   reach(0);
   signal?.throwIfAborted();
   const worker = startWorker(join(__dirname, "worker.js"), settings).on("message", reach);

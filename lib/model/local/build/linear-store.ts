@@ -9,9 +9,15 @@ import { massiveChannels, type Samples, smoothingFactors, weighted } from "./smo
 import type { WeightsFile } from "../graph/weights-file";
 
 /** Writes `columns`, [inputs, some outputs], into `matrix`, [inputs, outputs], from column `first` on. */
-function setColumns<T extends Float32Array | Int8Array>(matrix: T, first: number, columns: T, inputs: number): void {
+function setColumns<T extends Float32Array | Int8Array>(
+  matrix: T,
+  first: number,
+  columns: T,
+  inputs: number,
+): void {
   const [outputs, count] = [matrix.length / inputs, columns.length / inputs];
-  for (let i = 0; i < inputs; i++) matrix.set(columns.subarray(i * count, (i + 1) * count), i * outputs + first);
+  for (let i = 0; i < inputs; i++)
+    matrix.set(columns.subarray(i * count, (i + 1) * count), i * outputs + first);
 }
 
 /** Some columns of a matrix, [outputs, channels]. */
@@ -37,10 +43,17 @@ export class LinearStore {
   async add(matrix: Matrix, encoding: Encoding, samples?: Samples): Promise<StoredLinear> {
     const { inputs, outputs, bias } = matrix;
     const common = { encoding, inputs, outputs, bias: bias && this.file.add(bias) };
-    if (encoding === "f32") return { ...common, weights: this.file.addPieces(matrix.pieces(), [outputs, inputs]) };
-    if (encoding === "columns32") return { ...common, weights: this.file.add(this.turned(matrix), [inputs, outputs]) };
+    if (encoding === "f32")
+      return { ...common, weights: this.file.addPieces(matrix.pieces(), [outputs, inputs]) };
+    if (encoding === "columns32")
+      return { ...common, weights: this.file.add(this.turned(matrix), [inputs, outputs]) };
     if (!samples) {
-      const plain = await this.round(matrix, encoding, new Float32Array(inputs), new Float32Array(inputs).fill(1));
+      const plain = await this.round(
+        matrix,
+        encoding,
+        new Float32Array(inputs),
+        new Float32Array(inputs).fill(1),
+      );
       return { ...common, ...plain };
     }
     const channels = massiveChannels(samples, inputs);
@@ -49,7 +62,12 @@ export class LinearStore {
     const exact = channels.length
       ? { channels, weights: this.file.add(columnsOf(matrix, channels), [outputs, channels.length]) }
       : undefined;
-    return { ...common, ...(await this.round(matrix, encoding, values, factors)), smoothing: this.file.add(factors), exact };
+    return {
+      ...common,
+      ...(await this.round(matrix, encoding, values, factors)),
+      smoothing: this.file.add(factors),
+      exact,
+    };
   }
 
   async close(): Promise<void> {
@@ -67,12 +85,19 @@ export class LinearStore {
     return matrix;
   }
 
-  private async session<Sizes extends unknown[]>(build: (g: Graph, ...sizes: Sizes) => void, ...sizes: Sizes) {
+  private async session<Sizes extends unknown[]>(
+    build: (g: Graph, ...sizes: Sizes) => void,
+    ...sizes: Sizes
+  ) {
     const key = `${build.name} ${sizes}`;
     if (!this.sessions.has(key)) {
       const g = new Graph();
       build(g, ...sizes);
-      const options = { graphOptimizationLevel: "disabled", enableMemPattern: false, threads: this.threads } as const;
+      const options = {
+        graphOptimizationLevel: "disabled",
+        enableMemPattern: false,
+        threads: this.threads,
+      } as const;
       this.sessions.set(key, await openSession(g.encode(), options));
     }
     return this.sessions.get(key)!;
@@ -85,12 +110,20 @@ export class LinearStore {
     factors: Float32Array,
   ): Promise<Pick<StoredLinear, "weights" | "scales">> {
     const count = samples.length / inputs;
-    const gains = await (await this.session(buildGains, inputs, count)).run({
+    const gains = await (
+      await this.session(buildGains, inputs, count)
+    ).run({
       samples: tensor(samples, [count, inputs]),
       factors: tensor(factors, [inputs]),
     });
     const rounding = await this.session(buildRounding, inputs, count, encoding);
-    const feeds = { ...gains, factors: tensor(factors.map((factor) => factor && 1 / factor), [inputs]) };
+    const feeds = {
+      ...gains,
+      factors: tensor(
+        factors.map((factor) => factor && 1 / factor),
+        [inputs],
+      ),
+    };
 
     const groups = encoding === "rows8" ? 1 : Math.ceil(inputs / GROUP);
     const groupBytes = encoding === "rows8" ? inputs : encoding === "groups8" ? GROUP : GROUP / 2;
@@ -107,6 +140,9 @@ export class LinearStore {
     }
     return encoding === "rows8"
       ? { weights: this.file.add(levels, [inputs, outputs]), scales: this.file.add(scales) }
-      : { weights: this.file.add(levels, [outputs, groups, groupBytes]), scales: this.file.add(scales, [outputs, groups]) };
+      : {
+          weights: this.file.add(levels, [outputs, groups, groupBytes]),
+          scales: this.file.add(scales, [outputs, groups]),
+        };
   }
 }

@@ -37,14 +37,21 @@ function inBlocks(g: Graph, x: string, factors: string, inputs: number): string 
  * the inverse of (damping + what the remaining blocks can express) by Woodbury's identity.
  */
 export function buildGains(g: Graph, inputs: number, samples: number): void {
-  const given = inBlocks(g, g.input("samples", "f32", [samples, inputs]), g.input("factors", "f32", [inputs]), inputs);
+  const given = inBlocks(
+    g,
+    g.input("samples", "f32", [samples, inputs]),
+    g.input("factors", "f32", [inputs]),
+    inputs,
+  );
   const energy = g.op("Div", [g.op("ReduceSumSquare", [given], { keepdims: 0 }), g.scalar(inputs)]);
   const blocks = g.op("Div", [given, g.op("Sqrt", [atLeast(g, energy, TINY)])]);
   const [, gains] = g.scan(
     { [blocks]: "f32" },
     (g, [inverse, block]) => {
       const reached = g.op("MatMul", [block, inverse]);
-      const inner = g.op("Gemm", [reached, block, g.constant(identity(BLOCK), [BLOCK, BLOCK])], { transB: 1 });
+      const inner = g.op("Gemm", [reached, block, g.constant(identity(BLOCK), [BLOCK, BLOCK])], {
+        transB: 1,
+      });
       const gain = g.op("MatMul", [g.op("com.microsoft.Inverse", [inner]), reached]);
       return [g.op("Gemm", [reached, gain, inverse], { transA: 1, alpha: { float: -1 } }), gain];
     },
@@ -88,7 +95,9 @@ function byGroup(reaches: number[], zero: number): Round {
       .map((reach) => {
         const inverse = g.op("Div", [g.scalar(-reach), extreme]);
         const levels = levelsAt(inverse);
-        const [cross, square] = [groups, levels].map((x) => along(g, "ReduceSum", g.op("Mul", [levels, x]), 1));
+        const [cross, square] = [groups, levels].map((x) =>
+          along(g, "ReduceSum", g.op("Mul", [levels, x]), 1),
+        );
         const scales = g.op("Div", [cross, atLeast(g, square, 1)]);
         return [g.op("Mul", [cross, scales]), inverse, scales];
       })
@@ -126,7 +135,11 @@ export function buildRounding(g: Graph, inputs: number, samples: number, encodin
     const largest = along(g, "ReduceMax", pairSizes(g, g.reshape(blocks, padded / 2, 2, -1)), 0);
     const scales = atLeast(g, g.op("Div", [g.reshape(largest, -1), g.scalar(127)]), TINY);
     const [, levels] = roundAll(byRow(scales));
-    g.output("levels", g.op("Cast", [sliced(g, g.reshape(levels, padded, -1), inputs)], { to: { type: "i8" } }), "i8");
+    g.output(
+      "levels",
+      g.op("Cast", [sliced(g, g.reshape(levels, padded, -1), inputs)], { to: { type: "i8" } }),
+      "i8",
+    );
     g.output("scales", g.op("Div", [scales, g.scalar(ACTIVATION_LEVELS)]));
     return;
   }
@@ -135,7 +148,12 @@ export function buildRounding(g: Graph, inputs: number, samples: number, encodin
   const [, levels, scales] = roundAll(byGroup(REACHES[encoding], zero));
   // Unsigned, and at 4 bits two to a byte, low bits first.
   const places = encoding === "groups4" ? [1, 16] : [1];
-  const unsigned = g.reshape(g.op("Add", [levels, g.scalar(zero)]), padded / places.length, places.length, -1);
+  const unsigned = g.reshape(
+    g.op("Add", [levels, g.scalar(zero)]),
+    padded / places.length,
+    places.length,
+    -1,
+  );
   const bytes = g.op("MatMul", [g.constant(Float32Array.from(places), [1, places.length]), unsigned]);
   const used = sliced(g, g.reshape(bytes, padded / places.length, -1), (groups * GROUP) / places.length);
   g.output("levels", turned(g, g.op("Cast", [used], { to: { type: "u8" } })), "u8");

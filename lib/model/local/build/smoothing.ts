@@ -26,7 +26,9 @@ export function massiveChannels({ values }: Samples, inputs: number): number[] {
     for (let i = 0; i < inputs; i++) peaks[i] = Math.max(peaks[i], Math.abs(values[start + i]));
   }
   const channels = range(0, inputs).sort((a, b) => peaks[b] - peaks[a]);
-  return peaks[channels[0]] > MASSIVE_RATIO * median(peaks) ? channels.slice(0, Math.min(CHANNELS_KEPT, inputs / 2)) : [];
+  return peaks[channels[0]] > MASSIVE_RATIO * median(peaks)
+    ? channels.slice(0, Math.min(CHANNELS_KEPT, inputs / 2))
+    : [];
 }
 
 /** Each sample times the root of its weight. */
@@ -63,7 +65,10 @@ export function smoothingFactors(
   { inputs, exact }: { inputs: number; exact: number[] },
 ): Float32Array {
   const [ofInputs, ofWeights] = [energies([samples], inputs, exact), energies(weights, inputs, exact)];
-  const factors = Float32Array.from(ofInputs, (energy, i) => ((ofWeights[i] + FLOORS.weights) / (energy + FLOORS.inputs)) ** 0.25);
+  const factors = Float32Array.from(
+    ofInputs,
+    (energy, i) => ((ofWeights[i] + FLOORS.weights) / (energy + FLOORS.inputs)) ** 0.25,
+  );
   for (const channel of exact) factors[channel] = 0;
   return factors;
 }

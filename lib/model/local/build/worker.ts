@@ -30,7 +30,9 @@ async function build({ folder, target, weightFiles, adapter, threads, ids }: Bui
   const file = new WeightsFile(folder);
   const store = new LinearStore(file, threads);
   try {
-    const vectors = new Map(vectorsOf(model).map((source) => [source.name, file.add(checkpoint.vector(source))]));
+    const vectors = new Map(
+      vectorsOf(model).map((source) => [source.name, file.add(checkpoint.vector(source))]),
+    );
     const linears = new Map<string, StoredLinear>();
     const projections = ids
       ? calibrate(checkpoint, { model, ids, threads })

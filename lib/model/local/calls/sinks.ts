@@ -10,17 +10,6 @@ import type { Job, Read, Result } from "../engine/protocol";
 import type { Site } from "../hooks";
 import type { Parts } from "./parts";
 
-declare module "../hooks" {
-  interface Site {
-    sinkLength?: number;
-  }
-}
-declare module "../../types" {
-  interface Capture {
-    sinks?: Record<string, boolean[]>;
-  }
-}
-
 const REFERENCE_TOKENS = 24;
 
 const measured = new WeakMap<EngineClient, Map<string, Promise<number>>>();

@@ -32,10 +32,7 @@ export class Engine {
     this.scheduler = new Scheduler(table, batchSize, machinery.gpu);
   }
 
-  static async open(
-    settings: EngineSettings,
-    emit: (event: Event) => void,
-  ): Promise<Engine> {
+  static async open(settings: EngineSettings, emit: (event: Event) => void): Promise<Engine> {
     const { model, gpu, halfCache: half = false } = settings.target;
     const checkpoint = new Checkpoint(settings.weightFiles, model, settings.adapter);
     try {

@@ -7,10 +7,7 @@ export class Recorder {
   private sum?: Float64Array;
   private count = 0;
 
-  constructor(
-    private readonly keep: Read["keep"],
-    _spiky?: boolean,
-  ) {}
+  constructor(private readonly keep: Read["keep"]) {}
 
   add(row: Float32Array): void {
     if (this.keep === "mean") {

@@ -112,7 +112,12 @@ export function outputsOf(linear: LinearSource): number {
 export const nameOf = (linear: LinearSource): string => linear.parts[0].name;
 
 export function linearsIn({ qkv, attentionOut, router, mlps }: BlockSource): LinearSource[] {
-  return [qkv, attentionOut, ...(router ? [router.scores] : []), ...mlps.flatMap(({ up, down }) => [up, down])];
+  return [
+    qkv,
+    attentionOut,
+    ...(router ? [router.scores] : []),
+    ...mlps.flatMap(({ up, down }) => [up, down]),
+  ];
 }
 
 /** Every projection of the model, in the order of the forward pass. */
@@ -156,7 +161,9 @@ export function vectorsOf(model: Architecture): VectorSource[] {
     ...norm(key, headWidth * (whole ? kvHeads : 1)),
   ];
   const ofBlock = ({ attentionNorm, mlpNorm, postNorms, headNorms, recurrent }: BlockSource) => [
-    ...[attentionNorm, mlpNorm, ...Object.values(postNorms ?? {})].flatMap((name) => (name ? norm(name, width) : [])),
+    ...[attentionNorm, mlpNorm, ...Object.values(postNorms ?? {})].flatMap((name) =>
+      name ? norm(name, width) : [],
+    ),
     ...(headNorms ? ofHeads(headNorms) : []),
     ...(recurrent ? ofRecurrence(recurrent, recurrence!) : []),
   ];

@@ -17,13 +17,23 @@ export interface Variation {
 const FOREIGN = ["quantization_config", "attn_logit_softcapping", "final_logit_softcapping", "clip_qkv"];
 
 /** A projection whose rows come from these modules under `path`. */
-export function linearAt(path: string, rows: Record<string, number>, inputs: number, { bias = false, scale = 1 } = {}): LinearSource {
+export function linearAt(
+  path: string,
+  rows: Record<string, number>,
+  inputs: number,
+  { bias = false, scale = 1 } = {},
+): LinearSource {
   const parts = Object.entries(rows).map(([name, rows]) => ({ name: `${path}.${name}`, rows }));
   return { parts, inputs, bias, scale };
 }
 
 /** Llama's MLP, `hidden` wide, under `path`. */
-export function mlpAt(path: string, width: number, hidden: number, { bias = false, scale = 1 } = {}): MlpSource {
+export function mlpAt(
+  path: string,
+  width: number,
+  hidden: number,
+  { bias = false, scale = 1 } = {},
+): MlpSource {
   return {
     up: linearAt(path, { gate_proj: hidden, up_proj: hidden }, width, { bias }),
     down: linearAt(path, { down_proj: width }, hidden, { bias, scale }),

@@ -2,7 +2,11 @@ import { type Architecture, outputsOf } from "./architecture";
 import { addWindow, llama } from "./llama";
 import type { Settings } from "./settings";
 
-const DEFAULTS = { max_position_embeddings: 4096, original_max_position_embeddings: 4096, rms_norm_eps: 1e-5 };
+const DEFAULTS = {
+  max_position_embeddings: 4096,
+  original_max_position_embeddings: 4096,
+  rms_norm_eps: 1e-5,
+};
 
 /** Phi-3 and Phi-4: Llama with its projections stored already joined. It may rotate only part of each head. */
 export function phi3(given: Settings): Architecture {
@@ -15,6 +19,7 @@ export function phi3(given: Settings): Architecture {
     qkv.parts = [{ name: `model.layers.${index}.self_attn.qkv_proj`, rows: outputsOf(qkv) }];
     up.parts = [{ name: `model.layers.${index}.mlp.gate_up_proj`, rows: outputsOf(up) }];
   });
-  if (config.count("sliding_window", model.context) < model.context) addWindow(model, config.count("sliding_window"));
+  if (config.count("sliding_window", model.context) < model.context)
+    addWindow(model, config.count("sliding_window"));
   return model;
 }

@@ -19,7 +19,11 @@ export function qwen3Moe(config: Settings): Architecture {
     if (dense.includes(index) || (index + 1) % config.count("decoder_sparse_step", 1)) return;
     const path = `model.layers.${index}.mlp`;
     block.mlps = range(0, experts).map((expert) => mlpAt(`${path}.experts.${expert}`, model.width, hidden));
-    block.router = { scores: linearAt(path, { gate: experts }, model.width), active, normalised: config.flag("norm_topk_prob") };
+    block.router = {
+      scores: linearAt(path, { gate: experts }, model.width),
+      active,
+      normalised: config.flag("norm_topk_prob"),
+    };
   });
   return model;
 }

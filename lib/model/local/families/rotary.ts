@@ -47,7 +47,8 @@ function yarn(base: number[], rope: Settings, trained: number, theta: number): R
 
 /** LongRoPE (Ding et al. 2024): a factor for each frequency, and other factors past the trained context. */
 function longRope(base: number[], rope: Settings, trained: number, context: number): Rotary {
-  const dividedBy = (key: string) => rope.numbers(key, base.length).map((factor, pair) => base[pair] / factor);
+  const dividedBy = (key: string) =>
+    rope.numbers(key, base.length).map((factor, pair) => base[pair] / factor);
   const factor = rope.number("factor", context / trained);
   const amplitude = factor <= 1 ? 1 : Math.sqrt(1 + Math.log(factor) / Math.log(trained));
   return {

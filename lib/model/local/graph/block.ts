@@ -100,7 +100,12 @@ export function mlpStage(g: Graph, state: State, block: number, context: Context
   const stream = g.op("Add", state);
   const x = normed(g, stream, mlpNorm, context);
   const result = router
-    ? mixExperts(g, { x, scores: context.project(g, x, router.scores), router }, (g, tokens, expert) => mlp(g, tokens, mlps[expert], context), context.gpu)
+    ? mixExperts(
+        g,
+        { x, scores: context.project(g, x, router.scores), router },
+        (g, tokens, expert) => mlp(g, tokens, mlps[expert], context),
+        context.gpu,
+      )
     : mlp(g, x, mlps[0], context);
   return [stream, normed(g, result, postNorms?.mlp, context)];
 }

@@ -42,6 +42,9 @@ export function mixExperts(
     );
   });
   const byToken = g.op("Gather", [joined(g, results, gpu), sortOrder(g, order)]);
-  const sums = g.op("MatMul", [g.reshape(shares, -1, 1, router.active), g.reshape(byToken, -1, router.active, width)]);
+  const sums = g.op("MatMul", [
+    g.reshape(shares, -1, 1, router.active),
+    g.reshape(byToken, -1, router.active, width),
+  ]);
   return g.reshape(sums, -1, width);
 }

@@ -3,7 +3,8 @@ import { range } from "../../../formats/values";
 import type { Graph } from "../../onnx/graph";
 
 /** What a skipped part gives: no rows of this shape. */
-export const nothing = (g: Graph, ...shape: number[]): string => g.constant(new Float32Array(0), [0, ...shape]);
+export const nothing = (g: Graph, ...shape: number[]): string =>
+  g.constant(new Float32Array(0), [0, ...shape]);
 
 /** WebGPU joins long lists in batches, and fails on a batch that is all empty. */
 const GPU_JOINS = 7;
@@ -15,4 +16,3 @@ export function joined(g: Graph, parts: string[], gpu: boolean): string {
   );
   return joined(g, groups, gpu);
 }
-

@@ -10,7 +10,10 @@ const LARGEST_ROTATION = 64;
 /** The orthonormal, symmetric Hadamard matrix, [size, size]. */
 export function hadamard(size: number): Float32Array {
   const sign = (bits: number): number => (bits ? -sign(bits & (bits - 1)) : 1);
-  return Float32Array.from({ length: size * size }, (_, i) => sign(Math.floor(i / size) & i % size) / Math.sqrt(size));
+  return Float32Array.from(
+    { length: size * size },
+    (_, i) => sign(Math.floor(i / size) & (i % size)) / Math.sqrt(size),
+  );
 }
 
 const matrices = new Map<number, Float32Array>();

@@ -13,7 +13,10 @@ export interface Target extends Layout {
 
 export const graphFile = (folder: string, grain: Grain): string => join(folder, `${grain}.onnx`);
 
-export function encodingOf(source: LinearSource, { model, precision, gpu }: Omit<Target, "revision">): Encoding {
+export function encodingOf(
+  source: LinearSource,
+  { model, precision, gpu }: Omit<Target, "revision">,
+): Encoding {
   // A router is small, and a rounding error there picks another expert.
   const isRouter = model.blocks.some(({ router }) => router?.scores === source);
   if (precision === "f32" || isRouter) return gpu ? "columns32" : "f32";
@@ -24,7 +27,9 @@ export function encodingOf(source: LinearSource, { model, precision, gpu }: Omit
 
 /** The bytes that each projection takes in memory. */
 export function linearBytes(target: Omit<Target, "revision">): number[] {
-  return linearsOf(target.model).map((source) => source.inputs * outputsOf(source) * BYTES_PER_WEIGHT[encodingOf(source, target)]);
+  return linearsOf(target.model).map(
+    (source) => source.inputs * outputsOf(source) * BYTES_PER_WEIGHT[encodingOf(source, target)],
+  );
 }
 
 /** The bytes that the weights take in memory. */
