@@ -38,10 +38,11 @@ function nodeRows({ root, flags }: DecisionTree, { outcome = "yes", unit = "row"
 
 export function decisionTreeFigure(tree: DecisionTree, options: Heading & Wording = {}): Figure {
   const columns = { node: "node", parent: "parent", label: "label", edge: "edge", shade: "share" };
-  return treeFigure(nodeRows(tree, options), {
-    ...options,
+  const { outcome, unit, ...heading } = options;
+  return treeFigure(nodeRows(tree, { outcome, unit }), {
+    ...heading,
     ...columns,
-    shadeTitle: `share ${options.outcome ?? "of yes"}`,
+    shadeTitle: `share ${outcome ?? "of yes"}`,
   });
 }
 

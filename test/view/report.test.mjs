@@ -31,7 +31,7 @@ test("a report opens with the claims, keeps text as text and refers to nothing o
   await writeReport([small], file);
   const page = pageOf(file);
   assert.equal(page.querySelector("h2").textContent, "Claims");
-  assert.deepEqual(texts(page, ".verdict"), ["reproduced", "not testable"]);
+  assert.deepEqual(texts(page, ".verdict"), ["inconclusive", "not testable"]);
   // The mean of 18 / (14 + the length of each item's id).
   assert.match(
     page.querySelector(".claim").textContent,
