@@ -54,8 +54,8 @@ export function buildRequest(
     ...Object.fromEntries(asked),
     stop: stop.length ? stop : undefined,
   } as Fields;
-  // These two look back over 64 tokens only, unless they are told otherwise.
-  if (body.repeat_penalty) body.repeat_last_n = -1;
+  // llama.cpp and Ollama look back over 64 tokens only, unless told otherwise. To Ollama, -1 means none and not all.
+  if (body.repeat_penalty) body.repeat_last_n = 32_768;
   const optional = {
     // llama.cpp takes 32 bits of ones to mean a random seed.
     seed: Math.abs(sampling.seed) % 2 ** 31,
