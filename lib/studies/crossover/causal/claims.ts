@@ -54,6 +54,8 @@ export function contrasts({ repeats }: Settings): Contrast[] {
       statement:
         "After message C, projecting the difference out makes the agent try again more than random directions of equal norm do.",
       ...{ ...common, ...between("C+random", "C-state") },
+      ownControl:
+        "The projection moves the state by about the length of C − B, as the random direction does.",
     },
     {
       id: "causal-blocking-keeps-agent-going",
