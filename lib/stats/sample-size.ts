@@ -7,6 +7,8 @@ export interface Spread {
   sd: number;
   /** How far from the mean an item could lie. */
   reach: number;
+  /** What trials without a value add to an end of the interval, however many items there are. */
+  slack?: number;
   /** Set for a yes-or-no outcome, whose spread grows with the effect. */
   yesOrNo?: boolean;
 }
@@ -15,13 +17,18 @@ const POWER = 0.8;
 const MOST_ITEMS = 1e7;
 
 /** Whether an interval from so many items tells an effect from zero four times in five. */
-function isFound(effect: number, items: number, { sd, reach, yesOrNo }: Spread, level: number): boolean {
+function isFound(
+  effect: number,
+  items: number,
+  { sd, reach, slack = 0, yesOrNo }: Spread,
+  level: number,
+): boolean {
   const tail = (1 - level) / 2;
   const turned = yesOrNo ? Math.max(0, 1 - 2 * sd ** 2) * Math.max(0, effect * (1 - effect)) : 0;
   const se = Math.sqrt((sd ** 2 + turned) / items);
   const unseen = (reach + effect) / items;
   const margin = unseen + Math.hypot(normalQuantile(1 - tail) * se, (-Math.log(tail) - 1) * unseen);
-  return effect >= margin + normalQuantile(POWER) * se;
+  return effect >= slack + margin + normalQuantile(POWER) * se;
 }
 
 function least(from: number, to: number, isEnough: (value: number) => boolean): number | undefined {
@@ -46,9 +53,10 @@ export function effectFound(items: number, spread: Spread, level: number): numbe
   return largest > 0 ? least(0, largest, (effect) => isFound(effect, items, spread, level)) : undefined;
 }
 
-/** A pilot's spread, raised by enough that a run which is planned on it keeps its power on average. */
+/** A pilot's spread, raised for its own noise and by most of an item at the bound, for rare replies that it missed. */
 export function allowingForPilot(spread: Spread, items: number): Spread {
-  return { ...spread, sd: spread.sd * Math.sqrt(1 + Math.sqrt(2 / items) + 2 / items) };
+  const { sd, reach } = spread;
+  return { ...spread, sd: Math.sqrt(sd ** 2 + (3 * sd ** 2 + 0.75 * reach ** 2) / items) };
 }
 
 /** The spread behind any interval, taking it to be about normal. */

@@ -33,12 +33,15 @@ const run = (t, study) => runStudy(study, { model: scriptedModel(), out: scratch
 
 test("planted effects get their verdicts, though items differ far more than conditions", async (t) => {
   const effects = { calm: 0, up: 1, down: -1, none: 0, faint: 0 };
-  const value = (n, mood) => 100 * n + effects[mood] + 0.2 * normal(seededRandom(n, mood));
+  const value = (n, mood) => n / 40 + effects[mood] + 0.2 * normal(seededRandom(n, mood));
   const contrasts = [
     ...["up", "down", "none"].map((mood) => versus(mood, { smallestEffect: 0.5 })),
     versus("faint", { smallestEffect: 0.001, primary: false }),
   ];
-  const stored = await run(t, planted(["up", "down", "none", "faint"], value, contrasts));
+  const stored = await run(
+    t,
+    planted(["up", "down", "none", "faint"], value, contrasts, { items: itemsOf(300) }),
+  );
   const { claims, figures } = stored;
   assert.deepEqual(
     claims.map(({ verdict }) => verdict),
@@ -54,7 +57,7 @@ test("planted effects get their verdicts, though items differ far more than cond
     tableOf(stored, "contrasts").map(({ difference }) => difference),
   );
 
-  assert.equal((await all(stored.trials(claims[0].filter))).length, 80);
+  assert.equal((await all(stored.trials(claims[0].filter))).length, 600);
   for (const { values, filter } of stored.tables.flatMap(({ rows }) => rows)) {
     assert.equal((await all(stored.trials(filter))).length, values.trials);
   }
@@ -83,7 +86,7 @@ test("floor, missing values and endless intervals are told as such", async (t) =
   const gappy = (n, mood) => (mood === "calm" ? 0 : n < 10 ? NaN : 4);
   const left = await claimOf(gappy);
   assert.deepEqual([left.estimate.n, left.estimate.low, left.verdict], [30, -Infinity, "inconclusive"]);
-  assert.match(left.reason, /10 of 80 trials .*10 in the treatment, 0 in the control.* left out/);
+  assert.match(left.reason, /no bounds, so a verdict takes 100 items/);
   const counted = await claimOf(gappy, { missing: 0, bounds: [0, 4] });
   assert.deepEqual([counted.estimate.n, counted.estimate.value, counted.verdict], [40, 3, "reproduced"]);
 
@@ -112,36 +115,11 @@ test("a yes-or-no contrast finds its stated detectable effect about four times i
     return meanInterval(gaps, { bounds: [-1, 1] }).low > 0;
   };
   const power = Array.from({ length: 1000 }, isFound).filter(Boolean).length / 1000;
-  assert.ok(Math.abs(power - 0.8) < 0.06, `${effect} is found with a chance of ${power}`);
+  assert.ok(power >= 0.8 && power < 0.92, `${effect} is found with a chance of ${power}`);
 
   const misses = (n, mood) => Number(!hit(n, mood));
   assert.equal(await detectableOf(misses, { direction: "negative", bounds: [0, 1] }), effect);
-  assert.equal(
-    await detectableOf((n, mood) => n === (mood === "calm" ? 0 : 1), { direction: "negative" }, 12),
-    undefined,
-  );
-});
-
-test("a contrast that changes after the trials says so", async (t) => {
-  const options = { model: scriptedModel(echo), out: scratch(t) };
-  await runStudy(toyStudy({ contrasts: [TENSE] }), options);
-  const reworded = await runStudy(toyStudy({ contrasts: [{ ...TENSE, statement: "Longer." }] }), options);
-  assert.equal(reworded.claims[0].reason, undefined);
-  const flipped = await runStudy(toyStudy({ contrasts: [{ ...TENSE, direction: "negative" }] }), options);
-  assert.match(flipped.claims[0].reason, /added or changed after trials had been run/);
-});
-
-test("a contrast that comes with its own new conditions is not called late", async (t) => {
-  const options = { model: scriptedModel(echo), out: scratch(t) };
-  await runStudy(toyStudy({ contrasts: [TENSE] }), options);
-  const design = () => ({ factors: { mood: ["calm", "tense", "glad", "gloomy"] }, items: itemsOf(4) });
-  const gloomy = (id, mood) => ({ ...TENSE, id, treatment: { mood: "gloomy" }, control: { mood } });
-  const contrasts = [TENSE, gloomy("new", "glad"), gloomy("half-seen", "calm")];
-  const { claims } = await runStudy(toyStudy({ design, contrasts }), options);
-  assert.deepEqual(
-    claims.map(({ reason }) => /added or changed/.test(reason)),
-    [false, false, true],
-  );
+  assert.equal(await detectableOf((n, mood) => n === (mood === "calm" ? 0 : 1), {}, 6), undefined);
 });
 
 test("grades are replaced without generating when the grader or its settings change", async (t) => {

@@ -9,7 +9,7 @@ import { findStudy } from "../../dist/studies/find.js";
 import { writeReport } from "../../dist/view/index.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 import { embeddedRun } from "../helpers/view-runs.mjs";
-import { affectLab, runScript, scratch } from "./setup.mjs";
+import { affectLab, runScript, scratch, toyStudy } from "./setup.mjs";
 
 const STUDY = `
 import { readFileSync, writeFileSync } from "node:fs";
@@ -138,4 +138,50 @@ test("exporting refuses a misspelt name, an unfinished run and a folder that it 
   const manifest = { ...JSON.parse(files["mine/manifest.json"]), analysed: false };
   writeFileSync(join(out, "mine", "manifest.json"), JSON.stringify(manifest));
   await assert.rejects(exportRun(out, dest), /Finish its run first/);
+});
+
+test("an export leaves out other people's text and the server's address, unless asked", async (t) => {
+  const question = "A licensed question of some length?";
+  const exported = async (changes, options) => {
+    const [out, dest] = [scratch(t), scratch(t)];
+    const study = toyStudy({
+      design: () => ({ items: [{ id: "a", question }] }),
+      trial: ({ item }) => ({
+        text: `Solve: ${item.question}`,
+        turns: [{ said: "theirs" }],
+        quoted: "a passage",
+      }),
+      ...changes,
+    });
+    await runStudy(study, {
+      model: scriptedModel(undefined, { info: { fingerprint: { server: "private" } } }),
+      out,
+    });
+    await exportRun(out, dest, options);
+    return Object.entries(contents(dest))
+      .map(([path, bytes]) => (path.endsWith(".gz") ? gunzipSync(bytes) : bytes))
+      .join();
+  };
+  const found = (text) =>
+    ["licensed", "theirs", "a passage", "private", "Solve"].filter((word) => text.includes(word));
+  assert.deepEqual(found(await exported({})), ["theirs", "Solve"]);
+  assert.deepEqual(found(await exported({ quoted: ["text", "turns.said"] })), []);
+  assert.deepEqual(found(await exported({ quoted: ["text"] }, { keep: ["quoted"] })), [
+    "licensed",
+    "theirs",
+    "a passage",
+    "Solve",
+  ]);
+});
+
+test("an export that kept its items can be graded again", async (t) => {
+  const [out, dest] = [scratch(t), scratch(t)];
+  await runStudy(toyStudy(), { model: scriptedModel(), out });
+  const [folder] = await exportRun(out, dest, { keep: ["items"] });
+  const before = Object.keys(contents(dest));
+  const stored = await analyseStudy(toyStudy({ grade: ({ item }) => ({ n: item.n }) }), folder, {
+    regrade: true,
+  });
+  for await (const { item, grade } of stored.trials()) assert.equal(`q${grade.n}`, item);
+  assert.deepEqual(Object.keys(contents(dest)), before);
 });

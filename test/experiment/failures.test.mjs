@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { runStudy } from "../../dist/experiment/index.js";
 import { CapabilityError } from "../../dist/model/types.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
-import { echo, itemsOf, readLines, scratch, tableOf, TENSE, toyStudy } from "./setup.mjs";
+import { tinyPath } from "../helpers/tiny-models.mjs";
+import { affectLab, echo, itemsOf, readLines, scratch, tableOf, TENSE, toyStudy } from "./setup.mjs";
 
 const failing = (pattern, message) =>
   scriptedModel((text, options) =>
@@ -74,6 +77,37 @@ test("an outage ends the run without failing its trials", async (t) => {
   const model = scriptedModel(echo);
   const { manifest } = await runStudy(toyStudy(), { ...options, model });
   assert.deepEqual([model.calls.length, manifest.counts], [80, { ok: 100, failed: 0, notTestable: 0 }]);
+});
+
+test("an outage is never stored, even if the trial catches it or the model answers again at once", async (t) => {
+  const outage = Object.assign(new Error("429 for too long"), { name: "OutageError" });
+  const catching = ({ model, item }) => model.generate(`${item.n}`).catch(() => ({ text: "gave up" }));
+  const judging = ({ item }) => (item.n === 2 ? Promise.reject(outage) : { text: "" });
+  for (const trial of [catching, judging]) {
+    const [out, model] = [
+      scratch(t),
+      scriptedModel((text) => (text === "2" ? Promise.reject(outage) : text)),
+    ];
+    await assert.rejects(runStudy(toyStudy({ trial }), { model, out, concurrency: 1 }), /not answering.*429/);
+    assert.deepEqual(
+      readLines(out, "toy", "trials.jsonl").map(({ item }) => item),
+      ["q0", "q0", "q1", "q1"],
+    );
+  }
+});
+
+test("a trial that awaits a promise which never settles fails by name, and the run ends", async (t) => {
+  const cwd = scratch(t);
+  const trial = `({ item }) => (item.id === "b" ? new Promise(() => {}) : { y: 1 })`;
+  const design = `() => ({ items: [..."abc"].map((id) => ({ id })) })`;
+  writeFileSync(
+    join(cwd, "stuck.ts"),
+    `export default { name: "stuck", design: ${design}, trial: ${trial} };`,
+  );
+  const { code, stdout, stderr } = await affectLab(cwd, "run", "stuck.ts", "--model", tinyPath("llama"));
+  assert.match(stderr, /item b failed: The trial awaits a promise that never settles/);
+  assert.match(stdout, /1 of 3 trials failed[^]*Report: /);
+  assert.equal(code, 0);
 });
 
 test("an abort stores nothing that it cut short, and waits for no trial", async (t) => {

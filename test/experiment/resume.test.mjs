@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { readRun, runStudy } from "../../dist/experiment/index.js";
+import { importStudy, readRun, runStudy } from "../../dist/experiment/index.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 import { byId, echo, itemsOf, readLines, scratch, TENSE, toyStudy } from "./setup.mjs";
 
@@ -76,6 +76,7 @@ test("whatever would mix unlike trials is refused with the difference, and nothi
     [{}, { version: 2 }, /version was 1, now 2/],
     [{}, { design: () => ({ factors: { mood: ["calm", "tense"] }, items }) }, /item q1: n was 1, now 99/],
     [{}, { trial: () => ({ text: "" }) }, /code of the trial has changed.*--keep-trials/],
+    [{}, { prepare: () => 2 }, /code of prepare has changed.*--keep-trials/],
   ];
   for (const [options, changes, message] of cases) {
     await assert.rejects(again(options, toyStudy(changes)), { name: "UsageError", message });
@@ -87,6 +88,36 @@ test("whatever would mix unlike trials is refused with the difference, and nothi
     toyStudy({ trial: () => ({ text: "" }) }),
   );
   assert.equal(kept.manifest.counts.ok, 10);
+});
+
+test("another server or chat template under the same name is refused, unless the run recorded none", async (t) => {
+  const served = (fingerprint) => ({ model: scriptedModel(echo, { info: { fingerprint } }) });
+  const { again } = await finishedRun(t);
+  await again(served({ server: "a", chatTemplate: "1" }));
+  await assert.rejects(again(served({ server: "b", chatTemplate: "1" })), /model\.server was "a", now "b"/);
+  await assert.rejects(again(served({ server: "a", chatTemplate: "2" })), /model\.chatTemplate was "1"/);
+});
+
+test("an edit to a file that the study imports is refused, and graded again if the trials are kept", async (t) => {
+  const folder = scratch(t);
+  const members = `name: "toy", design: () => ({ items: [{ id: "a" }] }), trial: () => ({ word }), grade: () => ({ word })`;
+  writeFileSync(join(folder, "study.ts"), `import { word } from "./word";\nexport default { ${members} };`);
+  const saying = (word) => {
+    writeFileSync(join(folder, "word.ts"), `export const word = "${word}";`);
+    return importStudy(join(folder, "study.ts"), {});
+  };
+  const { again, path } = await finishedRun(t, await saying("old"));
+  await assert.rejects(again({}, await saying("new")), /A file that the study imports has changed/);
+  await again({ keepTrials: true }, await saying("new"));
+  assert.deepEqual(readLines(path("grades.jsonl"))[0].grade, { word: "new" });
+});
+
+test("trials ignore a checkpoint's own sampling, and the manifest records what they used", async (t) => {
+  const sampling = ({ generationConfig }) =>
+    generationConfig === false ? { temperature: 0 } : { temperature: 0.6 };
+  const model = scriptedModel((text, options) => ({ text, sampling: sampling(options) }));
+  const { manifest } = await runStudy(toyStudy(), { model, out: scratch(t) });
+  assert.deepEqual(manifest.sampling, [{ temperature: 0, thinking: false }]);
 });
 
 test("a newer format is refused", async (t) => {

@@ -64,7 +64,7 @@ export function verdictRates(design) {
   const options = { level: design.level ?? correctedLevel(claims), bounds: OUTCOMES[outcome].bounds };
   const random = seededRandom("claims", outcome, items, claims);
   const draw = experiment(outcome, items);
-  const counts = { absent: 0, reproduced: 0, contradicted: 0, inconclusive: 0 };
+  const counts = { absent: 0, reproduced: 0, contradicted: 0, "smaller than claimed": 0, inconclusive: 0 };
   for (let seed = 0; seed < runs; seed++) {
     const verdicts = times(claims, () =>
       verdict(interval(draw(effect, random), { ...options, seed }), {

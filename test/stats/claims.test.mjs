@@ -16,6 +16,10 @@ test("the claim rule", () => {
   assert.equal(between(-0.3, -0.01), "contradicted");
   assert.equal(between(-0.3, -0.01, { ...rise, direction: "negative" }), "reproduced");
   assert.equal(between(0.01, 0.3, { ...rise, direction: "negative" }), "contradicted");
+  assert.equal(between(-0.3, 0.05), "smaller than claimed");
+  assert.equal(between(-0.05, 0.3, { ...rise, direction: "negative" }), "smaller than claimed");
+  assert.equal(between(-0.3, -0.01, { ...rise, direction: "either" }), "reproduced");
+  assert.equal(between(-0.3, 0.05, { ...rise, direction: "either" }), "inconclusive");
   assert.equal(between(0, 0.3), "inconclusive");
   assert.equal(between(0, 0), "inconclusive");
   assert.equal(correctedLevel(1), 0.95);
@@ -35,6 +39,24 @@ test("items that all agree prove an effect absent only if there are many, and bo
     assert.equal(interval([0.3 - 0.2, 0.2 - 0.1, 0.1]).low, -Infinity);
     assert.equal(interval([3]).low, -Infinity);
   }
+});
+
+test("with bounds, a rate gets Clopper and Pearson's interval, and any mean Gaffke's", () => {
+  // scipy.stats.binomtest(30, 100).proportion_ci()
+  const rate = meanInterval([...repeated(1, 30), ...repeated(0, 70)], { bounds: [0, 1] });
+  assert.ok(Math.abs(rate.low - 0.212406) < 1e-4 && Math.abs(rate.high - 0.399815) < 1e-4);
+
+  // Gaffke's definition, by drawing the weights.
+  const [values, random] = [[1, 2, 2, 3, 5, 9], seededRandom("weights")];
+  const quantile = (bound, share) => {
+    const draws = Array.from({ length: 40_000 }, () => {
+      const weights = [bound, ...values].map(() => -Math.log(1 - random()));
+      return stats.sum([bound, ...values].map((value, i) => value * weights[i])) / stats.sum(weights);
+    });
+    return draws.sort((a, b) => a - b)[share * draws.length];
+  };
+  const { low, high } = meanInterval(values, { bounds: [0, 20] });
+  assert.ok(Math.abs(low - quantile(0, 0.025)) < 0.03 && Math.abs(high - quantile(20, 0.975)) < 0.15);
 });
 
 test("one small difference among ten items does not prove an effect absent", () => {

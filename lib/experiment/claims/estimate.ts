@@ -77,7 +77,11 @@ function measured(sample: Sample, units: Unit[], level: number): Measured | unde
     filter: sample.arms.flatMap(({ weight, where }) => (weight ? [where] : [])),
     spread: {
       sd: values.length > 1 ? steady(standardDeviation(values)) : 0,
-      reach: steady((greatest - least) / 2),
+      // A larger sample of a measure without bounds will reach further than this one.
+      reach: steady((greatest - least) / (sample.isBounded ? 2 : 1)),
+      ...(sample.unknown && {
+        slack: steady(Math.max(...extremes.map((end) => Math.abs(end.estimate - estimate)))),
+      }),
       ...(sample.measure.isYesOrNo && { yesOrNo: true }),
     },
     bounds: sample.measure.bounds,

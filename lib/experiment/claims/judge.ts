@@ -94,7 +94,11 @@ function withDoubts(claim: Claim, stated: Stated, found: Computed, index: TrialI
   if (found.unknown) {
     const remark =
       "The interval holds the best and the worst values that the trials without one could have had.";
-    claim = noting(claim, remark);
+    const hint =
+      missing === undefined && arms.some(({ unreadable }) => unreadable)
+        ? " Say in `missing` what an unreadable reply counts as."
+        : "";
+    claim = noting(claim, remark + hint);
   }
   if (found.isSound) return claim;
   const remark = `The measure has no bounds, so a verdict takes ${ITEMS_WITHOUT_BOUNDS} items: fewer may miss rare, extreme replies. Give the contrast \`bounds\`.`;

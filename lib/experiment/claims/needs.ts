@@ -1,10 +1,11 @@
 /** How many items and hours each primary claim needs, by the trials that are stored. */
+import { correctedLevel } from "../../stats";
 import { allowingForPilot, itemsToFind, spreadBehind } from "../../stats/sample-size";
 import { beforeRunning } from "../filter";
 import { readStudy } from "../folder";
 import type { Request, Standing } from "../resume";
 import type { Claim } from "../types";
-import { correctedLevel } from "../../stats";
+import { ITEMS_WITHOUT_BOUNDS } from "./estimate";
 import { itemsOf, lastLevel } from "./looks";
 import { trialsOf } from "./terms";
 import { isDecided } from "./verdicts";
@@ -35,7 +36,13 @@ export function needsOf(
     const planned = itemsOf(stated, plan.select);
     const done = itemsOf(stated, (filter) => plan.select(filter).filter(({ id }) => stored.has(id)));
     const { estimate } = claim;
-    if (!estimate || isDecided(claim)) return { claim, done, planned };
+    const isBlind =
+      !stated.compute &&
+      !stated.bounds &&
+      !stated.clip &&
+      !estimate?.spread?.yesOrNo &&
+      done < ITEMS_WITHOUT_BOUNDS;
+    if (!estimate || isDecided(claim) || isBlind) return { claim, done, planned };
 
     const isSequential = options.untilDecided || previous.looks?.[claim.id];
     const level = isSequential ? lastLevel(primaries.length) : correctedLevel(primaries.length);
