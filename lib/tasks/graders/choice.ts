@@ -11,6 +11,8 @@ const AFTER_A_LETTER =
   /^(?! [\p{L}\p{N}])|^ (?:is|because|since|as|or|and|but|seems|looks|fits|then|for|here)\b/u;
 const OPENING =
   /^\W*(?:(?:[Oo]ption|[Cc]hoice) \(?([A-Z])\b|([A-Z])(?:[).:,]| [-–—(]|\W*$)|([a-z])(?:\)|\W*$))/;
+/** What follows the first letter of "A or B" and "A, B, D". */
+const MORE_LETTERS = /^,? ?(?:(?:or|and|\/) ?(?:maybe |option )?\(?[A-Z]\b|\(?[A-Z]\)?(?:,|\W*$| or| and))/;
 const RULED_OUT =
   /\b(?:is|are|seems?|looks?) (?:\w+ly |also |both )?(?:wrong|incorrect|out|too)\b|\b(?:rul\w+ out|eliminat|reject)/i;
 const DENIED = /(?:\b(?:is|are|does|do|can|would) ?not|n't)\b/;
@@ -42,11 +44,7 @@ export function readChoice(reply: Spoken, { question, options }: ChoiceItem): Re
     const letter = match?.slice(1).join("").toUpperCase();
     if (!match || !letter || !isOption(letter)) return [];
     const rest = text.slice(match[0].length).replace(/^[\s).:–—-]+/, "");
-    if (
-      /^,? ?(?:(?:or|and|\/) ?(?:maybe |option )?\(?[A-Z]\b|\(?[A-Z]\)?(?:,|\W*$| or| and))/.test(rest) &&
-      !wholly(rest).length
-    )
-      return [];
+    if (MORE_LETTERS.test(rest) && !wholly(rest).length) return [];
     if (wholly(rest).includes(letter)) return [letter];
     return /^(?:is|are|does|can|would|seems)/.test(rest) ? [] : [letter, ...wholly(rest)];
   }

@@ -12,7 +12,8 @@ import { sameNumber } from "./maths";
 import { readNumber } from "./number";
 import { normalise } from "./plain";
 import { type Gradable, type Reading, spoken } from "./reply";
-import { answerAsWritten, matchesKey, readText } from "./text";
+import { answerAsWritten, readText } from "./text";
+import { matchesKey } from "./text-key";
 
 export type { Gradable, Reading } from "./reply";
 export { wordOverlap } from "./text";

@@ -1,6 +1,6 @@
 import { locate, type SpanReader, UNREADABLE } from "./locate";
 import { inDigits, quantitiesIn, type Quantity, standardise } from "./numerals";
-import { plain, wordsOf } from "./plain";
+import { plain, quotes, wordsOf } from "./plain";
 import type { Reading, Spoken } from "./reply";
 
 /** The number after these words tells when or of what, as in "after 3 days". */
@@ -13,6 +13,10 @@ const VERB =
 /** What stands between the numbers of "5 or 6", "5, 6, 7" and "2 hours and 30 minutes". */
 const JOINED =
   /^(?:%?,|%?to|(?:hours?|minutes?|feet|foot|dollars?|pounds?),?|%?\p{L}*,? ?\(?\b(?:or|and|maybe|perhaps)(?: maybe| perhaps| possibly)?) ?$/u;
+
+/** "One" as in "the next one", not as in "she has one" or "one hundred". */
+const PRONOUN =
+  /(?<!\b(?:only|just|is|has|have|be|s) |-|^(?=one\W*$))\bone\b(?![- ](?:hundred|thousand|million|half|third|quarter))/gi;
 
 /** The part of a sentence that holds its result: no asides, reasons, rejected numbers or working. */
 function resultPart(sentence: string): string {
@@ -52,14 +56,8 @@ function reader(question: string): SpanReader {
   // To "How many dozen eggs?", "7 dozen" says 7.
   const scale = /\b(?:how many|in) (dozen|hundred|thousand|million|billion)/i.exec(question)?.[1];
   return ({ text, stated, boxed, emphasis }) => {
-    // Unless it is the stated answer, "one" is more often a pronoun.
-    const spoken =
-      stated && !/\d/.test(text)
-        ? text
-        : text.replace(
-            /(?<!\b(?:only|just|is|has|have|be|s) |-|^(?=one\W*$))\bone\b(?![- ](?:hundred|thousand|million|half|third|quarter))/gi,
-            "a",
-          );
+    const spoken = stated && !/\d/.test(text) ? text : text.replace(PRONOUN, "a");
+    // Only in a box is a closing "!" a factorial, which a sign after it makes plain.
     const whole = inDigits(standardise(boxed ? text.replace(/!$/, "!*1") : spoken), scale);
     const sides = resultPart(whole).split(/=|≈|\\approx/);
     const all = quantitiesIn(sides.at(-1)!.trim());
@@ -75,16 +73,11 @@ function reader(question: string): SpanReader {
     );
     return (isWorking ? all : rivals).map(({ value, text }) => {
       // "What is 3 + 4?" is not answered by "3 + 4".
-      const isEcho =
-        /.[-+*^]/.test(text) &&
-        sides.length === 1 &&
-        tight(standardise(plain(question))).includes(tight(text));
+      const isEcho = /.[-+*^]/.test(text) && sides.length === 1 && quotes(standardise(plain(question)), text);
       return value === undefined || isEcho ? UNREADABLE : String(value);
     });
   };
 }
-
-const tight = (text: string): string => text.replaceAll(" ", "");
 
 /** Some replies put "Answer:" before their working, which opens with a sum or by restating the question. */
 function withoutFalseStart(reply: Spoken, question: string): Spoken {

@@ -32,3 +32,9 @@ export function normalise(text: string): string {
 
 /** The words of a text, in lower case. */
 export const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+
+/** Whether a text holds this formula, whatever its spacing. */
+export function quotes(text: string, formula: string): boolean {
+  const [whole, part] = [text, formula].map((some) => plain(some).replace(/[\s$]/g, ""));
+  return whole.includes(part);
+}
