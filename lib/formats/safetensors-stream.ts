@@ -1,7 +1,8 @@
 /** Writes a safetensors file a tensor at a time, so that it may be larger than memory. */
-import { mkdirSync, renameSync, rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { dirname } from "node:path";
+import { rename } from "./atomic";
 import { UsageError } from "./errors";
 import { safetensorsHeader } from "./safetensors";
 import type { Tensor } from "./tensor";
@@ -37,7 +38,7 @@ export async function streamSafetensors(
     }
     await file.write(safetensorsHeader(shapes, metadata, room), 0, room, 0);
     await file.close();
-    renameSync(draft, path);
+    rename(draft, path);
   } finally {
     await file.close();
     rmSync(draft, { force: true });

@@ -1,6 +1,6 @@
-import { closeSync, existsSync, fsyncSync, ftruncateSync, openSync, renameSync, writeSync } from "node:fs";
+import { closeSync, existsSync, fsyncSync, ftruncateSync, openSync, writeSync } from "node:fs";
 import { z } from "zod";
-import { writeFileAtomic } from "../../formats/atomic";
+import { rename, writeFileAtomic } from "../../formats/atomic";
 import { UsageError } from "../../formats/errors";
 import { hashValue } from "../../formats/hash";
 import { jobOptions, parseOptions } from "../../formats/options";
@@ -92,7 +92,7 @@ export async function saveActivations(
   } finally {
     if (fd !== undefined) closeSync(fd);
   }
-  renameSync(partial, path);
+  rename(partial, path);
   onProgress?.({ task: "Saving activations", done: prompts.length, total: prompts.length, unit: "prompts" });
   return written.shape[0];
 }
