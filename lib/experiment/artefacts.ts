@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join, sep } from "node:path";
+import { rename } from "../formats/atomic";
 import { UsageError } from "../formats/errors";
 import { hashFile, hashValue } from "../formats/hash";
 import { checkName } from "./define";
@@ -70,7 +71,7 @@ export async function fitArtefact(
     const artefacts = { [name]: await hashFolder(draft) };
     const path = artefactPath(folder, { ...manifest, artefacts }, name) as string;
     remove(path);
-    renameSync(draft, path);
+    rename(draft, path);
     Object.assign(manifest.artefacts, artefacts);
     return path;
   } finally {

@@ -1,10 +1,10 @@
 /** A finished run, compressed and without its items, for committing or sharing. */
-import { createWriteStream, cpSync, existsSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
+import { createWriteStream, cpSync, existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
-import { createFolderAtomic } from "../formats/atomic";
+import { createFolderAtomic, rename } from "../formats/atomic";
 import { UsageError } from "../formats/errors";
 import { isRecord } from "../formats/values";
 import { storeAnalysis } from "./analysis-file";
@@ -160,7 +160,7 @@ async function regradeExport(held: Held): Promise<void> {
   const path = join(folder, FILES.grades);
   if (!existsSync(path)) return;
   await pack(path, `${path}.draft`);
-  renameSync(`${path}.draft`, `${path}.gz`);
+  rename(`${path}.draft`, `${path}.gz`);
   rmSync(path);
 }
 

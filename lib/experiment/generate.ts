@@ -1,11 +1,12 @@
 /** The part of a run that needs the model: preparation and trials. */
 import { setMaxListeners } from "node:events";
-import { closeSync, fsyncSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, fsyncSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { rename } from "../formats/atomic";
 import { messageOf } from "../formats/errors";
 import { checkedArtefact, fitArtefact } from "./artefacts";
-import { ControlWatch } from "./control-watch";
+import type { ControlWatch } from "./control-watch";
 import { COUNTED_AS, FILES, readTrials, storeJson } from "./folder";
 import { LineFile, StorageError } from "./line-file";
 import { readLines } from "./lines";
@@ -44,7 +45,7 @@ async function dropFailures({ folder, pending, manifest, stored }: Writer): Prom
     } finally {
       closeSync(fd);
     }
-    renameSync(draft, path);
+    rename(draft, path);
     for (const status of dropped) manifest.counts[COUNTED_AS[status]]--;
     for (const id of again) stored.delete(id);
   } catch (error) {

@@ -1,5 +1,6 @@
-import { renameSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { rename } from "../formats/atomic";
 import { messageOf } from "../formats/errors";
 import { isRecord } from "../formats/values";
 import { FILES, type GradeLine, storeJson } from "./folder";
@@ -158,7 +159,7 @@ export async function grade(held: Held): Promise<void> {
     await gradeInto(draft, 0, held);
     // Until the new grades are known to be in place, the manifest matches no grader.
     save({ analysed: false, code: { ...manifest.code, grade: "" } });
-    renameSync(draft, path);
+    rename(draft, path);
     save({ code: { ...manifest.code, grade: hash } });
   } finally {
     rmSync(draft, { force: true });

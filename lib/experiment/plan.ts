@@ -13,6 +13,7 @@ export interface PlannedTrial {
   id: string;
   item: string;
   tags?: Record<string, Value>;
+  /** The trials of one condition share this object, whichever design lists them. */
   cell: Cell;
   repeat: number;
   /** What the trial needs and the model lacks. */
@@ -83,7 +84,7 @@ function addItems(given: readonly Item[], all: Map<string, Item>): Item[] {
 export async function planTrials(study: Study, settings: unknown, model: ModelInfo): Promise<Plan> {
   const items = new Map<string, Item>();
   const trials = new Map<string, PlannedTrial>();
-  const allCells = new Set<string>();
+  const allCells = new Map<string, Cell>();
   for (const design of [await study.design({ settings, model })].flat() as Design[]) {
     const known = ["factors", "cells", "items", "repeats", "needs"];
     const unknown = Object.keys(design ?? {}).find((key) => !known.includes(key));
@@ -100,8 +101,8 @@ export async function planTrials(study: Study, settings: unknown, model: ModelIn
     for (const cell of cellsOf(design)) {
       const key = hashValue(cell);
       if (cells.has(key)) throw new UsageError(`The design lists the cell ${JSON.stringify(cell)} twice.`);
-      cells.set(key, cell);
-      allCells.add(key);
+      if (!allCells.has(key)) allCells.set(key, cell);
+      cells.set(key, allCells.get(key) as Cell);
     }
     const listed = addItems(design.items, items);
     checkSize(trials.size + cells.size * listed.length * repeats);

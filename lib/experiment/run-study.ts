@@ -74,6 +74,24 @@ async function storeItems({ folder, plan }: Request, { used }: Standing): Promis
   store(path, items.map((item) => `${JSON.stringify(item)}\n`).join(""));
 }
 
+/** What may or may not make the stored trials unlike the new ones. */
+function warnOfChanges(
+  { options }: Request,
+  { previous, counts, pending }: Standing,
+  manifest: Manifest,
+): void {
+  if (!previous || !counts.ok) return;
+  const advice = "If the change affects them, use another folder (--out).";
+  if (manifest.source && previous.code.file !== manifest.code.file) {
+    options.onWarning?.(`${manifest.source} has changed, and the stored trials are kept. ${advice}`);
+  }
+  if (pending.length && !previous.code.prepare && manifest.model.capabilities.includes("thinking")) {
+    options.onWarning?.(
+      `The stored trials are from a release in which a model thought unless told not to. ${advice}`,
+    );
+  }
+}
+
 /** Refuses what is wrong whatever the model, so that a slip is not found only after a download. */
 export function checkRequest(study: Study, options: Partial<Omit<StudyOptions, "model">>): void {
   checkStudy(study);
@@ -98,10 +116,7 @@ export async function runStudy(study: Study, options: StudyOptions, isPilot = fa
   try {
     const standing = await readStanding(request);
     const manifest = manifestFor(request, standing);
-    if (standing.counts.ok && standing.previous?.code.file !== manifest.code.file && manifest.source) {
-      const advice = "If the change affects them, use another folder (--out).";
-      options.onWarning?.(`${manifest.source} has changed, and the stored trials are kept. ${advice}`);
-    }
+    warnOfChanges(request, standing, manifest);
     storeJson(join(folder, FILES.manifest), manifest);
     await storeItems(request, standing);
     const writer = {

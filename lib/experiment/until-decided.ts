@@ -40,7 +40,7 @@ function placesOf({ plan }: Writer): Map<string, number> {
 
 /** The trials of the first items in each condition. */
 function firstShare(trials: PlannedTrial[], share: number, places: Map<string, number>): PlannedTrial[] {
-  return [...groupBy(trials, ({ cell }) => hashValue(cell)).values()].flatMap((own) => {
+  return [...groupBy(trials, ({ cell }) => cell).values()].flatMap((own) => {
     const order = [...new Set(own.map(({ item }) => places.get(item) as number))].sort((a, b) => a - b);
     const last = order[Math.max(PILOT_ITEMS, Math.ceil(share * order.length)) - 1] ?? Infinity;
     return own.filter(({ item }) => (places.get(item) as number) <= last);

@@ -21,7 +21,7 @@ const versus = (mood, more) => ({
 
 function planted(changes) {
   return toyStudy({
-    design: () => ({ factors: { mood: Object.keys(CHANCES) }, items: itemsOf(400) }),
+    design: () => itemsOf(400).map((item) => ({ factors: { mood: Object.keys(CHANCES) }, items: [item] })),
     trial: ({ item, cell }) => ({ y: seededRandom(item.id, cell.mood)() < CHANCES[cell.mood] }),
     grade: undefined,
     contrasts: [versus("strong"), versus("weak"), versus("aside", { primary: false })],

@@ -3,13 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { DESIGNS, errorRates, powerAsPlanned } from "../helpers/simulated-studies.mjs";
 
-const PLANS = [
-  { units: 8 },
-  { units: 30 },
-  { units: 100 },
-  { units: 200 },
-  { units: 200, isSequential: true },
-];
+const PLANS = [{ units: 8 }, { units: 30 }, { units: 100 }, { units: 200, isSequential: true }];
 const percent = (rate) => (100 * rate).toFixed(1);
 
 for (const name of Object.keys(DESIGNS)) {

@@ -140,7 +140,10 @@ export function tabulate(index: TrialIndex, contrast: Contrast, modelId: string)
   ];
   const means = shown.some((row) => row.contrast.treatment) ? ["Treatment", "Control"] : [];
   const columns: Column[] = [
-    ...Object.keys(shown[0]?.labels ?? {}).map((key) => ({ key })),
+    ...Object.keys(shown[0]?.labels ?? {}).map((key) => ({
+      key,
+      label: key[0].toUpperCase() + key.slice(1),
+    })),
     { key: "n", label: contrast.cluster ? "Clusters" : "Items" },
     ...means.map((name) => ({ key: name.toLowerCase(), label: name, digits })),
     ...estimateColumns("estimate", label, digits),
