@@ -33,7 +33,8 @@ export type PromptOptions = z.input<typeof promptOptions>;
 export const requestSchema = promptOptions.extend({
   /** Applied in order. Relative strengths all refer to the norm before any of them. */
   steer: oneOrMore(interventionSchema).optional(),
-  signal: jobOptions.signal,
+  // A call reports neither progress nor warnings, but takes a job's options whole, as `cellJob()` gives them.
+  ...jobOptions,
 });
 export type RequestOptions = z.input<typeof requestSchema>;
 

@@ -87,7 +87,6 @@ test("an adapter on a quantised base, or with added tokens, is told the way out"
 test("what was fitted on the base model is refused, unless the user chooses to reuse it", async (t) => {
   const { revision } = (await loadFor(t, tinyPath("llama"))).info;
   const vector = {
-    name: "probe",
     hook: "blocks.1.hook_resid_post",
     direction: randomVector(32, 1),
     revision,
@@ -96,7 +95,7 @@ test("what was fitted on the base model is refused, unless the user chooses to r
   const lenient = await loadFor(t, tinyPath("llama"), { adapter: PLAIN, reuseBase: true });
   assert.notEqual(strict.info.revision, revision);
   assert.equal(strict.info.revision, lenient.info.revision);
-  for (const options of [{ steer: vector }, { read: [vector] }]) {
+  for (const options of [{ steer: vector }, { read: [{ name: "probe", ...vector }] }]) {
     await assert.rejects(strict.generate("a", options), /comes from the base model.*reuseBase/);
     assert.equal((await lenient.generate("a", { ...options, maxTokens: 1 })).ids.length, 1);
   }

@@ -46,9 +46,9 @@ test("local and remote models refuse a wrong option at any depth, and name the r
   await refuses(local.capture("Hi", { hooks: [hook], pool: "max" }), /"mean"\|"last"/);
 });
 
-test("marking a direction as random changes nothing", async (t) => {
+test("a random mark and a job's options change nothing", async (t) => {
   const model = await loadFor(t, tinyPath("llama"));
-  const scored = (steer) => model.score("Hi", ["a"], { steer });
+  const scored = (steer) => model.score("Hi", ["a"], { steer, onProgress() {}, onWarning() {} });
   const [[marked], [plain]] = [await scored({ ...add, random: true }), await scored(add)];
   assertClose(marked.tokenLogProbs, plain.tokenLogProbs, 1e-5);
 });
