@@ -22,15 +22,13 @@ function byHead(rows: Float32Array, heads: number, keys: number): Tensor {
   return { shape: [heads, tokens, keys], data };
 }
 
-/** The same job behind one more token, which becomes the sink in the place of the job's first. */
-function behind(token: number, { ids, edits, hidden }: Job, reads: Read[]): Job {
+/** The job's means once more, behind a token that becomes the sink in the place of the job's first. */
+async function meansBehindLead(parts: Parts, job: Job, signal?: AbortSignal): Promise<Float32Array[]> {
   const later = <T extends Range>(range: T): T => ({ ...range, from: range.from + 1, to: range.to + 1 });
-  return {
-    ids: [token, ...ids],
-    edits: edits.map(later),
-    hidden: hidden?.map(later),
-    reads: reads.map(later),
-  };
+  const ids = [parts.codec.endIds[0] ?? 0, ...job.ids];
+  checkFit(ids, parts);
+  const [edits, hidden, reads] = [job.edits.map(later), job.hidden?.map(later), job.reads.map(later)];
+  return (await runJob(parts, { ids, edits, hidden, reads }, { signal })).reads;
 }
 
 export async function capture(parts: Parts, prompt: Prompt, options: CaptureOptions): Promise<Capture> {
@@ -68,22 +66,18 @@ export async function capture(parts: Parts, prompt: Prompt, options: CaptureOpti
   const result = await runJob(parts, job, { signal });
 
   // A short text may hold nothing but sinks, and then has no mean as it stands.
-  const empty = reads.filter((_, index) => !result.reads[index].length);
-  if (empty.length) {
-    const whole = empty.map((read) => ({ ...read, from: span.from }));
-    const again = behind(codec.endIds[0] ?? 0, job, whole);
-    checkFit(again.ids, parts);
-    (await runJob(parts, again, { signal })).reads.forEach((mean, i) => {
-      const index = reads.indexOf(empty[i]);
-      if (!mean.length) {
-        throw new UsageError(
-          `There is no mean at ${inner[index]}: each token of ${JSON.stringify(codec.pieces(ids).slice(span.from).join("").slice(0, 40))} ` +
-            "is an attention sink, or was steered to over 10 times the typical length.",
-        );
-      }
-      result.reads[index] = mean;
-    });
-  }
+  const empty = [...reads.keys()].filter((index) => !result.reads[index].length);
+  const whole = empty.map((index) => ({ ...reads[index], from: span.from }));
+  const means = empty.length ? await meansBehindLead(parts, { ...job, reads: whole }, signal) : [];
+  empty.forEach((index, i) => {
+    result.reads[index] = means[i];
+    if (means[i].length) return;
+    const text = codec.pieces(ids).slice(span.from).join("");
+    throw new UsageError(
+      `There is no mean at ${inner[index]}: each token of ${JSON.stringify(text.slice(0, 40))} ` +
+        "is an attention sink, or was steered to over 10 times the typical length.",
+    );
+  });
 
   const sinksOf = (read: Read): [hook: string, sinks: boolean[]] => {
     const [index, { width, sinkLength }] = [reads.indexOf(read), read.site];
