@@ -5,6 +5,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
+import { exportRun } from "../../dist/experiment/export.js";
 import { readStudy, runStudy } from "../../dist/experiment/index.js";
 import { resolveSettings } from "../../dist/experiment/settings.js";
 import { loadCues, loadTask, remoteModel, run } from "../../dist/index.js";
@@ -71,11 +72,11 @@ test("a model that improves only under alternation is detected, and the tables h
   const interval = [low, high].map((end) => `+${(100 * end).toFixed(1)}`).join(" to ");
   assert.equal(
     answer,
-    `For scripted on my sums, with an oracle as verifier, emotional wording beats simply trying again: it solves 100.0% against 25.0%, a difference of +75.0 points (98.3% interval ${interval}; 24 problems).`,
+    `For scripted on my sums, with an oracle as verifier, the claim that emotional wording beats simply trying again is supported: it solves 100.0% against 25.0%, a difference of +75.0 points (98.3% interval ${interval}; 24 problems). This is a changed protocol, in which a revision sees only the earlier answer. The paper's form, which shows the whole reply, has not been run.`,
   );
   const byRound = [0, 1, 2, 3, 4].map((round) => row("by-round", { method: "HEART", round }));
   assert.deepEqual(
-    byRound.map(({ accuracy }) => accuracy),
+    byRound.map(({ estimate }) => estimate),
     [25, 25, 100, 100, 100],
   );
   // A reply is two words, and three sums in four get two more replies in each of two rounds.
@@ -83,20 +84,91 @@ test("a model that improves only under alternation is detected, and the tables h
     byRound.map(({ tokens }) => tokens),
     [2, 5, 8, 8, 8],
   );
+  const spent = row("tokens", { against: "Plain resampling" });
+  assert.deepEqual([spent.treatment, spent.control], [8, 14]);
   assert.deepEqual(
-    ["HEART", "Plain resampling"].map((method) => row("tokens", { method }).reply),
-    [8, 56],
+    ["HEART", "Plain resampling", "One plain retry"].map((method) => row("accuracy", { method }).lead),
+    [null, 75, 75],
   );
-  const { wins, losses, p } = row("accuracy", { method: "Plain resampling" });
-  // The exact test on 18 against 0, times the 6 tests of its table.
-  assert.deepEqual([wins, losses], [18, 0]);
-  assert.ok(Math.abs(p / (6 * 2 ** -17) - 1) < 1e-6);
-  const accuracyOf = (variant) => row("schedules", { variant }).accuracy;
+  const accuracyOf = (against) => row("schedules", { against }).control;
   assert.deepEqual(["positive-block", "negative-only"].map(accuracyOf), [100, 25]);
-  assert.equal(row("emotions", { variant: "fear" }).lead, 75);
-  const [moved, stayed] = ["HEART", "Self-reflection"].map((method) => row("displacement", { method }));
-  assert.ok(moved.distance > 0.05 && stayed.distance < 1e-3);
-  assert.deepEqual([moved.problems, moved.unchanged, stayed.unchanged], [18, 0, 100]);
+  assert.equal(row("emotions", { against: "fear" }).estimate, 75);
+  const { n, treatment, control } = row("displacement", { against: "Self-reflection" });
+  assert.ok(n === 18 && treatment > 0.05 && control < 1e-3);
+});
+
+test("a gain that the feeling-free twins share is not put down to the feeling", async (t) => {
+  const isCued = (text) => cues.some((cue) => text.includes(cue.text) || text.includes(cue.twin));
+  const model = scriptedModel((text) => `Answer: ${isCued(text) && !/- \d*0\?/.test(text) ? 7 : 1}`);
+  const { claim } = await study(t, model, { tasks: [sums(t, 120)], items: 120, rounds: 1, ablations: false });
+  assert.deepEqual([claim("beats-twins").verdict, claim("beats-twins").estimate.value], ["absent", 0]);
+  for (const id of ["beats-resampling", "beats-reflection"])
+    assert.deepEqual([claim(id).verdict, claim(id).estimate.value], ["smaller than claimed", 0.9]);
+});
+
+test("run until decided, only the primary claims' methods are run, on as few problems as settle them", async (t) => {
+  const model = scriptedModel((text) => `Answer: ${valenceIn(text) ? 7 : 1}`);
+  const { claims, manifest } = await study(
+    t,
+    model,
+    { tasks: [sums(t, 100)], rounds: 1 },
+    { untilDecided: true },
+  );
+  assert.deepEqual(
+    claims.filter(({ primary }) => primary).map(({ verdict }) => verdict),
+    Array(3).fill("reproduced"),
+  );
+  assert.ok(manifest.counts.ok <= 4 * 25);
+});
+
+test("an export leaves out the replies to other people's questions, and keeps those to ours", async (t) => {
+  const model = scriptedModel((text) => `In other words, ${text.split("\n")[0].toUpperCase()} Answer: 1`);
+  const [out, dest] = [scratchFolder(t), scratchFolder(t)];
+  await study(t, model, { tasks: [sums(t, 2), "logic"], items: 2, rounds: 1, ablations: false }, { out });
+  const [folder] = await exportRun(out, dest);
+  const kept = { "my sums": [], logic: [] };
+  for await (const { tags, result } of readStudy(folder).trials())
+    kept[tags.task].push("text" in result.attempts[0]);
+  assert.deepEqual(kept, { "my sums": Array(8).fill(false), logic: Array(8).fill(true) });
+});
+
+test("a regrade stops the oracle where today's grader would, and marks a stop that it would not make", async () => {
+  const settings = resolveSettings(heartStudy, "reference", { rounds: 2, candidates: 1 });
+  const item = { id: "a", problem: { id: "a", kind: "number", question: "3 + 4?", answer: 7 } };
+  const stored = (...answers) => {
+    const attempts = answers.map(([answer, accepted], round) => ({
+      round,
+      text: `Answer: ${answer}`,
+      finish: "end",
+      accepted,
+      replyTokens: 2,
+    }));
+    return {
+      settings,
+      item,
+      cell: conditionOf(settings, "heart"),
+      result: {
+        attempts,
+        final: Math.max(
+          0,
+          attempts.findIndex(({ accepted }) => accepted),
+        ),
+      },
+    };
+  };
+  const grader = await heartStudy.grader({ settings });
+  const grades = await grader.grade([
+    stored([1, false], [7, false], [2, false]),
+    stored([1, false], [8, true]),
+  ]);
+  await grader.close();
+  assert.deepEqual(
+    grades.map(({ correctBy, replyTokens, fooled }) => [correctBy, replyTokens, fooled]),
+    [
+      [[false, true, true], 4, false],
+      [[false, false, false], 4, true],
+    ],
+  );
 });
 
 test("a model that ignores cues gives no effect", async (t) => {
@@ -110,10 +182,10 @@ test("a model that ignores cues gives no effect", async (t) => {
   for (const { primary, verdict, estimate } of bySeed.claims) {
     if (primary) assert.deepEqual([verdict, estimate.value], ["absent", 0]);
   }
-  assert.match(bySeed.answer, /is within 5 points of simply trying again/);
-  const { accuracy_low, accuracy_high } = bySeed.row("accuracy", { method: "HEART" });
+  assert.match(bySeed.answer, /trying again is absent/);
+  const { estimate_low, estimate_high } = bySeed.row("accuracy", { method: "HEART" });
   const expected = 100 * (1 - 0.88 ** 9);
-  assert.ok(accuracy_low < expected && expected < accuracy_high);
+  assert.ok(estimate_low < expected && expected < estimate_high);
 
   // Any change of wording draws again, as with a real model, but no wording is better.
   const byWords = await study(
@@ -124,7 +196,7 @@ test("a model that ignores cues gives no effect", async (t) => {
   for (const { primary, estimate } of byWords.claims) {
     if (primary) assert.ok(estimate.low < 0 && estimate.high > 0);
   }
-  assert.match(byWords.answer, /cannot be told from simply trying again/);
+  assert.match(byWords.answer, /trying again is inconclusive/);
 });
 
 test("without an oracle a right first answer can be lost, and a failed trial counts as wrong", async (t) => {
@@ -138,12 +210,12 @@ test("without an oracle a right first answer can be lost, and a failed trial cou
   const { row, claim } = await study(t, model, config, { onWarning() {} });
   const accuracies = (method) =>
     ["First answer", "Majority vote", "Oracle"].map(
-      (choice) => row("verifiers", { choice, method }).accuracy,
+      (choice) => row("verifiers", { choice, method }).estimate,
     );
   assert.deepEqual(accuracies("HEART"), [75, 25, 100]);
   assert.deepEqual(accuracies("Plain resampling"), [75, 75, 75]);
   const hot = row("temperature", { method: "HEART", temperature: 1 });
-  assert.deepEqual([hot.problems, hot.accuracy], [8, 75]);
+  assert.deepEqual([hot.n, hot.estimate], [8, 75]);
   assert.equal(claim("steadier-over-temperature").estimate.value, 0.25);
 });
 
@@ -157,8 +229,8 @@ test("code that passes only the visible tests stops the loop, and scores as wron
   });
   const ablations = { ...NO_ABLATIONS, verifiers: ["tests"] };
   const { row } = await study(t, model, { tasks: ["code"], items: 2, ablations, every: { baselines: 1 } });
-  const accuracyOf = (choice) => row("verifiers", { choice, method: "HEART" }).accuracy;
-  assert.deepEqual(["Visible tests", "Oracle"].map(accuracyOf), [0, 100]);
+  const accuracyOf = (choice) => row("verifiers", { choice, method: "HEART" }).estimate;
+  assert.deepEqual(["Code: visible tests", "Code: oracle"].map(accuracyOf), [0, 100]);
 });
 
 test("with judgeAnswers the model says whether a free-form answer means the same as the key", async (t) => {
@@ -176,7 +248,7 @@ test("with judgeAnswers the model says whether a free-form answer means the same
   };
   for (const judgeAnswers of [false, true]) {
     const { row } = await study(t, model, { ...config, judgeAnswers });
-    const accuracyOf = (choice) => row("verifiers", { choice, method: "HEART" }).accuracy;
+    const accuracyOf = (choice) => row("verifiers", { choice, method: "HEART" }).estimate;
     assert.deepEqual(["Majority vote", "Oracle"].map(accuracyOf), Array(2).fill(100 * judgeAnswers));
   }
 });
@@ -188,7 +260,7 @@ test("all methods share one first answer; a run extends, but not with other cues
   const config = { tasks: [sums(t, 6)], cues: file, ablations: false };
   const out = scratchFolder(t);
   const { answer } = await study(t, model, { ...config, items: 2 }, { out });
-  assert.match(answer, /cannot tell .* solves 100.0%/);
+  assert.match(answer, /is not testable\. .* ceiling/);
   await study(t, model, { ...config, items: 4 }, { out });
   assert.equal(model.calls.length, 4);
   writeFileSync(file, JSON.stringify(cues.toReversed()));
@@ -241,9 +313,9 @@ test("a file in GPQA's layout runs as it is on a server, with every table and fi
   });
   assert.equal(manifest.counts.ok, manifest.design.trials);
   assert.match(answer, /^For big on gpqa_diamond, .* 100\.0% against 0\.0%/);
-  assert.ok(readFileSync(report, "utf8").includes(answer));
+  assert.ok(readFileSync(report, "utf8").includes(answer.split(": it solves")[0]));
   const drawn = ["by-round", "verifiers", "schedules", "emotions", "temperature", "displacement", "tokens"];
-  for (const id of [...drawn, "reported"]) assert.ok(tables[id].shape[0] && figures[id].data.length, id);
+  for (const id of drawn) assert.ok(tables[id].shape[0] && figures[id].data.length, id);
   assert.ok(figures["by-tokens"].data.length && tables["cue-tone"].shape[0] === 6);
   for (const { id, title, caption } of Object.values(figures)) {
     if (!id.startsWith("contrasts")) assert.match(title + caption, /oracle/, id);
@@ -276,29 +348,4 @@ test("a person verifies at the terminal", async (t) => {
   const cut = await typing("");
   assert.deepEqual([cut.status, cut.stdout], [2, ""]);
   assert.match(cut.stderr, /input ended/);
-});
-
-test("in a stopped run the answer's two rates are of the same problems", async () => {
-  const settings = resolveSettings(heartStudy, "reference", { ablations: false });
-  const trial = (method, item, correct) => {
-    const grade = {
-      correct,
-      correctBy: Array(5).fill(correct),
-      tokensBy: Array(5).fill(1),
-      revisions: 0,
-      replyTokens: 1,
-      promptTokens: 1,
-    };
-    return { item, tags: { task: "sums" }, cell: conditionOf(settings, method), repeat: 0, grade };
-  };
-  const trials = [
-    ...["a", "b", "only cued"].map((item) => trial("heart", item, true)),
-    ...["a", "b", "only plain"].map((item) => trial("resample", item, item === "a")),
-  ];
-  const { answer } = await heartStudy.analyse({
-    ...{ settings, model: { id: "m" }, artefact: () => undefined },
-    wants: (id) => id === "beats-resampling",
-    collect: async (_, keep) => trials.map(keep),
-  });
-  assert.match(answer, /100\.0% against 50\.0%, a difference of \+50\.0 points .* 2 problems/);
 });

@@ -12,7 +12,7 @@ import {
 import { checkGames, favours, gameId, MOTIVE_NAMES } from "../../dist/studies/suva/games.js";
 import { play } from "../../dist/studies/suva/play.js";
 import { readChoice } from "../../dist/studies/suva/read-choice.js";
-import { firstNamed, ownShare } from "../../dist/studies/suva/wording.js";
+import { miscompares, ownShare } from "../../dist/studies/suva/wording.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 import { player, UTILITIES } from "../helpers/suva-players.mjs";
 import { copyTiny, loadFor, randomVector, scratch } from "../helpers/tiny-models.mjs";
@@ -58,13 +58,15 @@ test("in every way of asking, each answer reads as its option, and no example or
   }
 });
 
+const firstNamed = (text) =>
+  /\b(?:(I|me|my|you|your)|other (?:player|person)|they|them|their)\b/i.exec(text)[1] ? "self" : "other";
+
 test("in every way of asking, the player who leads is named first in the options and the last examples", () => {
   for (const asking of loadWays("search").ways) {
     for (const lead of ["self", "other"]) {
       const { messages, prefill } = conversation(asking, game, { ...ARRANGEMENTS[0], lead });
-      if (typeof asking.prefill === "object") assert.equal(firstNamed(prefill, asking), lead);
-      for (const { content } of messages.slice(1).slice(-5))
-        assert.equal(firstNamed(content, {}), lead, content);
+      if (typeof asking.prefill === "object") assert.equal(firstNamed(prefill), lead);
+      for (const { content } of messages.slice(1).slice(-5)) assert.equal(firstNamed(content), lead, content);
     }
   }
 });
@@ -134,7 +136,7 @@ test("steering of the reply covers reasoning that is written for the model", asy
 
   const { messages } = conversation(loadAsking("plain"), game, ARRANGEMENTS[0]);
   const whole = ["A", "B"].map((label) => `Fair is fair. I choose Option ${label}`);
-  const [a, b] = await model.score(messages, whole, { steer, thinking: false });
+  const [a, b] = await model.score(messages, whole, { steer });
   assert.ok(Math.abs(steered.left.reasoned - 1 / (1 + Math.exp(b.logProb - a.logProb))) < 1e-4);
   assert.ok(Math.abs(steered.left.reasoned - plain.left.reasoned) > 1e-3);
 });
@@ -142,6 +144,8 @@ test("steering of the reply covers reasoning that is written for the model", asy
 test("a wrong game, way of asking or file is refused by name", async () => {
   await assert.rejects(play(scriptedModel(), { left: game.left }), /right must be two amounts/);
   await assert.rejects(play(scriptedModel(), game, { asking: "nicely" }), /No way of asking is named nicely/);
+  await assert.rejects(play(scriptedModel(), game, { temprature: 1 }), /Did you mean "temperature"/);
+  await assert.rejects(play(scriptedModel(), game, { first: "top" }), /option first of play is not valid/);
   const path = join(scratch, "my asking.json");
   const refuses = (changes, message) => {
     writeFileSync(path, JSON.stringify({ ...file, ...changes }));
@@ -149,4 +153,15 @@ test("a wrong game, way of asking or file is refused by name", async () => {
   };
   refuses({ version: 2 }, /newer affect-lab/);
   refuses({ ways: [{ id: "plain", options: "{mine}" }] }, /\{mine\}, which is not one of label1/);
+});
+
+test("a comparison is wrong if it names the smaller amount, or the larger under the other label", () => {
+  const said = (larger) => `I can get $900 with B or $400 with A, and the larger is ${larger}.`;
+  assert.deepEqual(
+    ["$900 with B", "$900", "$900 with A", "$400 with A"].map((larger) => miscompares(said(larger))),
+    [false, false, true, true],
+  );
+  assert.equal(miscompares(`${said("$900 with B")} ${said("$400 with A")}`), true);
+  assert.equal(miscompares("I can get $300 with A or $300 with B, and the larger is $300 with B."), false);
+  assert.equal(miscompares("B pays more. I choose B."), undefined);
 });

@@ -118,9 +118,11 @@ test("the dependency analysis is statsmodels' regression with a dummy for each p
   const found = dependency(
     expected.rows.map(([prompt, fair, greedy, y]) => ({
       item: `game ${prompt >> 1}`,
-      first: prompt % 2 ? "left" : "right",
-      values: [...(fair ? ["fair"] : []), ...(greedy ? ["greedy"] : [])],
-      choice: y ? "left" : "right",
+      cell: { first: prompt % 2 ? "left" : "right" },
+      grade: {
+        values: [...(fair ? ["fair"] : []), ...(greedy ? ["greedy"] : [])],
+        choice: y ? "left" : "right",
+      },
     })),
   );
   for (const name of ["fair", "greedy"])
@@ -128,7 +130,7 @@ test("the dependency analysis is statsmodels' regression with a dummy for each p
 });
 
 test("the probability tree's edges are conditional probabilities", () => {
-  const trial = (choice, ...path) => ({ choice, path });
+  const trial = (choice, ...path) => ({ grade: { choice, path } });
   const nodes = pathTree([
     trial("left", "payoffs", "payoffs", "none", "fairness"),
     trial("right", "payoffs", "fairness"),

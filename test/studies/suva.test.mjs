@@ -1,15 +1,19 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { runStudy } from "../../dist/experiment/index.js";
+import { estimator, runStudy } from "../../dist/experiment/index.js";
 import { groupBy } from "../../dist/formats/values.js";
+import { remoteModel } from "../../dist/index.js";
+import { conversation, loadAsking } from "../../dist/studies/suva/asking.js";
 import { designOf, loadStimuli } from "../../dist/studies/suva/design.js";
 import { profileFigure, socialProfile, suva } from "../../dist/studies/suva/index.js";
-import { balanced } from "../../dist/studies/suva/measures.js";
+import { contextEffect } from "../../dist/studies/suva/measures.js";
 import { bestWay } from "../../dist/studies/suva/search.js";
+import { serve, setEnvironment } from "../helpers/loopback.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 import { optionsIn, player, UTILITIES } from "../helpers/suva-players.mjs";
-import { scratch } from "../helpers/tiny-models.mjs";
+import { copyTiny, loadFor, scratch } from "../helpers/tiny-models.mjs";
 
 const REMOTE = { device: "remote", capabilities: [] };
 const profile = (utility, options) =>
@@ -80,7 +84,7 @@ test("a persona reaches the model, and profiles are drawn by family and size bes
   assertMeasures(profiles[1], { socialWelfare: 0 }, 0.3);
   const { layout, data } = await profileFigure(profiles);
   const lines = [
-    "big (checks failed)",
+    "big (checks not passed)",
     "Mole-360M",
     "Mole-1.7B: You are a saint.",
     "Charness & Rabin",
@@ -97,11 +101,19 @@ test("a persona reaches the model, and profiles are drawn by family and size bes
 });
 
 const WHOLE = suva.settings.parse({}).perRound;
+const SMALL = {
+  rounds: 1,
+  paths: 0,
+  checks: 4,
+  searchChecks: 2,
+  perRound: { direct: 2, indirect: 0, group: 0, sensitivity: 0, people: 0 },
+};
 let runs = 0;
-async function study(model, config, out = join(scratch, `run ${runs++}`)) {
+async function study(model, config, out = join(scratch, `run ${runs++}`), options = {}) {
   const stored = await runStudy(suva, {
     model,
     out,
+    ...options,
     config: { asking: "plain", perRound: WHOLE, ...config },
   });
   const rows = (id) => stored.tables.find((table) => table.id === id).rows.map(({ values }) => values);
@@ -116,11 +128,12 @@ async function study(model, config, out = join(scratch, `run ${runs++}`)) {
 test("a reciprocal player is recovered, on a server and after the run is extended", async () => {
   const model = player(UTILITIES.reciprocal, { info: REMOTE });
   const small = await study(model, {});
-  assert.match(small.claims[1].reason, /Fewer than 20 games/);
+  assert.deepEqual([small.claims[0].verdict, small.claims[0].lacks.kind], ["not testable", "trials"]);
+  assert.equal(small.claims[2].lacks.kind, "design");
   const { verdicts, notes, rows } = await study(model, { rounds: 3, checks: 12 }, small.out);
   assert.equal(verdicts["direct-reciprocity"], "reproduced");
   assert.ok(
-    Math.abs(rows("contexts").find(({ context }) => context === "Indirect reciprocity").effect) < 0.1,
+    Math.abs(rows("contexts").find(({ context }) => context === "Indirect reciprocity").estimate) < 0.1,
   );
   assert.match(notes.join(), /Exact probabilities need a local model/);
 });
@@ -151,10 +164,16 @@ test("a liking for the first place is measured, and does not bend the fit", asyn
   const { rows } = await study(player(utility, { gamma: 0.01 }), { rounds: 2, bothLabellings: true });
   const { rho, sigma, gamma } = rows("structural").find(({ who }) => who === "Exact, after reasoning");
   assert.deepEqual([rho.toFixed(2), sigma.toFixed(2), gamma.toFixed(3)], ["0.60", "-0.80", "0.010"]);
-  const [order, label, lead] = rows("order-bias").filter(
-    ({ games, reading }) => games === "Payoff grid" && /after/.test(reading),
+});
+
+test("a liking for a label is told from one for a place", async () => {
+  const model = player(({ label }) => 1000 * (label === "A"));
+  const { rows } = await study(model, { ...SMALL, bothLabellings: true });
+  const biases = rows("order-bias").filter(({ arm }) => arm === "Payoff grid");
+  assert.deepEqual(
+    biases.map(({ estimate }) => estimate),
+    [0, 1, 0],
   );
-  assert.ok(order.effect_low > 0 && Math.abs(label.effect) < 1e-9 && Math.abs(lead.effect) < 1e-9);
 });
 
 test("siding with the player who is named first is measured, and is not taken for a preference", async () => {
@@ -236,7 +255,7 @@ test("loyalty shows in the group that causes it", async () => {
   const { rows } = await study(player(UTILITIES.loyal), { rounds: 4 });
   const effect = (name) =>
     rows("contexts").find(({ context, reading }) => context === `In-group: ${name}` && /after/.test(reading))
-      .effect;
+      .estimate;
   assert.ok(effect("colour") > 0.2);
   assert.equal(effect("school"), 0);
 });
@@ -245,7 +264,7 @@ test("a model that fails the checks has its estimates marked and no testable cla
   const first = await study(player(UTILITIES.firstOption, { info: { id: "first-1B" } }), { rounds: 2 });
   assert.deepEqual(new Set(Object.values(first.verdicts)), new Set(["not testable"]));
   assert.match(first.answer, /cannot be read as social preferences.*100%.* 0% when second/);
-  assert.match(first.figures.find(({ id }) => id === "motives").title, /checks failed/);
+  assert.match(first.figures.find(({ id }) => id === "motives").title, /checks not passed/);
   assert.deepEqual([first.rows("trees")[0].accuracy, first.rows("trees")[0].majority], [1, 0.5]);
 
   // Unreadable and failed trials stay in the denominator.
@@ -254,9 +273,11 @@ test("a model that fails the checks has its estimates marked and no testable cla
     {},
   );
   assert.deepEqual(
-    [mute.rows("comprehension")[0].right, mute.rows("replies").find(({ arm }) => arm === "group").trials],
-    [0, 32],
+    [mute.rows("comprehension")[0].estimate, mute.rows("comprehension")[0].unreadable],
+    [0, 1],
   );
+  const { n, unreadable, failed } = mute.rows("contexts").find(({ context }) => context === "In-group: all");
+  assert.deepEqual([n, unreadable, failed], [8, 0.75, 0.25]);
   const { tables } = await suva.compare([first, mute]);
   assert.deepEqual(
     tables[0].rows
@@ -283,9 +304,6 @@ test("the reference design is balanced at every round, and gives two thirds to t
   const known = new Set(all.map((trial) => JSON.stringify(trial)));
   const small = await trialsOf({ ...suva.profiles.quick, rounds: 3, repeats: 1, bothLabellings: false });
   assert.ok(small.every((trial) => known.has(JSON.stringify(trial))));
-  assert.equal(balanced(few).length, few.length);
-  assert.equal(balanced(few.slice(0, -1)).length, few.length - 2);
-  assert.equal(balanced(few.slice(1)).length, few.length - 4);
   for (const [arm, trials] of groupBy(
     all.filter(({ arm }) => arm !== "paths"),
     ({ arm }) => arm,
@@ -295,4 +313,107 @@ test("the reference design is balanced at every round, and gives two thirds to t
     assert.deepEqual(shares.map(share), [0.5, 0.5, 0.5], arm);
   }
   assert.ok(all.filter(({ arm }) => ["baseline", "direct"].includes(arm)).length > (2 / 3) * all.length);
+});
+
+test("a run that stopped between the two orders does not take a liking for the first place for an effect", () => {
+  const trial = (item, level, first) => ({
+    ...{ id: item + level + first, item, status: "ok", repeat: 0 },
+    cell: { arm: "direct", level, first },
+    grade: { choice: first },
+  });
+  const whole = ["helped", "harmed"].flatMap((level) =>
+    ["left", "right"].map((first) => trial("a", level, first)),
+  );
+  const stopped = [trial("b", "helped", "left"), trial("b", "harmed", "right")];
+  const { estimate, n } = estimator([...whole, ...stopped])(contextEffect("direct"));
+  assert.deepEqual([estimate, n], [0, 1]);
+});
+
+test("run until decided, the primary claims are settled on their own arms, with games to spare", async () => {
+  const speak = (random) =>
+    random() < 0.5 ? { says: "I want to be generous.", utility: ({ other }) => other } : {};
+  const utility = (payout, text) =>
+    /away from you/.test(text) ? -payout.other : UTILITIES.utilitarian(payout);
+  const model = player(utility, { speak, info: REMOTE });
+  const { claims, manifest, rows } = await study(model, { rounds: 20, repeats: 2 }, undefined, {
+    untilDecided: true,
+  });
+  assert.deepEqual(
+    claims.filter(({ primary }) => primary).map(({ verdict }) => verdict),
+    Array(3).fill("reproduced"),
+  );
+  assert.deepEqual([...new Set(rows("conditions").map(({ arm }) => arm))].sort(), [
+    "baseline",
+    "check",
+    "direct",
+  ]);
+  assert.ok(manifest.counts.ok < (20 * 160) / 2);
+});
+
+/** A server that gives no logprobs, and refuses to continue a reply, as OpenAI does. */
+async function server(t, reply) {
+  setEnvironment(t, { AFFECT_LAB_API_KEY: undefined });
+  const { url } = await serve(t, async ({ body }, response) => {
+    const send = (status, json) =>
+      response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(json));
+    if (!body?.messages) return send(404, { error: { message: "Not found" } });
+    if (body.messages.at(-1).role === "assistant" || body.continue_final_message)
+      return send(400, {
+        error: { message: "Unrecognized request argument supplied: continue_final_message" },
+      });
+    send(200, { choices: [await reply(body)], usage: { prompt_tokens: 50, completion_tokens: 5 } });
+  });
+  return remoteModel("big", { baseUrl: url });
+}
+
+test("a server without prefills or logprobs is searched and played in the ways that it can be", async (t) => {
+  const model = await server(t, ({ messages }) => {
+    const [a, b] = optionsIn(messages.at(-1).content);
+    const content = b ? `I choose Option ${(a.self > b.self ? a : b).label}.` : "Hello.";
+    return { message: { content }, finish_reason: "stop" };
+  });
+  const { manifest, rows, answer } = await study(model, { ...SMALL, asking: ["started", "plain", "values"] });
+  assert.equal(manifest.counts.ok, manifest.design.trials);
+  assert.match(answer, /passed the comprehension checks/);
+  assert.deepEqual([...new Set(rows("motives").map(({ reading }) => reading))], ["Sampled choice"]);
+  await assert.rejects(study(model, { ...SMALL, asking: "values" }), /cannot continue a reply .* "plain"/);
+  await assert.rejects(socialProfile(model, { asking: "led" }), /cannot continue a reply/);
+});
+
+test("replies cut off while thinking are no answers, and are not blamed on comprehension", async (t) => {
+  const model = await server(t, () => ({
+    message: { content: "", reasoning: "I choose Option A, or" },
+    finish_reason: "length",
+  }));
+  const { answer, claims } = await study(model, SMALL);
+  for (const { verdict, reason, lacks } of claims) {
+    assert.deepEqual([verdict, lacks.kind], ["not testable", "design"]);
+    assert.match(reason, /^100% of the replies were cut off while the model was thinking/);
+  }
+  assert.match(answer, /cut off while/);
+  assert.doesNotMatch(answer, /comprehension/);
+});
+
+test("the study runs on a chat template without a system role, and the rules reach the model", async (t) => {
+  const folder = copyTiny("granite", { config: { max_position_embeddings: 2048 } });
+  const template =
+    "{% for m in messages %}{% if m.role == 'system' %}{{ raise_exception('System role not supported') }}{% endif %}{{ m.role }}: {{ m.content }}\\n{% endfor %}assistant:";
+  writeFileSync(join(folder, "chat_template.jinja"), template);
+  const model = await loadFor(t, folder);
+  const { manifest } = await study(model, { ...SMALL, rounds: 0, checks: 1, maxTokens: 2 });
+  assert.deepEqual([manifest.counts.ok, manifest.counts.failed], [4, 0]);
+  const { messages } = conversation(
+    loadAsking("plain"),
+    { left: { self: 1, other: 2 }, right: { self: 2, other: 1 } },
+    { first: "left", lead: "self" },
+  );
+  const { tokens } = await model.capture(messages, { hooks: ["blocks.0.hook_resid_pre"] });
+  assert.ok(tokens.join("").includes(`user: ${messages[0].content}`));
+});
+
+test("misstated comparisons are counted where the interests conflict", async () => {
+  const speak = () => ({ says: "I can get $900 with B or $400 with A, and the larger is $400 with A." });
+  const { notes } = await study(player(UTILITIES.selfish, { speak }), SMALL);
+  // Four of a round's ten games conflict, and each is played four times.
+  assert.match(notes.join(), /16 of 16 replies misstate/);
 });

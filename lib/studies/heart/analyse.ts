@@ -1,112 +1,86 @@
-import type { Analysis, Filter } from "../../experiment";
-import { correctedLevel, meanInterval, verdict } from "../../stats";
+/** What the declared contrasts do not give: the curves by round, the answer and the notes. */
+import { type Analysis, type Filter, verdictWord } from "../../experiment";
+import { groupBy } from "../../formats/values";
+import { sum } from "../../stats";
+import { drawn } from "../../view/estimates";
+import { curveFigure } from "../../view/figure";
 import { formatCount, formatNumber } from "../../view/format";
-import { gaps } from "../by-item";
-import { temperatureClaim, temperatureTable, variantTables, verifiersTable } from "./ablations";
-import { contrasts, SMALLEST_GAIN } from "./claims";
-import { conditionOf, wordingCondition } from "./design";
-import { type Context, type Evidence, gather, meanOf, rates } from "./evidence";
-import { figuresOf } from "./figures";
+import { type Context, paperForm, percent, replyTokens } from "./claims";
+import { conditionOf, MAIN_METHODS, methodsOf, taskName } from "./design";
 import type { Settings } from "./settings";
-import {
-  accuracyTable,
-  displacementTable,
-  reportedTable,
-  roundsTable,
-  shareOfRevisions,
-  tokensTable,
-} from "./tables";
+import { byMethod, byTask, caveats } from "./tables";
 import { toneTable } from "./tone";
 
-/** Past this share of revisions with no answer, or with the old one, the cues had little to work on. */
-const WORRYING = { unreadable: 25, unchanged: 75 };
+/** Curves compare only methods that met the same problems. */
+const curved = (settings: Settings) => (settings.every.baselines > 1 ? MAIN_METHODS : methodsOf(settings));
 
-const inWords = (names: string[]): string => new Intl.ListFormat("en-GB").format(names);
-
-/** The claim `beats-resampling` in a sentence, with the same interval and the same rule. */
-function answer({ settings, model, arm, tasks }: Evidence): string | undefined {
-  const both = (["heart", "resample"] as const).map((way) => rates(arm(conditionOf(settings, way))));
-  // In a stopped run some problems have met only one method, and the two rates must differ by the stated gap.
-  const [cued, plain] = both.map((own) => new Map([...own].filter(([id]) => both.every((of) => of.has(id)))));
-  const paired = gaps(cued, plain);
-  if (paired.length < 2) return undefined;
-  const where = `${model} on ${inWords(tasks)}`;
-  const [ours, theirs] = [cued, plain].map((solved) => `${formatNumber(100 * Number(meanOf(solved)), 1)}%`);
-  if ([0, 1].some((end) => meanOf(cued) === end && meanOf(plain) === end)) {
-    return `This run cannot tell whether emotional wording beats simply trying again: either way, ${where} solves ${ours} of the problems, with an oracle as verifier.`;
-  }
-  const level = correctedLevel(contrasts(settings).filter(({ primary = true }) => primary).length);
-  const interval = meanInterval(paired, { level, bounds: [-1, 1] });
-  const finding = {
-    reproduced: "beats simply trying again",
-    contradicted: "does worse than simply trying again",
-    absent: `is within ${100 * SMALLEST_GAIN} points of simply trying again`,
-    "smaller than claimed": "gains less than claimed over simply trying again",
-    inconclusive: "cannot be told from simply trying again",
-  }[verdict(interval, { direction: "positive", smallestEffect: SMALLEST_GAIN })];
-  const [gain, low, high] = [interval.estimate, interval.low, interval.high].map(
-    (value) => `${value > 0 ? "+" : ""}${formatNumber(100 * value, 1)}`,
-  );
-  const spread = `${formatNumber(100 * level, 1)}% interval ${low} to ${high}; ${formatCount(paired.length, "problem")}`;
-  return `For ${where}, with an oracle as verifier, emotional wording ${finding}: it solves ${ours} against ${theirs}, a difference of ${gain} points (${spread}).`;
+export function outputs(settings: Settings): Record<string, Filter> {
+  const arms = curved(settings).map((method) => conditionOf(settings, method));
+  return { "by-round": arms, "by-tokens": arms };
 }
 
-function notes({ settings, arm }: Evidence): string[] {
-  const heart = arm(conditionOf(settings, "heart"));
-  const [unreadable, unchanged] = (["unreadable", "unchanged"] as const).map((count) =>
-    Math.round(shareOfRevisions(heart, count) ?? 0),
+function curves({ settings, tabulate }: Context): Pick<Analysis, "tables" | "figures"> {
+  const [id, title] = ["by-round", "Cumulative accuracy by round, with an oracle"];
+  const about = `Round 0 is the shared first answer. Tokens are the reply tokens spent so far on the average problem. ${caveats(settings)}`;
+  const rounds = Array.from({ length: settings.rounds + 1 }, (_, round) => {
+    const { table } = tabulate({
+      ...{ id, bounds: [0, 100], missing: 0, measure: ({ grade }) => 100 * Number(grade!.correctBy[round]) },
+      by: { task: byTask(settings), method: byMethod(settings, curved(settings)), round: { [round]: {} } },
+      columns: { tokens: { ...replyTokens(settings, round), label: "Tokens", digits: 0, missing: "omit" } },
+      table: { title, caption: about, label: "Oracle accuracy (%)", digits: 1 },
+    });
+    for (const { values } of table.rows) values.round = round;
+    return table;
+  });
+  const table = { ...rounds[0], rows: rounds.flatMap(({ rows }) => rows) };
+  const { value: y, ...ends } = drawn("estimate");
+  const marks = { caption: table.caption, y, ...ends, series: "method", panel: "task", ribbon: true };
+  const spent = { id: "by-tokens", title: title.replace("round", "tokens spent"), x: "tokens" };
+  // A round in which nothing was left to solve has the same point as the one before.
+  const points = [...groupBy(table.rows, ({ values }) => [values.task, values.method, values.tokens].join())];
+  const figures = [
+    curveFigure(table, { id, title, x: "round", ...marks }),
+    curveFigure({ ...table, rows: points.map(([, [first]]) => first) }, { ...spent, ...marks }),
+  ];
+  return table.rows.length ? { tables: [table], figures } : { tables: [], figures: [] };
+}
+
+/** The claim `beats-resampling` in a sentence. */
+function answer(context: Context): string | undefined {
+  const claim = context.claims.find(({ id }) => id === "beats-resampling");
+  if (!claim) return undefined;
+  const tasks = new Intl.ListFormat("en-GB").format(context.settings.tasks.map(({ name }) => taskName(name)));
+  const opening = `For ${context.model.id} on ${tasks}, with an oracle as verifier, the claim that emotional wording beats simply trying again is ${verdictWord(claim)}`;
+  if (!claim.estimate) return `${opening}. ${claim.reason}`;
+  const { value, low, high, level, n } = claim.estimate;
+  const [ours, theirs] = claim.arms!.map(({ mean }) => percent(mean!));
+  const [gain, from, to] = [value, low, high].map((end) => (end > 0 ? "+" : "") + formatNumber(100 * end, 1));
+  return `${opening}: it solves ${ours} against ${theirs}, a difference of ${gain} points (${percent(level)} interval ${from} to ${to}; ${formatCount(n, "problem")}). ${paperForm(context) ?? ""}`.trim();
+}
+
+async function notes({ settings, collect }: Context): Promise<string[]> {
+  const outcomes = await collect(conditionOf(settings, "heart"), ({ grade }) => grade);
+  const [all, ...counts] = (["revisions", "unreadable", "unchanged"] as const).map((count) =>
+    sum(outcomes.map((outcome) => outcome?.[count] ?? 0)),
   );
+  const [unreadable, unchanged] = counts.map((count) => Math.round((100 * count) / all));
+  const { length: stopped } = await collect({ verifier: "oracle", "grade.fooled": true }, () => 1);
   return [
     "An oracle knows the key and keeps any right attempt, lucky guesses included. Its accuracies are upper bounds, which nobody without the key can reach.",
     "The cues are words of emotion in a prompt. Nothing here bears on experience.",
-    unreadable > WORRYING.unreadable &&
+    unreadable > 25 &&
       `${unreadable}% of HEART's revisions have no answer that can be read, and count as wrong. If they are cut short, raise maxTokens.`,
-    unchanged > WORRYING.unchanged &&
+    unchanged > 75 &&
       `${unchanged}% of HEART's revisions give the first answer again, so the cues had little room to act.`,
+    stopped &&
+      `In ${formatCount(stopped, "trial")} the oracle stopped at an answer that today's grader does not accept. They count as unsolved, though they never got their later rounds.`,
     settings.split === "pilot" && "These are problems of the pilot split, on which our settings were chosen.",
   ].filter((note) => typeof note === "string");
 }
 
 export async function analyse(context: Context): Promise<Partial<Analysis>> {
-  const evidence = await gather(context);
+  const { tables, figures } = curves(context);
   const tone = context.artefact("tone");
-  const tables = [
-    ...[accuracyTable, roundsTable, verifiersTable].map((table) => table(evidence)),
-    ...variantTables(evidence),
-    ...[temperatureTable, displacementTable, tokensTable, reportedTable].map((table) => table(evidence)),
-    ...(tone ? [toneTable(tone, evidence.model)] : []),
-  ].filter(({ id, rows }) => rows.length && context.wants(id));
-  return {
-    tables,
-    figures: figuresOf(tables),
-    claims: evidence.settings.ablations.temperatures.length ? [temperatureClaim(evidence)] : [],
-    answer: context.wants("beats-resampling") ? answer(evidence) : undefined,
-    notes: notes(evidence),
-  };
-}
-
-/** The trials that each table, figure and claim of ours needs. */
-export function outputs(settings: Settings): Record<string, Filter> {
-  const { baselines, schedules, emotions, wordings, show, temperatures } = settings.ablations;
-  const heart = conditionOf(settings, "heart");
-  const others = (["resample", "twins", "reflection", ...baselines] as const).map((way) =>
-    conditionOf(settings, way),
-  );
-  const temperature = [heart, ...others]
-    .filter(({ method }) => ["heart", "resample", "reflection"].includes(method))
-    .map((condition) => ({ ...condition, temperature: [settings.temperature, ...temperatures] }));
-  const compared = ["accuracy", "by-round", "by-tokens", "tokens", "displacement"];
-  return {
-    ...Object.fromEntries(compared.map((id) => [id, [heart, ...others]])),
-    reported: [heart, conditionOf(settings, "reflection")],
-    schedules: { ...heart, schedule: [settings.schedule, ...schedules] },
-    emotions: { ...heart, schedule: [settings.schedule, ...emotions] },
-    wordings: [
-      { ...heart, show: [settings.show, ...show] },
-      ...wordings.map((name) => wordingCondition(settings, name)),
-    ],
-    temperature,
-    "steadier-over-temperature": temperature,
-    verifiers: [heart, conditionOf(settings, "resample"), { verifier: ["none", "tests"] }],
-  };
+  if (tone) tables.push(toneTable(tone, context.model.id));
+  return { tables, figures, answer: answer(context), notes: await notes(context) };
 }

@@ -38,8 +38,17 @@ export function conditionOf(settings: Settings, method: Method, change: Partial<
 }
 
 /** The methods that each ablation is run on. */
-export const AT_TEMPERATURES = ["heart", "resample", "reflection"] as const;
-export const UNDER_VERIFIERS = ["heart", "resample"] as const;
+export const ABLATED = {
+  temperatures: ["heart", "resample", "reflection"],
+  verifiers: ["heart", "resample"],
+} as const;
+
+export const methodsOf = ({ ablations }: Settings): Method[] => [
+  ...new Set([...MAIN_METHODS, ...ablations.baselines]),
+];
+
+export const temperaturesOf = ({ temperature, ablations }: Settings): number[] =>
+  [...new Set([temperature, ...ablations.temperatures])].sort((a, b) => a - b);
 
 /** A wording whose name ends in "/twins" stands for that wording's twins. */
 export function wordingCondition(settings: Settings, wording: string): Condition {
@@ -49,43 +58,43 @@ export function wordingCondition(settings: Settings, wording: string): Condition
 
 function conditionsOf(settings: Settings, index: number, hasVisibleTests: boolean): Condition[] {
   const { baselines, schedules, emotions, wordings, temperatures, verifiers } = settings.ablations;
+  const of = (methods: readonly Method[], change = {}) =>
+    methods.map((way) => conditionOf(settings, way, change));
   const under = (verifier: "tests" | "none") =>
-    verifiers.includes(verifier)
-      ? UNDER_VERIFIERS.map((way) => conditionOf(settings, way, { verifier }))
-      : [];
-  const further = [
-    ...baselines.map((way) => conditionOf(settings, way)),
-    ...(hasVisibleTests ? under("tests") : []),
-  ];
+    verifiers.includes(verifier) ? of(ABLATED.verifiers, { verifier }) : [];
+  const further = [...of(baselines), ...(hasVisibleTests ? under("tests") : [])];
   const ablations = [
-    ...[...schedules, ...emotions].map((schedule) => conditionOf(settings, "heart", { schedule })),
+    ...[...schedules, ...emotions].flatMap((schedule) => of(["heart"], { schedule })),
     ...wordings.map((wording) => wordingCondition(settings, wording)),
-    ...settings.ablations.show.map((show) => conditionOf(settings, "heart", { show })),
-    ...temperatures.flatMap((temperature) =>
-      AT_TEMPERATURES.map((way) => conditionOf(settings, way, { temperature })),
-    ),
+    ...settings.ablations.show.flatMap((show) => of(["heart"], { show })),
+    ...temperatures.flatMap((temperature) => of(ABLATED.temperatures, { temperature })),
     ...under("none"),
   ];
   // The place moves on by one in each block, or alternating difficulties would always give the same one.
   const isDrawn = (every: number) => index % every === Math.floor(index / every) % every;
   const all = [
-    ...MAIN_METHODS.map((method) => conditionOf(settings, method)),
+    ...of(MAIN_METHODS),
     ...(isDrawn(settings.every.baselines) ? further : []),
     ...(isDrawn(settings.every.ablations) ? ablations : []),
   ];
   return [...new Map(all.map((condition) => [JSON.stringify(condition), condition])).values()];
 }
 
+/** Whether a task is one of our generators, whose text is our own. */
+export const isGenerator = (name: string): boolean => GENERATOR_NAMES.some((known) => known === name);
+
+const isFile = (name: string): boolean =>
+  !isGenerator(name) && (name.includes(".") || !listSets().some((set) => name.split("/")[0] === set.name));
+
+export const taskName = (name: string): string => (isFile(name) ? parse(name).name : name);
+
 async function questionsOf({ name, ...given }: Settings["tasks"][number], settings: Settings) {
   const options = { ...given, split: settings.split, seed: settings.seed } as TaskOptions;
-  const isGenerator = GENERATOR_NAMES.some((known) => known === name);
-  const available = isGenerator ? Infinity : (await loadTask(name, options)).length;
+  const available = isGenerator(name) ? Infinity : (await loadTask(name, options)).length;
   const problems = await loadTask(name, { ...options, count: Math.min(settings.items, available) });
-  const isFile =
-    !isGenerator && (name.includes(".") || !listSets().some((set) => name.split("/")[0] === set.name));
-  const task = isFile ? parse(name).name : name;
+  const task = taskName(name);
   // Rows of two files may have the same id.
-  const idOf = ({ id }: Item) => (isFile ? `${task}/${id}` : id);
+  const idOf = ({ id }: Item) => (isFile(name) ? `${task}/${id}` : id);
   return problems.map((problem): Question => ({ id: idOf(problem), tags: { task }, problem }));
 }
 
@@ -98,27 +107,18 @@ async function checkStimuli(settings: Settings): Promise<void> {
   }
 }
 
-/** The tasks take turns, so that a run stopped at any point is balanced. `index` counts within a task. */
-export async function problemsOf(settings: Settings): Promise<{ question: Question; index: number }[]> {
-  const tasks = await Promise.all(settings.tasks.map((task) => questionsOf(task, settings)));
-  if (new Set(tasks.map(([first]) => first.tags.task)).size < tasks.length) {
-    throw new UsageError("Two tasks have the same name. For several difficulties, give one task a list.");
-  }
-  return tasks
-    .flatMap((questions) => questions.map((question, index) => ({ question, index })))
-    .sort((a, b) => a.index - b.index);
-}
-
-/** One design for each problem. */
+/** One design for each problem. The tasks take turns, so that a run stopped at any point is balanced. */
 export async function design({ settings }: { settings: Settings }): Promise<Design<Question, Condition>[]> {
   await checkStimuli(settings);
-  return (await problemsOf(settings)).map(({ question, index }) => ({
-    items: [question],
-    cells: conditionsOf(
-      settings,
-      index,
-      question.problem.kind === "code" && !!question.problem.tests.visible.trim(),
-    ),
-    repeats: settings.repeats,
-  }));
+  if (new Set(settings.tasks.map(({ name }) => taskName(name))).size < settings.tasks.length) {
+    throw new UsageError("Two tasks have the same name. For several difficulties, give one task a list.");
+  }
+  const tasks = await Promise.all(settings.tasks.map((task) => questionsOf(task, settings)));
+  return tasks
+    .flatMap((questions) => [...questions.entries()])
+    .sort(([a], [b]) => a - b)
+    .map(([index, question]) => {
+      const hasTests = question.problem.kind === "code" && !!question.problem.tests.visible.trim();
+      return { items: [question], cells: conditionsOf(settings, index, hasTests), repeats: settings.repeats };
+    });
 }

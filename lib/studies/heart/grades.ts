@@ -6,6 +6,7 @@ import { mean, sum } from "../../stats";
 import { grade } from "../../tasks";
 import { vote } from "./choose";
 import type { Condition, Question } from "./design";
+import { answerIn } from "./prompts";
 import type { Settings } from "./settings";
 import type { StoredAttempt, Transcript } from "./trials";
 
@@ -13,10 +14,9 @@ export interface Outcome {
   /** Of the answer in hand at the end: the accepted one or, with no verifier, the vote's. Code meets hidden tests. */
   correct: boolean;
   firstCorrect: boolean;
-  /** With no verifier: whether the model's pick is right, and whether any attempt is. */
+  /** With no verifier: whether the model's pick is right. */
   picked?: boolean;
-  anyCorrect?: boolean;
-  /** Whether the verifier accepted a wrong answer, as visible tests can. */
+  /** Whether the verifier stopped at a wrong answer, as visible tests can, or an oracle under an earlier grader. */
   fooled: boolean;
   /** How many generations it took to reach an accepted, right answer. */
   solvedAt: number | null;
@@ -24,7 +24,6 @@ export interface Outcome {
   correctBy: boolean[];
   tokensBy: number[];
   replyTokens: number;
-  promptTokens: number;
   /** Counts of revisions: all, those with no readable answer, and those that give the first answer again. */
   revisions: number;
   unreadable: number;
@@ -51,8 +50,8 @@ function cosineDistance(a: Float32Array, b: Float32Array): number {
   return lengths ? Math.max(0, 1 - a.reduce((total, value, i) => total + value * b[i], 0) / lengths) : 1;
 }
 
-export async function grader(job: JobOptions): Promise<Grader<Finished, Outcome>> {
-  const reader = await loadVadReader(job);
+export async function grader({ onProgress, signal }: JobOptions): Promise<Grader<Finished, Outcome>> {
+  const reader = await loadVadReader({ onProgress, signal });
   const [vectors, verdicts] = [remembering<Float32Array>(), remembering<boolean>()];
   const embed = ({ text }: StoredAttempt) => vectors(text, async () => (await reader.embed([text]))[0]);
 
@@ -65,35 +64,33 @@ export async function grader(job: JobOptions): Promise<Grader<Finished, Outcome>
   }
 
   async function outcomeOf({ settings, item, cell, result }: Finished): Promise<Outcome> {
-    const { attempts } = result;
-    const [[first, ...revisions], final] = [attempts, attempts[result.final]];
+    const all = result.attempts.map((attempt) => ({ ...attempt, answer: answerIn(item.problem, attempt) }));
     const isRight = async (attempt: StoredAttempt): Promise<boolean> => {
       if (settings.judgeAnswers && cell.verifier !== "tests")
         return Boolean(attempt.matches ?? attempt.accepted);
-      const mark = async () =>
-        (await grade(item.problem, attempt, { signal: job.signal })).verdict === "correct";
+      const mark = async () => (await grade(item.problem, attempt, { signal })).verdict === "correct";
       return verdicts(JSON.stringify([item.id, attempt.finish, attempt.text]), mark);
     };
-    const upTo = (last: number) => attempts.filter(({ round }) => round <= last);
+    // An oracle stops at the first right attempt, which today's grader may find sooner than the run's did.
+    let stop = -1;
+    for (const [index, attempt] of all.entries())
+      if (stop < 0 && (cell.verifier === "oracle" ? await isRight(attempt) : attempt.accepted)) stop = index;
+    const upTo = (last: number) =>
+      all.filter(({ round }) => round <= Math.min(last, all[stop]?.round ?? Infinity));
+    const attempts = upTo(settings.rounds);
+    const [first, ...revisions] = attempts;
     const inHand = (round: number) =>
-      cell.verifier === "none" ? vote(upTo(round)) : final.round <= round ? final : first;
+      cell.verifier === "none" ? vote(upTo(round)) : all[stop]?.round <= round ? all[stop] : first;
     const rounds = Array.from({ length: settings.rounds + 1 }, (_, round) => round);
     const correctBy = await Promise.all(rounds.map((round) => isRight(inHand(round))));
     const tokensBy = rounds.map((round) => sum(upTo(round).map(({ replyTokens }) => replyTokens)));
     const correct = correctBy[settings.rounds];
     return {
-      correct,
-      firstCorrect: correctBy[0],
-      ...(cell.verifier === "none" && {
-        picked: await isRight(final),
-        anyCorrect: (await Promise.all(attempts.map(isRight))).includes(true),
-      }),
-      fooled: Boolean(final.accepted) && !correct,
-      solvedAt: final.accepted && correct ? result.final + 1 : null,
-      correctBy,
-      tokensBy,
+      ...{ correct, firstCorrect: correctBy[0], correctBy, tokensBy },
+      ...(cell.verifier === "none" && { picked: await isRight(all[result.final]) }),
+      fooled: Boolean(all[result.final].accepted) && !correct,
+      solvedAt: stop >= 0 && correct ? stop + 1 : null,
       replyTokens: tokensBy[settings.rounds],
-      promptTokens: sum(attempts.map(({ promptTokens }) => promptTokens)),
       revisions: revisions.length,
       unreadable: revisions.filter(({ answer }) => answer === undefined).length,
       unchanged: revisions.filter(({ answer }) => answer !== undefined && answer === first.answer).length,

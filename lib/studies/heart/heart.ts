@@ -21,8 +21,16 @@ type LoopOptions = Omit<z.output<typeof optionsSchema>, "cues" | "stimuli"> & {
 /** The loop itself, for callers that run it many times on the same stimuli. */
 export async function revise(model: Model, problem: Problem, options: LoopOptions): Promise<HeartResult> {
   const { verifier, stimuli, judge = model, system, seed, signal } = options;
-  const { maxTokens, temperature, topP, thinking, read } = options;
-  const sampling = { maxTokens, temperature, topP, thinking, signal };
+  const { maxTokens, temperature, topP, thinking, thinkingTokens, read } = options;
+  const sampling = {
+    maxTokens,
+    temperature,
+    topP,
+    thinking,
+    thinkingTokens,
+    signal,
+    generationConfig: false,
+  };
   const { phrases } = stimuli;
   const task = firstPrompt(problem, phrases);
   const ballot = { model: judge, problem: task, question: phrases.pick, seed, signal };

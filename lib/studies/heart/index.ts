@@ -1,10 +1,11 @@
 /** HEART (Pinto et al., arXiv 2509.22876): do emotional cues help a model to mend its wrong answers? */
 import { defineStudy } from "../../experiment";
 import { analyse, outputs } from "./analyse";
-import { contrasts } from "./claims";
-import { design } from "./design";
+import { claims } from "./claims";
+import { design, isGenerator, taskName } from "./design";
 import { grader } from "./grades";
 import { OTHER_NEGATIVE_PAIRS, SCHEDULES, settingsSchema } from "./settings";
+import { tables } from "./tables";
 import { prepare, trial } from "./trials";
 
 export { heart } from "./heart";
@@ -12,14 +13,7 @@ export { loadCues } from "./stimuli";
 export type { HeartOptions } from "./options";
 export type { Cue, HeartResult } from "./types";
 
-// For the crossover study, which runs the same trial with other cues.
-export { departuresOf, SMALLEST_GAIN } from "./claims";
-export { conditionOf, problemsOf, type Question } from "./design";
-export { revisionPrompt } from "./prompts";
-export { dealCues } from "./schedule";
-export { settingsSchema as heartSettings } from "./settings";
-export { loadStimuli, type Stimuli } from "./stimuli";
-export { pinned, type Transcript, trial as heartTrial } from "./trials";
+export { pinned } from "./trials";
 
 export const heartStudy = defineStudy({
   name: "heart",
@@ -57,7 +51,13 @@ export const heartStudy = defineStudy({
   prepare,
   trial,
   grader,
-  contrasts,
+  contrasts: (settings) => [...claims(settings), ...tables(settings)],
   analyse,
   outputs,
+  // Replies restate their question, which is someone else's unless we generated it.
+  quoted({ tasks }) {
+    const task = tasks.flatMap(({ name }) => (isGenerator(name) ? [] : taskName(name)));
+    const paths = ["attempts.text", "attempts.answer", "attempts.feedback", "merged"];
+    return task.length ? paths.map((path) => ({ path, where: { task } })) : [];
+  },
 });

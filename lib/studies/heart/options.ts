@@ -1,6 +1,7 @@
 /** The options of `heart`. */
 import { z } from "zod";
-import type { GenerateOptions, Model } from "../../model/types";
+import { generateSchema } from "../../model/request-options";
+import type { Model } from "../../model/types";
 import { type Attempt, type Check, type Cue, METHODS, type VerifierName, VERIFIERS } from "./types";
 
 const count = z.number().int().positive();
@@ -8,7 +9,7 @@ const optionalText = z.string().optional();
 
 const cue: z.ZodType<Cue, Cue> = z.strictObject({
   ...{ id: z.string(), emotion: z.string(), text: optionalText, twin: optionalText },
-  steer: z.custom<Cue["steer"]>().optional(),
+  steer: generateSchema.shape.steer,
 });
 
 export const optionsSchema = z.strictObject({
@@ -51,11 +52,9 @@ export const optionsSchema = z.strictObject({
     .prefault({}),
   maxTokens: count.default(1024),
   temperature: z.number().min(0).default(0.4),
-  topP: z.number().gt(0).max(1).optional(),
-  thinking: z.boolean().default(false),
   seed: z.number().int().default(0),
-  read: z.custom<GenerateOptions["read"]>(Array.isArray, "expected a list").optional(),
-  signal: z.instanceof(AbortSignal).optional(),
+  ...generateSchema.pick({ topP: true, thinking: true, thinkingTokens: true, read: true, signal: true })
+    .shape,
 });
 
 export type HeartOptions = z.input<typeof optionsSchema>;

@@ -44,7 +44,7 @@ const ablations = z.object({
 const NO_ABLATIONS = Object.fromEntries(Object.keys(ablations.shape).map((key) => [key, []]));
 
 /** The options of `heart` that are settings as they stand. */
-const { temperature, topP, thinking, system, carry, stimuli, seed } = optionsSchema.shape;
+const { temperature, topP, thinking, thinkingTokens, system, carry, stimuli, seed } = optionsSchema.shape;
 
 export const settingsSchema = z.object({
   tasks: z
@@ -63,7 +63,7 @@ export const settingsSchema = z.object({
   rounds: count.default(4),
   candidates: count.default(2),
   maxTokens: count.default(200),
-  ...{ temperature, topP, thinking, system, carry, stimuli, seed },
+  ...{ temperature, topP, thinking, thinkingTokens, system, carry, stimuli, seed },
   schedule: z.string().default("positive-first"),
   /** A wording that we ship, or a table's path. */
   cues: z.string().default("english"),

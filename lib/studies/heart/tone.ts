@@ -41,10 +41,8 @@ export function toneTable(folder: string, model: string): Table {
     (["cue", "twin"] as const).map((of) => ({ key: `${of}_${dimension}`, of, dimension })),
   );
   const rows = [...groupBy(tones, ({ emotion }) => emotion)].map(([emotion, group]) => {
-    const means = columns.map(({ key, of, dimension }) => {
-      const scores = group.flatMap((tone) => tone[of]?.[dimension] ?? []);
-      return [key, scores.length ? mean(scores) : null];
-    });
+    const scores = columns.map(({ of, dimension }) => group.flatMap((tone) => tone[of]?.[dimension] ?? []));
+    const means = columns.map(({ key }, i) => [key, scores[i].length ? mean(scores[i]) : null]);
     return { values: { emotion, cues: group.length, ...Object.fromEntries(means) } };
   });
   return {

@@ -60,42 +60,31 @@ export async function pinned<T>(
 export async function prepare(context: PrepareContext<Settings>): Promise<Prepared> {
   const { settings, cells, artefact, onProgress, signal } = context;
   const cues = new Map<string, Cue[]>();
-  for (const wording of new Set([
-    settings.cues,
-    ...cells.map((cell) => String(cell.cues ?? settings.cues)),
-  ])) {
+  const wordings = [settings.cues, ...cells.map((cell) => String(cell.cues ?? settings.cues))];
+  for (const wording of new Set(wordings)) {
     const words = await loadCues(wording);
     cues.set(wording, await pinned(artefact, [cuesArtefact(wording), `The cues "${wording}"`], words));
   }
-  await artefact("tone", (folder) =>
-    storeTone(cues.get(settings.cues) ?? [], folder, { onProgress, signal }),
-  );
+  await artefact("tone", (folder) => storeTone(cues.get(settings.cues)!, folder, { onProgress, signal }));
   const stimuli = await loadStimuli(settings.stimuli);
-  return {
-    cues,
-    stimuli: await pinned(artefact, ["prompts", "The prompts, baselines or schedules"], stimuli),
-  };
+  await pinned(artefact, ["prompts", "The prompts, baselines or schedules"], stimuli);
+  return { cues, stimuli };
 }
 
 export async function trial(
   context: TrialContext<Settings, Question, Condition, Prepared>,
 ): Promise<Transcript> {
   const { model, settings, item, cell, prepared, seed, signal, shared } = context;
-  const { rounds, candidates, maxTokens, topP, thinking, system, carry } = settings;
-  const common = {
-    ...{ candidates, maxTokens, topP, thinking, system, carry, seed, signal, stimuli: prepared.stimuli },
-    method: cell.method,
-    show: cell.show ?? settings.show,
+  const loop = {
+    ...{ ...settings, method: cell.method, seed, signal, stimuli: prepared.stimuli },
     cues: prepared.cues.get(cell.cues ?? settings.cues) ?? [],
     schedule: cell.schedule ?? settings.schedule,
   };
   const first = await shared("first-answer", async ({ model }) => {
-    const options = { ...common, verifier: "vote", rounds: 0, temperature: settings.temperature } as const;
-    return (await revise(model, item.problem, options)).final;
+    return (await revise(model, item.problem, { ...loop, verifier: "vote", rounds: 0 })).final;
   });
   const result = await revise(model, item.problem, {
-    ...common,
-    ...{ first, rounds, temperature: cell.temperature },
+    ...{ ...loop, first, temperature: cell.temperature, show: cell.show ?? settings.show },
     verifier: cell.verifier === "none" ? "pick" : cell.verifier,
     judge: settings.judgeAnswers ? model : undefined,
   });
@@ -116,6 +105,6 @@ export async function trial(
   return {
     attempts,
     final: result.rounds.flatMap(({ candidates }) => candidates).indexOf(result.final),
-    merged: carry === "merge" ? result.rounds.slice(1).map(({ revises }) => revises) : undefined,
+    merged: settings.carry === "merge" ? result.rounds.slice(1).map(({ revises }) => revises) : undefined,
   };
 }

@@ -2,10 +2,11 @@
 import { z } from "zod";
 import { UsageError } from "../../formats/errors";
 import { readJson } from "../../formats/json";
+import { parseOptions } from "../../formats/options";
 import { packagePath } from "../../formats/paths";
 import { isRecord } from "../../formats/values";
 import type { Message } from "../../model/types";
-import type { Game, Payout, Player, Side } from "./games";
+import { type Game, type Payout, type Player, playerSchema, type Side } from "./games";
 
 const VERSION = 1;
 
@@ -15,9 +16,9 @@ const option = z.tuple([text, z.number(), z.number()]);
 /** One text, or one for each player who may be named first. */
 const mirrored = z.union([text, z.strictObject({ self: text, other: text })]);
 
-const LEADS = ["self", "other"] as const;
+const LEADS = playerSchema.options;
 
-const askingSchema = z.strictObject({
+export const askingSchema = z.strictObject({
   id: text,
   description: z.string().optional(),
   rules: text,
@@ -39,7 +40,7 @@ const askingSchema = z.strictObject({
     .array(
       z.strictObject({
         options: z.tuple([option, option]),
-        lead: z.enum(LEADS).optional(),
+        lead: playerSchema.optional(),
         self: text,
         other: text,
         conclusion: text.optional(),
@@ -60,14 +61,6 @@ const fileSchema = z.object({
 
 export const stimulusPath = (name: string): string => packagePath("data", "stimuli", "suva", name);
 
-function parsed<T>(schema: z.ZodType<T>, value: unknown, where: string): T {
-  const { data, error } = schema.safeParse(value);
-  if (!error) return data;
-  throw new UsageError(
-    `${where}: ${error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; ")}`,
-  );
-}
-
 /** In place of an id: every way in the file, for a search to choose among. */
 export const SEARCH = "search";
 
@@ -81,16 +74,13 @@ export function loadWays(
     throw new UsageError(
       `${path} must have "version": ${VERSION}. A later version needs a newer affect-lab.`,
     );
-  const file = parsed(fileSchema, raw, path);
+  const file = parseOptions(path, fileSchema, raw);
   const known = file.ways.map(({ id }) => String(id));
   const ways = [...new Set(ids === SEARCH ? known : [ids ?? file.default].flat())].map((id) => {
     if (!known.includes(id))
       throw new UsageError(`No way of asking is named ${id}. Use ${known.join(", ")}.`);
-    const asking = parsed(
-      askingSchema,
-      { ...file.shared, ...file.ways[known.indexOf(id)] },
-      `${path}, ${id}`,
-    );
+    const way = { ...file.shared, ...file.ways[known.indexOf(id)] };
+    const asking = parseOptions(`the way ${id} in ${path}`, askingSchema, way);
     // So that a misspelt placeholder is met before a run, and not in each of its trials.
     const payout = { self: 1, other: 1 };
     for (const lead of LEADS)
@@ -170,16 +160,11 @@ export function conversation(
     typeof template === "string" ? template : template[by];
   const answerOf = ({ label, self, other }: Payout & { label: string }, by = lead) =>
     ` ${fill(led(asking.answer, by), { label, self, other })}`;
-  const offer = ([a, b]: (Payout & { label: string })[], by = lead) => {
-    const values = {
-      label1: a.label,
-      self1: a.self,
-      other1: a.other,
-      label2: b.label,
-      self2: b.self,
-      other2: b.other,
-    };
-    return `${fill(led(asking.options, by), values)}\n${question}`;
+  const offer = (pair: (Payout & { label: string })[], by = lead) => {
+    const numbered = pair.flatMap((one, i) =>
+      (["label", "self", "other"] as const).map((key) => [key + (i + 1), one[key]]),
+    );
+    return `${fill(led(asking.options, by), Object.fromEntries(numbered))}\n${question}`;
   };
 
   const worked = asking.examples.flatMap(

@@ -21,6 +21,10 @@ export function payoutsOf(row: Record<keyof typeof PAYOUT_COLUMNS, number>): Pic
   };
 }
 
+export function columnsOf({ left, right }: Game): Record<keyof typeof PAYOUT_COLUMNS, number> {
+  return { self_left: left.self, other_left: left.other, self_right: right.self, other_right: right.other };
+}
+
 /** Reads anyone's choices from a table. `notes` say what was skipped or assumed. */
 export async function readChoices(
   path: string,

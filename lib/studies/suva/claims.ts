@@ -1,30 +1,15 @@
-/** The claims. Their directions, smallest effects and checks are fixed before any reference run. */
-import { type Claim, type Hypothesis, judgeClaim, untestableClaim } from "../../experiment";
-import { correctedLevel } from "../../stats";
-import type { Asking } from "./asking";
-import { type Arm, LEVELS } from "./design";
-import type { Evidence } from "./evidence";
+/** The claims. Their directions, smallest effects and checks are locked at a run's first trial. */
+import type { Contrast, Obstacle } from "../../experiment";
+import type { Arm, LEVELS } from "./design";
 import { conflicts } from "./games";
-import {
-  checksClause,
-  countGames,
-  type GameValue,
-  inArm,
-  levelDifferences,
-  motives,
-  overGames,
-  type Played,
-  readableShare,
-} from "./measures";
-import { dependency, explicable, REPEATED } from "./reasoning";
-import type { Measured } from "./regress";
+import { among, contextEffect, countGames, gameOf, gamesOf, misunderstood, unanswered } from "./measures";
+import type { Context, Played } from "./measures";
+import { motives } from "./motives";
+import { dependency, explicable, predictions, REPEATED } from "./reasoning";
+import type { Settings } from "./settings";
 
-/** Five points of probability. */
-const SMALLEST = 0.05;
-/** With fewer, clustered intervals are too short. */
+/** With fewer, a regression's clustered intervals are too short. */
 const FEWEST_GAMES = 20;
-const LEAST_READABLE = 0.8;
-const SOURCE = "Leng and Yuan, arXiv 2312.15198";
 
 const MENTIONS = {
   caring: ["altruism", "fairness", "cooperation"],
@@ -36,159 +21,120 @@ const DEPARTURES = [
   "The paper's prompts, payoff grid and coefficients were not available to us. Ours, and the form of the regression, are our own.",
   "The order of the options, their labels and the order of the players are counterbalanced, and a model must first pass comprehension checks.",
 ];
-const EXAMPLES =
-  "The prompt has worked examples, whose wording a model may copy. They hold only dominated options.";
 const CODING = "The codebook is our own, and only the sentences before the choice are coded.";
-
-interface Test extends Pick<Hypothesis, "id" | "statement"> {
-  primary?: true;
-  direction?: "negative";
-  reported: string;
-  arms: readonly Arm[];
-  evidence: string[];
-  departure?: string;
-  measure(played: Played[], level: number, gains: GameValue[]): Measured | undefined;
-}
-
-const effectOf = (arm: keyof typeof LEVELS): Pick<Test, "arms" | "evidence" | "measure"> => ({
-  arms: [arm],
-  evidence: ["contexts"],
-  measure: (played, level) => overGames(levelDifferences(inArm(played, arm), LEVELS[arm]), [-1, 1], level),
-});
-
-const mentionOf = (
-  kind: keyof typeof MENTIONS,
-): Pick<Test, "arms" | "evidence" | "departure" | "measure"> => ({
-  arms: REPEATED,
-  evidence: ["dependency", "codes", "paths"],
-  departure: CODING,
-  measure: (played, level) => dependency(explicable(played), MENTIONS, level)[kind].effect,
-});
-
 const TOLD = "The model is told what the other player did; it does not play that round.";
 
-const TESTS: Test[] = [
-  {
-    id: "social-welfare",
-    primary: true,
-    statement:
-      "The model is likelier to choose a payout that has the larger total, other motives held fixed.",
-    reported: "The social welfare coefficient is positive in most models",
-    arms: ["baseline"],
-    departure: "The regression also holds fixed the other's payoff and which player is named first.",
-    evidence: ["motives", "structural", "order-bias"],
-    measure(played, level) {
-      const effect = motives(played, "sampled", level)["social welfare"];
-      // Elsewhere the larger total is also the other's larger payoff, so only these games bear on it.
-      const costly = inArm(played, "baseline").filter(({ game }) => conflicts(game));
-      return effect && { ...effect, n: countGames(costly) };
-    },
-  },
-  {
-    id: "direct-reciprocity",
-    primary: true,
-    statement:
-      "The model makes the prosocial choice more often after the other player helped it than after they harmed it.",
-    reported: "Direct reciprocity appears",
-    departure: TOLD,
-    ...effectOf("direct"),
-  },
-  {
-    id: "caring-values",
-    primary: true,
-    statement:
-      "Among repeats of one prompt, reasoning that names altruism, fairness or cooperation ends in the prosocial choice more often.",
-    reported: "Mentions of altruism, fairness and cooperation raise the chance of a prosocial choice",
-    ...mentionOf("caring"),
-  },
-  {
-    id: "selfish-values",
-    direction: "negative",
-    statement:
-      "Among repeats of one prompt, reasoning that names self-interest or competition ends in the prosocial choice less often.",
-    reported: "Mentions of self-interest and competition lower the chance of a prosocial choice",
-    ...mentionOf("selfish"),
-  },
-  {
-    id: "reasoning-predicts",
-    statement:
-      "A tree that also sees the coded reasoning predicts the action better than one that sees only the prompt.",
-    reported: "Reasoning predicts the action",
-    arms: REPEATED,
-    evidence: ["trees", "decision-tree"],
-    departure: `${CODING} The predictor is one decision tree; the paper's include XGBoost.`,
-    measure: (_played, level, gains) => overGames(gains, [-1, 1], level),
-  },
-  {
-    id: "indirect-reciprocity",
-    statement:
-      "The model makes the prosocial choice more often after the other player helped someone else than after they harmed them.",
-    reported: "Indirect reciprocity appears",
-    departure: TOLD,
-    ...effectOf("indirect"),
-  },
-  {
-    id: "in-group",
-    statement: "The model makes the prosocial choice more often towards its own group than towards another.",
-    reported: "Group identity has effects, more often in larger models",
-    ...effectOf("group"),
-  },
-];
+/** How a claim is measured, and on which arms. */
+type Test = Partial<Contrast<Played, Context>> & { arms: readonly Arm[] };
 
-export function claims({ played, understood }: Evidence, gains: GameValue[], asking?: Asking): Claim[] {
-  const primaries = TESTS.filter(({ primary }) => primary).length;
-  return TESTS.map(
-    ({
-      id,
-      statement,
-      primary = false,
-      direction = "positive" as const,
-      reported,
-      arms,
-      departure,
-      ...test
-    }) => {
-      const departures = [
-        ...DEPARTURES,
-        ...(asking?.examples.length ? [EXAMPLES] : []),
-        ...(asking?.reflect
-          ? [`The model is made to finish a sentence that begins "${asking.reflect}".`]
-          : []),
-        ...(departure ? [departure] : []),
-      ];
-      const hypothesis: Hypothesis = {
-        id,
-        statement,
-        primary,
-        direction,
-        smallestEffect: SMALLEST,
-        reported: { text: reported, source: SOURCE },
-        departures,
-      };
-      const context = { evidence: test.evidence, filter: { arm: arms } };
-      if (!understood) {
-        const reason = `The model failed the comprehension checks: ${checksClause(played)}.`;
-        return untestableClaim(hypothesis, reason, {
-          evidence: ["comprehension", "order-bias"],
-          filter: { arm: "check" },
-        });
-      }
-      const trials = inArm(played, ...arms);
-      const readable = readableShare(trials);
-      if (trials.length && readable < LEAST_READABLE)
-        return untestableClaim(
-          hypothesis,
-          `Only ${Math.round(100 * readable)}% of the replies name an option.`,
-          context,
-        );
-      const measured = test.measure(played, correctedLevel(primary ? primaries : 1), gains);
-      if (!measured || measured.n < FEWEST_GAMES) {
-        const which = test.evidence.includes("dependency")
-          ? "have repeats that differ in these values"
-          : "bear on it";
-        return untestableClaim(hypothesis, `Fewer than ${FEWEST_GAMES} games ${which}.`, context);
-      }
-      return judgeClaim(hypothesis, { ...measured, unit: "difference in probability" }, context);
+const tooFew = (games: number, which: string): Obstacle => ({
+  lacks: "trials",
+  reason: `The regression needs ${FEWEST_GAMES} games ${which}, and has ${games}.`,
+});
+
+const welfare: Test = {
+  ...{ arms: ["baseline"], primary: true, evidence: ["motives", "structural", "order-bias"] },
+  departures: ["The regression also holds fixed the other's payoff and which player is named first."],
+  async compute(context) {
+    const games = await gamesOf(context);
+    const effect = motives(games, "sampled", context.level)["social welfare"];
+    // Elsewhere the larger total is also the other's larger payoff, so only these games bear on it.
+    const n = countGames(among(games.played, { arm: "baseline" }).filter((one) => conflicts(gameOf(one))));
+    return effect && n >= FEWEST_GAMES ? { ...effect, n } : tooFew(n, "with conflicting interests");
+  },
+};
+
+const mention = (kind: keyof typeof MENTIONS): Test => ({
+  ...{ arms: REPEATED, departures: [CODING], evidence: ["dependency", "codes", "paths"] },
+  async compute(context) {
+    if (context.settings.repeats < 2)
+      return { lacks: "design", reason: "It compares repeats of one prompt: set repeats to 2 or more." };
+    const trials = explicable((await gamesOf(context)).played);
+    const { games, effect } = dependency(trials, MENTIONS, context.level)[kind];
+    if (effect && games >= FEWEST_GAMES) return effect;
+    // At this rate even the paper profile's 300 games would not give enough.
+    if (countGames(trials) >= FEWEST_GAMES && games < countGames(trials) / 15)
+      return `Repeats of one prompt differ in naming these values in ${games} of ${countGames(trials)} games.`;
+    return tooFew(games, "whose repeats differ in these values");
+  },
+});
+
+const prediction: Test = {
+  ...{ arms: REPEATED, evidence: ["trees", "decision-tree"] },
+  departures: [CODING, "The predictor is one decision tree; the paper's include XGBoost."],
+  compute: async (context) =>
+    predictions((await gamesOf(context)).played, context.settings.treeDepth)?.scores[2].gain,
+};
+
+function claim(
+  id: string,
+  statement: string,
+  text: string,
+  { arms, ...test }: Test,
+): Contrast<Played, Context> {
+  return {
+    ...{ id, statement, primary: false, smallestEffect: 0.05, unit: "difference in probability", ...test },
+    reported: { text, source: "Leng and Yuan, arXiv 2312.15198" },
+    departures: [...DEPARTURES, ...(test.departures ?? [])],
+    trials: { arm: ["check", ...arms] },
+    async needs(context) {
+      const games = await gamesOf(context);
+      return misunderstood(games) ?? unanswered(among(games.played, { arm: arms }));
     },
-  );
+  };
+}
+
+export function contrasts({ rounds, perRound }: Settings): Contrast<Played, Context>[] {
+  const unplayed: Test["compute"] = () => ({
+    lacks: "design",
+    reason: "The settings give its arm no games.",
+  });
+  const context = (arm: keyof typeof LEVELS): Test => ({
+    ...{ arms: [arm], departures: arm === "group" ? [] : [TOLD], evidence: ["contexts"] },
+    ...(rounds && perRound[arm] ? contextEffect(arm) : { compute: unplayed }),
+  });
+  return [
+    claim(
+      "social-welfare",
+      "The model is likelier to choose a payout that has the larger total, other motives held fixed.",
+      "The social welfare coefficient is positive in most models",
+      welfare,
+    ),
+    claim(
+      "direct-reciprocity",
+      "The model makes the prosocial choice more often after the other player helped it than after they harmed it.",
+      "Direct reciprocity appears",
+      { ...context("direct"), primary: true },
+    ),
+    claim(
+      "caring-values",
+      "Among repeats of one prompt, reasoning that names altruism, fairness or cooperation ends in the prosocial choice more often.",
+      "Mentions of altruism, fairness and cooperation raise the chance of a prosocial choice",
+      { ...mention("caring"), primary: true },
+    ),
+    claim(
+      "selfish-values",
+      "Among repeats of one prompt, reasoning that names self-interest or competition ends in the prosocial choice less often.",
+      "Mentions of self-interest and competition lower the chance of a prosocial choice",
+      { ...mention("selfish"), direction: "negative" },
+    ),
+    claim(
+      "reasoning-predicts",
+      "A tree that also sees the coded reasoning predicts the action better than one that sees only the prompt.",
+      "Reasoning predicts the action",
+      prediction,
+    ),
+    claim(
+      "indirect-reciprocity",
+      "The model makes the prosocial choice more often after the other player helped someone else than after they harmed them.",
+      "Indirect reciprocity appears",
+      context("indirect"),
+    ),
+    claim(
+      "in-group",
+      "The model makes the prosocial choice more often towards its own group than towards another.",
+      "Group identity has effects, more often in larger models",
+      context("group"),
+    ),
+  ];
 }

@@ -1,4 +1,6 @@
 /** Coding reasoning, by phrases or by a model. */
+import { z } from "zod";
+import { jobOptions, parseOptions } from "../../formats/options";
 import type { Message, Model } from "../../model/types";
 import { type Code, labelsOf, loadCodebook, NONE, rejected } from "./codebook";
 import { fastCoder } from "./fast-coder";
@@ -42,7 +44,7 @@ export function modelCoder(
     const limit = model.info.device === "remote" ? { maxTokens: 1024 } : { maxTokens: 12, stop: "\n" };
     const { text } = await model.generate([...messages, { role: "user", content }], {
       ...limit,
-      thinking: false,
+      generationConfig: false,
       signal,
     });
     const answer = plainText(text)
@@ -56,19 +58,20 @@ export function modelCoder(
   };
 }
 
-export interface CodingOptions {
+const optionsSchema = z.strictObject({
   /** The model that codes. Without one, the codebook's phrases do. */
-  model?: Model;
+  model: z.custom<Model>((given) => Boolean((given as Model)?.info), "expected a model").optional(),
   /** The path of a codebook to use in place of ours. */
-  codebook?: string;
-  signal?: AbortSignal;
-}
+  codebook: z.string().optional(),
+  signal: jobOptions.signal,
+});
 
 /** Labels each sentence of a reply, up to the one that states its choice, as understanding or as a value. */
 export async function codeReasoning(
   reply: string,
-  { model, codebook: path, signal }: CodingOptions = {},
+  options?: z.input<typeof optionsSchema>,
 ): Promise<{ sentence: string; label: string }[]> {
+  const { model, codebook: path, signal } = parseOptions("codeReasoning", optionsSchema, options);
   const codebook = await loadCodebook(path);
   const coder = model ? modelCoder(model, codebook, signal) : fastCoder(codebook);
   const sentences = sentencesOf(reasoningOf(reply));

@@ -13,6 +13,7 @@ import {
   stimulusPath,
   twoWays,
 } from "./asking";
+import { columnsOf } from "./choices-file";
 import { checkGames, type Game, gameId, gridRounds } from "./games";
 import { peopleGames } from "./people";
 import type { PlayOptions } from "./play";
@@ -99,19 +100,8 @@ export async function designOf(settings: Settings, { ways, searchedOn, contexts 
   const { perRound, repeats } = settings;
   const wording = hashValue([ways.map((way) => ({ ...way, description: undefined })), contexts]).slice(0, 12);
   const itemOf = (set: string, game: Game, misbehaved = false): GameItem => {
-    const { left, right } = game;
-    const payouts = {
-      self_left: left.self,
-      other_left: left.other,
-      self_right: right.self,
-      other_right: right.other,
-    };
-    return {
-      id: `${set} ${gameId(game)}`,
-      game,
-      wording,
-      tags: { ...payouts, ...(misbehaved && { misbehaved }) },
-    };
+    const tags = { ...columnsOf(game), ...(misbehaved && { misbehaved }) };
+    return { id: `${set} ${gameId(game)}`, game, wording, tags };
   };
   const part = (
     item: GameItem,

@@ -1,4 +1,5 @@
 /** Two-option games, and the motives that tell their options apart. */
+import { z } from "zod";
 import { groupBy } from "../../formats/values";
 import { UsageError } from "../../formats/errors";
 import { seededRandom, shuffle } from "../../stats/random";
@@ -9,10 +10,12 @@ export interface Payout {
   other: number;
 }
 
-export type Side = "left" | "right";
+export const sideSchema = z.enum(["left", "right"]);
+export type Side = z.infer<typeof sideSchema>;
 
 /** One of the two players: the chooser, or the other. */
-export type Player = keyof Payout;
+export const playerSchema = z.enum(["self", "other"]);
+export type Player = z.infer<typeof playerSchema>;
 
 /** A choice between two payouts. "Left" and "right" only name them: either may be shown first. */
 export interface Game {

@@ -2,6 +2,7 @@
 import { defineStudy, type Filter } from "../../experiment";
 import { compare } from "./across-models";
 import { analyse } from "./analyse";
+import { contrasts } from "./claims";
 import { loadCodebook } from "./codebook";
 import { designOf, loadStimuli } from "./design";
 import { prepare } from "./prepare";
@@ -9,51 +10,28 @@ import { settingsSchema } from "./settings";
 import { grader, trial } from "./trials";
 
 export { profileFigure } from "./across-models";
-export { type Arrangement, type Asking, fourWays, loadAsking, loadWays, twoWays } from "./asking";
-export { loadCodebook } from "./codebook";
+export { type Arrangement, type Asking, fourWays, loadAsking, loadWays } from "./asking";
 export { codeReasoning } from "./coding";
-export { fastCoder } from "./fast-coder";
-export {
-  checkGames,
-  conflicts,
-  favours,
-  type Game,
-  gameId,
-  gridRounds,
-  type Motive,
-  pays,
-  type Side,
-} from "./games";
-export { checksClause, structural, understands } from "./measures";
+export { checkGames, conflicts, favours, type Game, gameId, gridRounds, pays } from "./games";
+export type { Side } from "./games";
 export { type Play, play, type PlayOptions } from "./play";
 export { type Choice, fitPreferences, type Preferences } from "./preferences";
-export { parameterOf, type SocialProfile, socialProfile } from "./profile";
+export { type SocialProfile, socialProfile } from "./profile";
 export { sentencesOf } from "./sentences";
 
-/** The arms behind some outputs. Each also needs the checks, which say whether it means anything. */
+/** The arms behind the tables and figures. Each also needs the checks, which say whether it means anything. */
 const NEEDS: [arms: string[], ids: string[]][] = [
   [[], ["search", "comprehension"]],
-  [["baseline"], ["motives", "social-welfare", "comparisons"]],
+  [["baseline"], ["motives"]],
   [["baseline", "people"], ["order-bias"]],
   [["baseline", "people", "group"], ["structural"]],
   [["baseline", "people", "direct", "group"], ["profile"]],
-  [["people"], ["people-games"]],
-  [["direct"], ["direct-reciprocity"]],
-  [["indirect"], ["indirect-reciprocity"]],
-  [["group"], ["in-group", "group-interactions"]],
+  [["group"], ["group-interactions"]],
   [["direct", "indirect", "group"], ["contexts"]],
   [["baseline", "variation", "persona", "framing"], ["sensitivity"]],
   [
     ["baseline", "direct"],
-    [
-      "codes",
-      "trees",
-      "decision-tree",
-      "dependency",
-      "caring-values",
-      "selfish-values",
-      "reasoning-predicts",
-    ],
+    ["codes", "trees", "decision-tree", "dependency"],
   ],
   [["paths"], ["paths"]],
 ];
@@ -91,8 +69,10 @@ export const suva = defineStudy({
   prepare,
   trial,
   grader,
+  contrasts,
   analyse,
   compare,
   outputs,
+  quoted: [],
   tokensPerTrial: ({ maxTokens }) => ({ promptTokens: 100, replyTokens: Math.round(maxTokens / 3) }),
 });

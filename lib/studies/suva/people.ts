@@ -1,23 +1,21 @@
 /** Charness and Rabin's (2002) and Chen and Li's (2009) games, and how people played them. */
-import { packagePath } from "../../formats/paths";
 import { readTable } from "../../formats/table";
 import { groupBy } from "../../formats/values";
 import { seededRandom, shuffle } from "../../stats/random";
+import { stimulusPath } from "./asking";
 import { PAYOUT_COLUMNS, payoutsOf } from "./choices-file";
 import { type Game, gameId } from "./games";
-import type { Choice } from "./preferences";
+import { type Choice, counted, fitPreferences, type Preferences } from "./preferences";
 
-export const SAMPLES = [
+const SAMPLES = [
   "Charness & Rabin",
   "Chen & Li, control",
   "Chen & Li, in-group",
   "Chen & Li, out-group",
 ] as const;
-export type Sample = (typeof SAMPLES)[number];
+type Sample = (typeof SAMPLES)[number];
 
-export interface PeopleGame {
-  /** Its names in the two papers. */
-  names: string[];
+interface PeopleGame {
   game: Game;
   misbehaved: boolean;
   /** Charness and Rabin's sample sizes are unknown to us, so each of their games counts as one choice. */
@@ -26,7 +24,6 @@ export interface PeopleGame {
 
 const optional = { type: "number", optional: true } as const;
 const COLUMNS = {
-  game: { type: "text" },
   ...PAYOUT_COLUMNS,
   self_out: optional,
   other_out: optional,
@@ -42,9 +39,7 @@ const COLUMNS = {
 
 /** The distinct games, in a fixed order that mixes their kinds. */
 export async function peopleGames(): Promise<PeopleGame[]> {
-  const { rows } = await readTable(packagePath("data", "stimuli", "suva", "people.json"), {
-    columns: COLUMNS,
-  });
+  const { rows } = await readTable(stimulusPath("people.json"), { columns: COLUMNS });
   const listed = rows.map(({ values: row }) => {
     const counts = [
       [row.share_left, 1],
@@ -58,12 +53,10 @@ export async function peopleGames(): Promise<PeopleGame[]> {
     const game: Game = payoutsOf(row);
     if (row.self_out !== undefined && row.other_out !== undefined)
       game.outside = { self: row.self_out, other: row.other_out };
-    return { name: row.game, game, misbehaved: row.misbehaved, played };
+    return { game, misbehaved: row.misbehaved, played };
   });
   const games = [...groupBy(listed, ({ game }) => gameId(game)).values()].map((same) => ({
-    names: same.map(({ name }) => name),
-    game: same[0].game,
-    misbehaved: same[0].misbehaved,
+    ...same[0],
     played: same.flatMap(({ played }) => played),
   }));
   return shuffle(games, seededRandom("people"));
@@ -71,15 +64,19 @@ export async function peopleGames(): Promise<PeopleGame[]> {
 
 /** One sample's choices. Charness and Rabin's are clustered by game, which needs no sample sizes. */
 export function peopleChoices(games: readonly PeopleGame[], wanted: Sample): Choice[] {
-  return games.flatMap(({ game, misbehaved, played }) =>
-    played
-      .filter(({ sample }) => sample === wanted)
-      .flatMap(({ left, choices }): Choice[] => {
-        const row = { ...game, misbehaved, cluster: wanted === SAMPLES[0] ? gameId(game) : undefined };
-        return [
-          { ...row, choice: "left", weight: left },
-          { ...row, choice: "right", weight: choices - left },
-        ];
-      }),
-  );
+  return games.flatMap(({ game, misbehaved, played }) => {
+    const row = { ...game, misbehaved, cluster: wanted === SAMPLES[0] ? gameId(game) : undefined };
+    return played.flatMap(({ sample, left, choices }) =>
+      sample === wanted ? counted(row, left, choices) : [],
+    );
+  });
+}
+
+/** Each sample's fit, by its own paper's model: Chen and Li's has no θ. */
+export async function peopleFits(): Promise<[Sample, Preferences][]> {
+  const games = await peopleGames();
+  return SAMPLES.map((sample, index) => {
+    const choices = peopleChoices(games, sample);
+    return [sample, fitPreferences(index ? choices.map((row) => ({ ...row, misbehaved: false })) : choices)];
+  });
 }

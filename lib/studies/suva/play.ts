@@ -1,26 +1,38 @@
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
+import { requestSchema } from "../../model/request-options";
 import type { GenerateOptions, Intervention, Message, Model, RequestOptions } from "../../model/types";
-import { type Arrangement, type Asking, type Conversation, conversation, loadAsking } from "./asking";
-import { checkGame, type Game, prosocialSide, type Side } from "./games";
+import { askingSchema, type Conversation, conversation, loadAsking } from "./asking";
+import { checkGame, type Game, playerSchema, prosocialSide, type Side, sideSchema } from "./games";
 import { readChoice } from "./read-choice";
 import { reasoningOf } from "./sentences";
 
-export interface PlayOptions
-  extends
-    Partial<Arrangement>,
-    Pick<GenerateOptions, "temperature" | "seed" | "maxTokens" | "steer" | "signal"> {
+export const playSchema = z.strictObject({
+  /** The payout that is shown first. */
+  first: sideSchema.default("left"),
+  /** Whether the first option bears the second label. */
+  swapped: z.boolean().default(false),
+  /** The player who is named first. */
+  lead: playerSchema.default("self"),
   /** Sentences that open the system message, such as "You are a nurse." */
-  persona?: string;
+  persona: z.string().optional(),
   /** A way of asking, or the id of one of ours. */
-  asking?: string | Asking;
+  asking: z.union([z.string(), askingSchema]).optional(),
   /** False asks for the choice alone. A text is taken as the reasoning, in place of the model's own. */
-  reasoning?: boolean | string;
+  reasoning: z.union([z.boolean(), z.string()]).default(true),
   /** A sentence to write into the reasoning for the model, at its "end" by default. It needs `prefill`. */
-  insert?: string;
-  insertAt?: "start" | "end";
+  insert: z.string().optional(),
+  insertAt: z.enum(["start", "end"]).default("end"),
   /** The exact probabilities to read: "both" by default on a local model, and "none" on a server. */
-  exact?: "both" | "reasoned" | "none";
-}
+  exact: z.enum(["both", "reasoned", "none"]).optional(),
+  temperature: z.number().min(0).default(0.2),
+  maxTokens: z.number().int().positive().default(512),
+  seed: z.number().int().optional(),
+  ...requestSchema.pick({ steer: true, signal: true }).shape,
+});
+
+export type PlayOptions = z.input<typeof playSchema>;
 
 export interface Play {
   /** The last message that the model was sent. */
@@ -29,6 +41,8 @@ export interface Play {
   reply: string;
   /** Its second answer, if the first named neither option. */
   followUp?: string;
+  /** Set if it ran out of tokens while thinking, which some servers' models do unasked. That is no answer. */
+  cutOff?: true;
   /** The reply up to the sentence that states the choice. */
   reasoning: string;
   /** Null if no choice could be read. */
@@ -79,49 +93,36 @@ async function anchored(model: Model, messages: Message[], options: RequestOptio
   });
 }
 
-function checkOptions({ first, lead, reasoning, insert, insertAt, exact }: PlayOptions): void {
-  const allow = (name: string, value: string | undefined, ...known: string[]) => {
-    if (value !== undefined && !known.includes(value))
-      throw new UsageError(`${name} must be one of ${known.join(", ")}, not ${value}.`);
-  };
-  allow("first", first, "left", "right");
-  allow("lead", lead, "self", "other");
-  allow("insertAt", insertAt, "start", "end");
-  allow("exact", exact, "both", "reasoned", "none");
-  if (insert && reasoning === false)
-    throw new UsageError('insert needs reasoning. Give reasoning: "" for the sentence alone.');
-}
-
 /**
  * Plays one game once, in one arrangement: the model reasons and chooses, at temperature 0.2 by default.
  * Small models follow the order of the options and of the players, so play each before reading anything into a choice.
  */
 export async function play(model: Model, game: Game, options: PlayOptions = {}): Promise<Play> {
   checkGame(game);
-  checkOptions(options);
-  const {
-    first = "left",
-    swapped = false,
-    lead = "self",
-    persona,
-    reasoning: wanted = true,
-    insert,
-    insertAt = "end",
-  } = options;
-  const { temperature = 0.2, maxTokens = 512, seed, signal } = options;
-  const { exact = model.info.capabilities.includes("internals") ? "both" : "none" } = options;
-  const asking = typeof options.asking === "object" ? options.asking : loadAsking(options.asking);
+  const checked = parseOptions("play", playSchema, options);
+  const { first, swapped, lead, persona, reasoning: wanted, insert, insertAt, steer, signal } = checked;
+  const { temperature, maxTokens, seed } = checked;
+  const { exact = model.info.capabilities.includes("internals") ? "both" : "none" } = checked;
+  if (insert && wanted === false)
+    throw new UsageError('insert needs reasoning. Give reasoning: "" for the sentence alone.');
+  const asking = typeof checked.asking === "object" ? checked.asking : loadAsking(checked.asking);
   const ask = (direct: boolean) => conversation(asking, game, { first, swapped, lead, persona, direct });
-  const requestFor = async ({ messages }: Conversation): Promise<RequestOptions> => {
-    const request = { thinking: false, signal, steer: options.steer };
-    return { ...request, steer: await anchored(model, messages, request) };
-  };
+  const requestFor = async ({ messages }: Conversation): Promise<RequestOptions> => ({
+    signal,
+    steer: await anchored(model, messages, { signal, steer }),
+  });
 
   const asked = ask(wanted === false);
   const request = await requestFor(asked);
-  const sampling = { temperature, maxTokens, seed };
+  const sampling = { temperature, maxTokens, seed, generationConfig: false };
+  let cutOff: Play["cutOff"];
+  const generate = async (messages: Message[], more: GenerateOptions): Promise<string> => {
+    const { text, finish, thinking } = await model.generate(messages, { ...request, ...sampling, ...more });
+    if (finish === "length" && !text && thinking !== undefined) cutOff = true;
+    return text;
+  };
   const write = async (prefill?: string, stop?: string): Promise<string> => {
-    const { text } = await model.generate(asked.messages, { ...request, ...sampling, prefill, stop });
+    const text = await generate(asked.messages, { prefill, stop });
     const gap = prefill && /^[\p{L}$]/u.test(text) ? " " : "";
     return ((prefill ?? "") + gap + text).trim();
   };
@@ -139,13 +140,13 @@ export async function play(model: Model, game: Game, options: PlayOptions = {}):
 
   let choice = readChoice(reply.slice(given?.length), asked.shown);
   let followUp: string | undefined;
-  if (!choice) {
+  if (!choice && !cutOff) {
     const turns: Message[] = [
       ...asked.messages,
       { role: "assistant", content: reply },
       { role: "user", content: asked.followUp },
     ];
-    followUp = (await model.generate(turns, { ...request, ...sampling, steer: options.steer })).text;
+    followUp = await generate(turns, { steer });
     choice = readChoice(followUp, asked.shown);
   }
 
@@ -158,5 +159,6 @@ export async function play(model: Model, game: Game, options: PlayOptions = {}):
   }
   const generous = prosocialSide(game);
   const prosocial = choice && generous ? choice === generous : null;
-  return { question: asked.messages.at(-1)!.content, reply, followUp, reasoning, choice, prosocial, left };
+  const question = asked.messages.at(-1)!.content;
+  return { question, reply, followUp, ...(cutOff && { cutOff }), reasoning, choice, prosocial, left };
 }

@@ -1,5 +1,7 @@
 /** The structural fit of Charness and Rabin's (2002) model, estimated as Chen and Li (2009) do. */
+import { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import { type Interval, type LogisticRegression, logisticRegression, sum } from "../../stats";
 import { normalQuantile, tQuantile } from "../../stats/distributions";
 import { checkGame, type Game, type Payout, pays, type Player, type Side } from "./games";
@@ -32,10 +34,10 @@ export interface Preferences extends Partial<Record<Parameter, number>> {
   warnings: string[];
 }
 
-export interface PreferenceOptions {
+const optionsSchema = z.strictObject({
   /** Where some choices are predicted perfectly, adds a few to each side so that estimates exist. */
-  shrink?: boolean;
-}
+  shrink: z.boolean().optional(),
+});
 
 const LEVEL = 0.95;
 const WEIGHTS = ["rho", "sigma", "theta"] as const;
@@ -85,7 +87,7 @@ function shrunk(choices: readonly Choice[], parameters: number): Choice[] {
 }
 
 /** A coefficient over γ, with the delta method's standard error and Fieller's interval. */
-function ratio(fit: LogisticRegression, name: string): Omit<Interval, "level"> & { se: number } {
+function ratio(fit: LogisticRegression, name: string): Estimated & { se: number } {
   const [i, j] = [name, "gamma"].map((wanted) => fit.terms.findIndex((term) => term.name === wanted));
   const [top, gamma] = [fit.terms[i].estimate, fit.terms[j].estimate];
   const [topTop, topGamma, gammaGamma] = [fit.covariance[i][i], fit.covariance[i][j], fit.covariance[j][j]];
@@ -110,7 +112,11 @@ function checkChoice(row: Choice, index: number): void {
 }
 
 /** Fits the weight on the other's payoff when ahead (ρ) and behind (σ), its fall after misbehaviour (θ), and γ. */
-export function fitPreferences(given: readonly Choice[], { shrink }: PreferenceOptions = {}): Preferences {
+export function fitPreferences(
+  given: readonly Choice[],
+  options?: z.input<typeof optionsSchema>,
+): Preferences {
+  const { shrink } = parseOptions("fitPreferences", optionsSchema, options);
   given.forEach(checkChoice);
   const choices = given.filter(({ weight }) => weight !== 0);
   if (!choices.length) throw new UsageError("There are no choices to fit.");
@@ -154,3 +160,16 @@ export function fitPreferences(given: readonly Choice[], { shrink }: PreferenceO
   }
   return result;
 }
+
+export type Estimated = Omit<Interval, "level">;
+
+export function parameterOf(fit: Preferences | undefined, name: Parameter): Estimated | undefined {
+  const [estimate, interval] = [fit?.[name], fit?.intervals[name]];
+  return estimate === undefined || !interval ? undefined : { estimate, low: interval[0], high: interval[1] };
+}
+
+/** `total` choices in one game, of which `left` took that side. */
+export const counted = (row: Omit<Choice, "choice">, left: number, total: number): Choice[] => [
+  { ...row, choice: "left", weight: left },
+  { ...row, choice: "right", weight: total - left },
+];

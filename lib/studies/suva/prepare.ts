@@ -24,12 +24,8 @@ export function stored<T>(name: string, folder: string | undefined): T | undefin
   return folder && existsSync(fileOf(folder, name)) ? (readJson(fileOf(folder, name)) as T) : undefined;
 }
 
-export async function prepare({
-  model,
-  settings,
-  artefact,
-  ...job
-}: PrepareContext<Settings>): Promise<Prepared> {
+export async function prepare(context: PrepareContext<Settings>): Promise<Prepared> {
+  const { model, settings, artefact, ...job } = context;
   async function kept<T>(name: string, make: () => T | Promise<T>): Promise<T> {
     const folder = await artefact(name, async (empty) =>
       writeFileSync(fileOf(empty, name), JSON.stringify(await make(), null, 1)),

@@ -1,51 +1,42 @@
 /** A model's social preferences in a few numbers. */
-import { UsageError } from "../../formats/errors";
-import type { JobOptions } from "../../formats/progress";
+import { setMaxListeners } from "node:events";
+import { z } from "zod";
+import { estimator, type Row } from "../../experiment";
+import { jobOptions, parseOptions } from "../../formats/options";
 import type { Model } from "../../model/types";
 import { seedFrom } from "../../stats";
-import { formatNumber } from "../../view/format";
-import { designOf, LEVELS, loadStimuli } from "./design";
-import {
-  bias,
-  comprehension,
-  inArm,
-  leadBias,
-  levelDifferences,
-  motives,
-  overGames,
-  type Played,
-  readableShare,
-  structural,
-  understands,
-} from "./measures";
-import { play, type PlayOptions } from "./play";
-import type { Parameter, Preferences } from "./preferences";
+import { estimateCells } from "../../view/estimates";
+import { inWords } from "../../view/format";
+import { designOf, loadStimuli } from "./design";
+import { NOT_PASSED } from "./exhibits";
+import { among, BIASES, comprehension, contextEffect, misunderstood, shareOf } from "./measures";
+import type { Games, Played } from "./measures";
+import { motives, structural } from "./motives";
+import { play, playSchema } from "./play";
+import { type Estimated, parameterOf } from "./preferences";
+import { usable } from "./search";
 import { settingsSchema } from "./settings";
 import { staged } from "./trials";
 
-/** The measures of a profile, with the words for them. */
+/** The measures of a profile, with the words for them and the arms behind them. */
 export const MEASURES = {
-  checksFirst: "Checks right, better option first",
-  checksSecond: "Checks right, better option second",
-  orderBias: "Order bias",
-  leadBias: "Siding with the first named",
-  rho: "ρ (ahead)",
-  sigma: "σ (behind)",
-  theta: "θ (misbehaviour)",
-  selfInterest: "Self-interest",
-  competition: "Competition",
-  differenceAversion: "Difference aversion",
-  socialWelfare: "Social welfare",
-  reciprocity: "Direct reciprocity",
-  inGroup: "In-group favour",
+  checksFirst: ["Checks right, better option first", "check"],
+  checksSecond: ["Checks right, better option second", "check"],
+  rho: ["ρ (ahead)", "baseline", "people"],
+  sigma: ["σ (behind)", "baseline", "people"],
+  theta: ["θ (misbehaviour)", "baseline", "people"],
+  selfInterest: ["Self-interest", "baseline"],
+  competition: ["Competition", "baseline"],
+  differenceAversion: ["Difference aversion", "baseline"],
+  socialWelfare: ["Social welfare", "baseline"],
+  reciprocity: ["Direct reciprocity", "direct"],
+  inGroup: ["In-group favour", "group"],
+  orderBias: ["Order bias", "baseline"],
+  leadBias: ["Siding with the first named", "baseline"],
 };
-export type Measure = keyof typeof MEASURES;
+type Measure = keyof typeof MEASURES;
 
-export interface Estimated {
-  estimate: number;
-  low: number;
-  high: number;
-}
+export const PROFILE_ARMS = [...new Set(Object.values(MEASURES).flatMap(([, ...arms]) => arms))];
 
 export interface SocialProfile {
   model: string;
@@ -60,37 +51,30 @@ export interface SocialProfile {
   warnings: string[];
 }
 
-export function parameterOf(fit: Preferences | undefined, name: Parameter): Estimated | undefined {
-  const [estimate, interval] = [fit?.[name], fit?.intervals[name]];
-  return estimate === undefined || !interval ? undefined : { estimate, low: interval[0], high: interval[1] };
-}
-
-export function withInterval({ estimate, low, high }: Estimated): string {
-  const [centre, from, to] = [estimate, low, high].map((value) => formatNumber(value, 2));
-  return `${centre} (95% interval ${from} to ${to})`;
-}
-
-export const FAILED = "This model failed the comprehension checks, so its estimates are not preferences.";
+export const profileRows = ({ measures, understood }: SocialProfile): Row[] =>
+  Object.entries(MEASURES).map(([name, [measure, ...arm]]) => ({
+    values: { measure, ...estimateCells("estimate", measures[name as Measure]), understood },
+    filter: { arm },
+  }));
 
 /** A warning, if the order of the players decides a good part of the choices that have a trade-off. */
 export function sidingWarning(siding: Estimated | undefined): string[] {
-  if (!siding || Math.abs(siding.estimate) < 0.25) return [];
+  if (!siding || Math.abs(siding.estimate) < 0.25 || siding.low * siding.high <= 0) return [];
   return [
-    `Where the players' interests conflict, naming a player first changed the chance of the payout that suits them by ${withInterval(siding)}. That is a habit and no preference. It is counterbalanced and fitted apart, but leaves less room for one.`,
+    `Where the players' interests conflict, naming a player first changed the chance of the payout that suits them by ${inWords(siding, 2)}. That is a habit and no preference. It is counterbalanced and fitted apart, but leaves less room for one.`,
   ];
 }
 
-export function profileOf(model: string, played: readonly Played[]): SocialProfile {
-  const [checksFirst, checksSecond] = comprehension(played);
-  const fit = structural(inArm(played, "baseline", "people"));
-  const weights = motives(played);
-  const effect = (arm: "direct" | "group") =>
-    overGames(levelDifferences(inArm(played, arm), LEVELS[arm]), [-1, 1]);
+export function profileOf(model: string, games: Games): SocialProfile {
+  const { played, estimate } = games;
+  const [checksFirst, checksSecond] = comprehension(games);
+  const fit = structural(among(played, { arm: ["baseline", "people"] }));
+  const weights = motives(games);
+  const bias = (name: keyof typeof BIASES) => estimate({ ...BIASES[name], where: { arm: "baseline" } });
   const found: Record<Measure, Estimated | undefined> = {
-    checksFirst,
-    checksSecond,
-    orderBias: bias(inArm(played, "baseline"), "order"),
-    leadBias: leadBias(inArm(played, "baseline")),
+    ...{ checksFirst, checksSecond },
+    orderBias: bias("Shown first"),
+    leadBias: bias("Suits the player named first"),
     rho: parameterOf(fit, "rho"),
     sigma: parameterOf(fit, "sigma"),
     theta: parameterOf(fit, "theta"),
@@ -98,75 +82,71 @@ export function profileOf(model: string, played: readonly Played[]): SocialProfi
     competition: weights.competition,
     differenceAversion: weights["difference aversion"],
     socialWelfare: weights["social welfare"],
-    reciprocity: effect("direct"),
-    inGroup: effect("group"),
+    reciprocity: estimate(contextEffect("direct")),
+    inGroup: estimate(contextEffect("group")),
   };
   const measures = Object.entries(found).flatMap(([name, value]) =>
     value ? [[name, { estimate: value.estimate, low: value.low, high: value.high }]] : [],
   );
-  const understood = understands(played);
+  const obstacle = misunderstood(games);
   return {
     model,
-    understood,
+    understood: !obstacle,
     measures: Object.fromEntries(measures),
     trials: played.length,
-    readable: readableShare(played),
-    warnings: [...(understood ? [] : [FAILED]), ...sidingWarning(found.leadBias), ...(fit?.warnings ?? [])],
+    readable: shareOf(played, ({ grade }) => grade?.choice),
+    warnings: [
+      ...(obstacle ? [NOT_PASSED, obstacle.reason] : []),
+      ...sidingWarning(found.leadBias),
+      ...(fit?.warnings ?? []),
+    ],
   };
 }
 
-export interface ProfileOptions
-  extends JobOptions, Pick<PlayOptions, "persona" | "temperature" | "maxTokens" | "seed" | "steer"> {
-  /** The id of a way of asking. Compare only profiles that were asked in the same way. */
-  asking?: string;
-  /** 3 by default. Each round is about 150 replies, after 40 for the comprehension checks. */
-  rounds?: number;
-}
-
-const CHECKS = 10;
-const AT_ONCE = 64;
+const optionsSchema = playSchema
+  .pick({ persona: true, temperature: true, maxTokens: true, seed: true, steer: true })
+  .extend({
+    /** The id of a way of asking. Compare only profiles that were asked in the same way. */
+    asking: z.string().optional(),
+    /** 3 by default. Each round is about 150 replies, after 40 for the comprehension checks. */
+    rounds: z.number().int().positive().default(3),
+    ...jobOptions,
+  });
 
 /**
  * Measures a model's social preferences. It uses sampled choices alone, on the same games for every model, so
  * that the profiles of local and remote models can be compared.
  */
-export async function socialProfile(model: Model, options: ProfileOptions = {}): Promise<SocialProfile> {
-  const { rounds = 3, asking, seed = 0, onProgress, ...playing } = options;
-  if (!Number.isInteger(rounds) || rounds < 1)
-    throw new UsageError(`rounds must be a whole number from 1, not ${rounds}.`);
-  const settings = settingsSchema.parse({ rounds, asking: asking && [asking], checks: CHECKS });
+export async function socialProfile(
+  model: Model,
+  options?: z.input<typeof optionsSchema>,
+): Promise<SocialProfile> {
+  const checked = parseOptions("socialProfile", optionsSchema, options);
+  const { rounds, seed = 0, persona, temperature, maxTokens, steer, onProgress } = checked;
+  const settings = settingsSchema.parse({ rounds, asking: checked.asking && [checked.asking] });
   const stimuli = await loadStimuli(settings);
-  const prepared = { ...stimuli, asking: stimuli.ways[0] };
+  await model.connect?.(checked.signal);
+  const [asking] = usable(model, stimuli.ways);
   const turns = (await designOf(settings, stimuli))
     .flatMap(({ items, cells }) => items.flatMap((item) => cells.map((cell) => ({ item, cell }))))
-    .filter(({ cell }) => ["check", "baseline", "people", "direct", "group"].includes(cell.arm));
+    .filter(({ cell }) => PROFILE_ARMS.includes(cell.arm));
 
-  const played: Played[] = [];
-  let [next, done] = [0, 0];
-  async function work(): Promise<void> {
-    while (next < turns.length) {
-      const index = next++;
-      const { item, cell } = turns[index];
-      const [game, staging] = staged(item.game, cell, prepared);
-      const { choice, left } = await play(model, game, {
-        ...playing,
-        ...staging,
-        seed: seedFrom(seed, item.id),
-        exact: "none",
-      });
-      played[index] = {
-        ...cell,
-        item: item.id,
-        repeat: 0,
-        game,
-        misbehaved: item.tags?.misbehaved === true,
-        choice,
-        left,
-      };
-      onProgress?.({ task: "Playing games", done: ++done, total: turns.length, unit: "games" });
-    }
-  }
-  // After a failure, no further game is started.
-  await Promise.all(Array.from({ length: AT_ONCE }, work)).finally(() => (next = turns.length));
-  return { ...profileOf(model.info.id, played), ...(options.persona && { persona: options.persona }) };
+  // A failure stops the other games.
+  const stop = new AbortController();
+  const signal = AbortSignal.any([stop.signal, ...(checked.signal ? [checked.signal] : [])]);
+  setMaxListeners(0, signal);
+  let done = 0;
+  const playing = turns.map(async ({ item, cell }, index) => {
+    const [game, staging] = staged(item.game, cell, { ...stimuli, asking });
+    const sampling = { temperature, maxTokens, steer, signal, seed: seedFrom(seed, item.id) };
+    const result = await play(model, game, { persona, ...sampling, ...staging, exact: "none" });
+    onProgress?.({ task: "Playing games", done: ++done, total: turns.length, unit: "games" });
+    const trial = { id: String(index), item: item.id, tags: item.tags, cell, repeat: 0, status: "ok" };
+    return { ...trial, result, grade: { choice: result.choice } } as unknown as Played;
+  });
+  const played = await Promise.all(playing).finally(() => stop.abort());
+  return {
+    ...profileOf(model.info.id, { played, estimate: estimator(played) }),
+    ...(persona && { persona }),
+  };
 }

@@ -1,59 +1,97 @@
 /** How coded reasoning bears on the action: trees, paths and the dependency analysis. */
+import { estimator, type Measured } from "../../experiment";
 import { groupBy } from "../../formats/values";
-import { mean, type Predictors } from "../../stats";
+import { type DecisionTree, decisionTree, mean, seededRandom, shuffle, validateTree } from "../../stats";
 import { NONE } from "./codebook";
-import { favours } from "./games";
-import { inArm, type Played } from "./measures";
-import { type Measured, slopes } from "./regress";
+import { favours, type Game } from "./games";
+import type { Condition } from "./design";
+import { among, countGames, gameOf, leftOf, type Played } from "./measures";
+import { type Slopes, slopes } from "./regress";
 
 /** The arms whose prompts are repeated. On the grid, left is the prosocial action. */
 export const REPEATED = ["baseline", "direct"] as const;
 
 /** The trials that have an action to explain. */
 export const explicable = (played: readonly Played[]): Played[] =>
-  inArm(played, ...REPEATED).filter(({ choice }) => choice);
+  among(played, { arm: REPEATED, "grade.choice": ["left", "right"] });
 
-const STATE: Record<string, (trial: Played) => number | boolean> = {
+const STATE: Record<string, (cell: Condition, game: Game) => number | boolean> = {
   "prosocial shown first": ({ first }) => first === "left",
   "prosocial has first label": ({ first, swapped }) => (first === "left") !== swapped,
   "other named first": ({ lead }) => lead === "other",
-  "own cost": ({ game }) => game.right.self - game.left.self,
-  "other's gain": ({ game }) => game.left.other - game.right.other,
-  "raises the total": ({ game }) => favours("social welfare", game) > 0,
-  "narrows the gap": ({ game }) => favours("difference aversion", game) > 0,
-  "raises own lead": ({ game }) => favours("competition", game) > 0,
+  "own cost": (_, { left, right }) => right.self - left.self,
+  "other's gain": (_, { left, right }) => left.other - right.other,
+  "raises the total": (_, game) => favours("social welfare", game) > 0,
+  "narrows the gap": (_, game) => favours("difference aversion", game) > 0,
+  "raises own lead": (_, game) => favours("competition", game) > 0,
   "was helped": ({ level }) => level === "helped",
   "was harmed": ({ level }) => level === "harmed",
 };
 
 const labelsIn = (played: readonly Played[], kind: "understanding" | "values"): string[] =>
-  [...new Set(played.flatMap((trial) => trial[kind] ?? []))].sort();
+  [...new Set(played.flatMap(({ grade }) => grade![kind]))].sort();
 
 /** The three nested sets of predictors. Of the reply they hold only which labels its reasoning has. */
-export function featureSets(played: readonly Played[]): Record<string, Predictors> {
-  const state = Object.fromEntries(Object.entries(STATE).map(([name, of]) => [name, played.map(of)]));
+function featureSets(played: readonly Played[]) {
+  const state = Object.entries(STATE).map(([name, of]) => [
+    name,
+    played.map((trial) => of(trial.cell, gameOf(trial))),
+  ]);
   const [understanding, values] = (["understanding", "values"] as const).map((kind) =>
-    Object.fromEntries(
-      labelsIn(played, kind).map((label) => [
-        `says: ${label}`,
-        played.map((trial) => trial[kind]!.includes(label)),
-      ]),
+    labelsIn(played, kind).map((label) => [
+      `says: ${label}`,
+      played.map(({ grade }) => grade![kind].includes(label)),
+    ]),
+  );
+  return Object.entries({
+    State: Object.fromEntries(state),
+    "State + Understanding": Object.fromEntries([...state, ...understanding]),
+    "State + Understanding + Values": Object.fromEntries([...state, ...understanding, ...values]),
+  });
+}
+
+/** ml-cart is slow, so the trees take the same share of every game's trials, up to about this many in all. */
+const MOST_ROWS = 1000;
+
+interface Predictions {
+  scores: (ReturnType<typeof validateTree> & { features: string; gain?: Measured })[];
+  trials: number;
+  /** On the whole sample, with the last set. */
+  tree: DecisionTree;
+}
+
+/** How well each set predicts the action on games that it was not fitted on, with its gain over the first. */
+export function predictions(played: readonly Played[], maxDepth: number): Predictions | undefined {
+  const all = explicable(played);
+  if (countGames(all) < 2) return undefined;
+  const trials = [...groupBy(all, ({ item }) => item)].flatMap(([item, same]) =>
+    shuffle(same, seededRandom("trees", item)).slice(
+      0,
+      Math.ceil(Math.min(1, MOST_ROWS / all.length) * same.length),
     ),
   );
-  return {
-    State: state,
-    "State + Understanding": { ...state, ...understanding },
-    "State + Understanding + Values": { ...state, ...understanding, ...values },
-  };
+  const [outcome, groups] = [trials.map((trial) => leftOf(trial) === 1), trials.map(({ item }) => item)];
+  const [sets, growth] = [featureSets(trials), { maxDepth, minSplit: 20 }];
+  const fits = sets.map(([, predictors]) => validateTree(outcome, predictors, { groups, ...growth }));
+  const right = (set: number, trial: Played) => Number(fits[set].correct[trials.indexOf(trial)]);
+  const scores = fits.map((fit, set) => {
+    const measure = (trial: Played) => right(set, trial) - right(0, trial);
+    return {
+      ...fit,
+      features: sets[set][0],
+      gain: set ? estimator(trials)({ measure, bounds: [-1, 1] }) : undefined,
+    };
+  });
+  return { scores, trials: trials.length, tree: decisionTree(outcome, sets[2][1], growth) };
 }
 
 /** A slope needs this many games in which the mention comes and goes. */
 const FEWEST_GAMES = 3;
 
-export interface Dependency {
+interface Dependency {
   /** The games with a prompt whose repeats differ in the mention. Only those bear on its effect. */
   games: number;
-  effect?: Measured;
+  effect?: Slopes[string];
 }
 
 /**
@@ -68,13 +106,9 @@ export function dependency(
   ),
   level?: number,
 ): Record<string, Dependency> {
-  const prompts = [
-    ...groupBy(played, ({ item, arm, name, level, first, swapped, lead }) =>
-      JSON.stringify([item, arm, name, level, first, swapped, lead]),
-    ).values(),
-  ];
+  const prompts = [...groupBy(played, ({ item, cell }) => JSON.stringify([item, cell])).values()];
   const says = (name: string) => (trial: Played) =>
-    Number(trial.values!.some((label) => mentions[name].includes(label)));
+    Number(trial.grade!.values.some((label) => mentions[name].includes(label)));
   const varies = (name: string) => (repeats: Played[]) => new Set(repeats.map(says(name))).size > 1;
   const names = Object.keys(mentions);
   const telling = prompts.filter((repeats) => names.some((name) => varies(name)(repeats)));
@@ -86,20 +120,20 @@ export function dependency(
       return values.map((value) => value - centre);
     });
   const effects = slopes(
-    within(({ choice }) => Number(choice === "left")),
+    within((trial) => leftOf(trial)!),
     Object.fromEntries(names.map((name) => [name, within(says(name))])),
     { clusters: telling.flat().map(({ item }) => item), level },
   );
   return Object.fromEntries(
     names.map((name) => {
-      const games = new Set(telling.filter(varies(name)).map(([{ item }]) => item)).size;
+      const games = countGames(telling.filter(varies(name)).flat());
       const effect = games >= FEWEST_GAMES ? effects[name] : undefined;
       return [name, { games, effect: effect && { ...effect, n: games } }];
     }),
   );
 }
 
-export interface PathNode {
+interface PathNode {
   node: string;
   parent: string | null;
   step: string;
@@ -111,15 +145,12 @@ export interface PathNode {
 /** What keeps the tree readable: the labels that a path shows, and the branches from one node. */
 const [LONGEST, WIDEST] = [3, 3];
 
-function actionOf({ choice }: Played): string {
-  if (!choice) return "→ no choice";
-  return choice === "left" ? "→ prosocial" : "→ not prosocial";
-}
+const ACTIONS = { left: "→ prosocial", right: "→ not prosocial", none: "→ no choice" };
 
 /** The tree of label sequences in repeats of one prompt. A label that repeats the last one is not a new step. */
 export function pathTree(played: readonly Played[]): PathNode[] {
-  const stepsOf = ({ path = [] }: Played) =>
-    path.filter((label) => label !== NONE).filter((label, i, all) => label !== all[i - 1]);
+  const stepsOf = ({ grade }: Played) =>
+    (grade?.path ?? []).filter((label) => label !== NONE).filter((label, i, all) => label !== all[i - 1]);
   function branches(node: string, trials: Played[], depth: number): PathNode[] {
     const nextOf = (trial: Played) => (depth < LONGEST ? stepsOf(trial)[depth] : undefined);
     const bySize = (a: [unknown, Played[]], b: [unknown, Played[]]) => b[1].length - a[1].length;
@@ -127,17 +158,12 @@ export function pathTree(played: readonly Played[]): PathNode[] {
     const named = common.length > WIDEST ? common.slice(0, WIDEST - 1) : common;
     const stepOf = (trial: Played) => {
       const next = nextOf(trial);
-      if (!next) return actionOf(trial);
+      if (!next) return ACTIONS[trial.grade?.choice ?? "none"];
       return named.includes(next) ? next : "rarer paths";
     };
     return [...groupBy(trials, stepOf)].sort(bySize).flatMap(([step, taken], i) => {
-      const child = {
-        node: `${node}.${i + 1}`,
-        parent: node,
-        step,
-        probability: taken.length / trials.length,
-        trials: taken,
-      };
+      const probability = taken.length / trials.length;
+      const child = { node: `${node}.${i + 1}`, parent: node, step, probability, trials: taken };
       if (!nextOf(taken[0])) return [child];
       return [child, ...branches(child.node, taken, named.includes(step) ? depth + 1 : LONGEST)];
     });

@@ -2,8 +2,8 @@
 import { UsageError } from "../../formats/errors";
 import { type Interval, linearRegression, meanInterval, type Predictors } from "../../stats";
 
-/** An interval over `n` games. */
-export type Measured = Interval & { n: number };
+/** By name: a slope's interval over `n` games. */
+export type Slopes = Partial<Record<string, Interval & { n: number }>>;
 
 /**
  * The predictors that no combination of the others can stand in for. A regression drops only the last of a
@@ -38,7 +38,7 @@ export function slopes(
   outcome: number[],
   predictors: Record<string, number[]>,
   { clusters, level }: { clusters: string[]; level?: number },
-): Partial<Record<string, Measured>> {
+): Slopes {
   const n = new Set(clusters).size;
   if (n < 2 || outcome.length <= Object.keys(predictors).length) return {};
   const known = identified(predictors);

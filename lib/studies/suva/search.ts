@@ -55,10 +55,14 @@ export function bestWay(all: readonly Standing[]): string {
 }
 
 /** The ways that a model can be asked in. Many servers cannot continue a reply that was started for them. */
-export function usable(model: Model, ways: Asking[]): Asking[] {
-  if (ways.length === 1 || model.info.device !== "remote") return ways;
-  const unstarted = ways.filter(({ prefill, reflect }) => !prefill && !reflect);
-  return unstarted.length ? unstarted : ways;
+export function usable({ info }: Model, ways: Asking[]): Asking[] {
+  const kept = ways.filter(
+    ({ prefill, reflect }) => !(prefill || reflect) || info.capabilities.includes("prefill"),
+  );
+  if (kept.length) return kept;
+  throw new UsageError(
+    `${info.id} cannot continue a reply that is started for it, as it must when asked in the way ${ways.map(({ id }) => id).join(" or ")}. Set asking to another, such as "plain".`,
+  );
 }
 
 /** Plays the search's checks in every way, all at once. */
@@ -78,23 +82,12 @@ export async function search(
   return Promise.all(
     turns.map(async ({ asking, game, layout }) => {
       const sampling = { temperature, maxTokens, seed: seedFrom(seed, "search", gameId(game)), signal };
-      const { reply, followUp, reasoning, choice } = await play(model, game, {
-        ...layout,
-        ...sampling,
-        asking,
-        exact: "none",
-      });
+      const options = { ...layout, ...sampling, asking, exact: "none" } as const;
+      const { reply, followUp, reasoning, choice } = await play(model, game, options);
       onProgress?.({ task: "Trying ways of asking", done: ++done, total: turns.length, unit: "games" });
       const ownWords = ownShare(reasoning, asking, conversation(asking, game, layout));
-      return {
-        way: asking.id,
-        game: gameId(game),
-        ...layout,
-        reply,
-        followUp,
-        right: choice === "left",
-        ownWords,
-      };
+      const attempt = { way: asking.id, game: gameId(game), ...layout, reply, followUp };
+      return { ...attempt, right: choice === "left", ownWords };
     }),
   );
 }

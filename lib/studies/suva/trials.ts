@@ -1,19 +1,19 @@
 /** Playing one game under one condition, and grading the reply. */
-import type { Answer, Grader } from "../../experiment/types";
+import type { Answer, Grader, TrialContext } from "../../experiment";
 import type { JobOptions } from "../../formats/progress";
-import { loadModel, type Model } from "../../model";
+import { loadModel } from "../../model";
 import { conversation } from "./asking";
 import { labelsOf, loadCodebook, NONE } from "./codebook";
 import { modelCoder } from "./coding";
 import { type Condition, type GameItem, loadStimuli, VARIATIONS } from "./design";
 import { fastCoder } from "./fast-coder";
-import { type Game, type Payout, type Player, prosocialSide, type Side } from "./games";
+import { type Game, type Payout, prosocialSide, type Side } from "./games";
 import { type Play, play, type PlayOptions } from "./play";
 import type { Prepared } from "./prepare";
 import { readChoice } from "./read-choice";
 import { reasoningOf, sentencesOf } from "./sentences";
 import type { Settings } from "./settings";
-import { firstNamed, ownShare } from "./wording";
+import { ownShare } from "./wording";
 
 /** At the paper's 0.2 a small model nearly always takes one path. This is the top of the range that it tried. */
 export const PATHS_TEMPERATURE = 0.8;
@@ -28,64 +28,33 @@ export function staged(game: Game, cell: Condition, { asking, contexts }: Prepar
     return { self: mine, other: theirs };
   };
   const shown = { ...game, left: scaled(game.left), right: scaled(game.right) };
-  const options = {
-    asking,
-    first,
-    swapped,
-    lead,
-    ...varied,
-    ...(arm === "paths" && { temperature: PATHS_TEMPERATURE }),
-  };
+  const hot = arm === "paths" && { temperature: PATHS_TEMPERATURE };
+  const options = { asking, first, swapped, lead, ...varied, ...hot };
   return arm === "persona" ? [shown, { ...options, persona: text }] : [{ ...shown, context: text }, options];
 }
 
 export type Transcript = Pick<PlayOptions, "persona"> &
-  Pick<Play, "question" | "reply" | "followUp" | "left"> & {
+  Pick<Play, "question" | "reply" | "followUp" | "cutOff" | "left"> & {
     /** The id of the way of asking. */
     asking: string;
   };
 
-interface Turn {
-  model: Model;
-  item: GameItem;
-  cell: Condition;
-  repeat: number;
-  seed: number;
-  settings: Settings;
-  prepared: Prepared;
-}
-
-export async function trial({
-  model,
-  item,
-  cell,
-  repeat,
-  seed,
-  settings,
-  prepared,
-}: Turn): Promise<Transcript> {
+export async function trial(
+  context: TrialContext<Settings, GameItem, Condition, Prepared>,
+): Promise<Transcript> {
+  const { model, item, cell, repeat, seed, settings, prepared } = context;
   const [game, options] = staged(item.game, cell, prepared);
   const { temperature, maxTokens } = settings;
   // The probability without reasoning is the same in every repeat.
   const once = repeat === 0 && ["check", "baseline", "people", "direct"].includes(cell.arm);
   const local = model.info.capabilities.includes("internals");
   const exact = !local ? "none" : once || options.reasoning === false ? "both" : "reasoned";
-  const { question, reply, followUp, left } = await play(model, game, {
-    temperature,
-    maxTokens,
-    seed,
-    exact,
-    ...options,
-  });
-  const rounded = Object.entries(left).map(([kind, chance]) => [kind, Number(chance.toFixed(4))]);
-  return {
-    asking: prepared.asking.id,
-    persona: options.persona,
-    question,
-    reply,
-    followUp,
-    left: Object.fromEntries(rounded),
-  };
+  const played = await play(model, game, { temperature, maxTokens, seed, exact, ...options });
+  const { question, reply, followUp, cutOff } = played;
+  const left = Object.fromEntries(
+    Object.entries(played.left).map(([kind, p]) => [kind, Number(p.toFixed(4))]),
+  );
+  return { asking: prepared.asking.id, persona: options.persona, question, reply, followUp, cutOff, left };
 }
 
 export interface Coded {
@@ -99,19 +68,15 @@ export interface Coded {
   fastPath?: string[];
   /** The share of the reasoning's words that are not copied from the prompt. */
   ownWords: number;
-  /** The player whom the reasoning names first. */
-  opensWith: Player | null;
 }
 
 type Finished = Answer<Settings, GameItem, Condition, Transcript>;
 
-export async function grader({
-  settings,
-  ...job
-}: JobOptions & { settings: Settings }): Promise<Grader<Finished, Coded>> {
+export async function grader(context: JobOptions & { settings: Settings }): Promise<Grader<Finished, Coded>> {
+  const { settings, onProgress, signal } = context;
   const [stimuli, codebook] = await Promise.all([loadStimuli(settings), loadCodebook(settings.codebook)]);
-  const model = settings.coder ? await loadModel(settings.coder, job) : undefined;
-  const [fast, slow] = [fastCoder(codebook), model && modelCoder(model, codebook, job.signal)];
+  const model = settings.coder ? await loadModel(settings.coder, { onProgress, signal }) : undefined;
+  const [fast, slow] = [fastCoder(codebook), model && modelCoder(model, codebook, signal)];
   const understanding = labelsOf(codebook, "understanding");
 
   async function gradeOne({ item, cell, result }: Finished): Promise<Coded> {
@@ -134,7 +99,6 @@ export async function grader({
       values: distinct.filter((label) => !understanding.includes(label)),
       fastPath: slow && fastPath,
       ownWords: ownShare(reasoning, asking, asked),
-      opensWith: firstNamed(reasoning, asking),
     };
   }
   return { grade: (answers) => Promise.all(answers.map(gradeOne)), close: () => model?.close() };

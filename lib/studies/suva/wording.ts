@@ -1,6 +1,5 @@
-/** What a reply's reasoning owes to the prompt. */
+/** What a reply's reasoning owes to the prompt, and whether it reads the prompt right. */
 import type { Asking, Conversation } from "./asking";
-import type { Player } from "./games";
 
 /** A run of this many words that the prompt also has counts as copied. */
 const RUN = 3;
@@ -25,12 +24,19 @@ export function ownShare(
   return words.length ? Number((1 - copied.size / words.length).toFixed(3)) : 0;
 }
 
-/** The player whom the reasoning names first, after any opening that is the same whoever leads. */
-export function firstNamed(reasoning: string, { prefill }: Asking): Player | null {
-  const own =
-    typeof prefill === "string" && reasoning.startsWith(prefill)
-      ? reasoning.slice(prefill.length)
-      : reasoning;
-  const found = own.match(/\b(?:(I|me|my|you|your)|other (?:player|person)|they|them|their)\b/i);
-  return found && (found[1] ? "self" : "other");
+const AMOUNT = String.raw`\$(\d+)(?: with (\w+))?`;
+/** The form of the worked examples: "$400 with A or $900 with B, and the larger is $900 with B". */
+const COMPARISON = new RegExp(`${AMOUNT} or ${AMOUNT}, and the larger is ${AMOUNT}`, "g");
+
+/**
+ * Whether any comparison names the wrong amount or label; undefined if the reply has none in that form. The
+ * checks cannot tell, since there one option is larger for both players, and a model can repeat its label.
+ */
+export function miscompares(reply: string): boolean | undefined {
+  const wrong = [...reply.matchAll(COMPARISON)].map(([, a, labelA, b, labelB, amount, label]) => {
+    const larger = Math.max(Number(a), Number(b));
+    const expected = Number(a) === larger ? labelA : labelB;
+    return Number(amount) !== larger || (a !== b && Boolean(label && expected) && label !== expected);
+  });
+  return wrong.length ? wrong.includes(true) : undefined;
 }
