@@ -1,8 +1,8 @@
-import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { writeFileAtomic } from "../formats/atomic";
 import { messageOf, UsageError } from "../formats/errors";
+import { checkReplaceable } from "../formats/replaceable";
 import type { AnalyseOptions } from "../experiment";
 import type { Episode } from "../interpret/episodes";
 import { interruptible } from "./job";
@@ -15,8 +15,10 @@ interface Flags extends ModelFlags {
 
 async function replayLog(log: string, flags: Flags, job: AnalyseOptions): Promise<void> {
   const { out } = flags;
-  if (resolve(out) === resolve(log)) throw new UsageError("--out would overwrite the log");
-  if (existsSync(out) && statSync(out).isDirectory()) throw new UsageError(`--out ${out} is a folder`);
+  const asNumbers = /\.json$/i.test(out);
+  const { checkPagePath } = await import("../view/page-path.js");
+  if (asNumbers) checkReplaceable(out, "a file of episodes", /^\{"format":"affect-lab\/episodes"/);
+  else checkPagePath(out);
   const { readTranscripts, replay } = await import("../interpret/episodes/index.js");
   const { emotionProbes } = await import("../interpret/emotion-probes/index.js");
   const { writeEpisodes } = await import("../view/episode/index.js");
@@ -34,7 +36,7 @@ async function replayLog(log: string, flags: Flags, job: AnalyseOptions): Promis
     }
   });
   if (!episodes.length) throw new UsageError(`No conversation in ${log} could be replayed`);
-  if (/\.json$/i.test(out))
+  if (asNumbers)
     writeFileAtomic(out, JSON.stringify({ format: "affect-lab/episodes", version: 1, episodes }));
   else writeEpisodes(episodes, out);
   const collapsed = episodes.filter(({ collapses }) => collapses.length).length;

@@ -7,6 +7,7 @@ import { gzipSync } from "node:zlib";
 import { chanceOfCall, emotionProbes, readTranscripts, replay } from "../../dist/index.js";
 import { collapsePoints } from "../../dist/interpret/episodes/index.js";
 import { mean, normal, seededRandom, standardDeviation } from "../../dist/stats/index.js";
+import { runCli } from "../helpers/command.mjs";
 import { withContext } from "../helpers/scripted-agent.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 import { assertClose, loadFor, randomVector, scratch, tinyPath } from "../helpers/tiny-models.mjs";
@@ -197,6 +198,14 @@ test("an empty conversation is left out aloud, and the others are kept", async (
     );
     assert.match(warnings.join(), /"gap.jsonl 1" is empty/);
   }
+});
+
+test("the command writes over no file of another kind", async () => {
+  const [log, other] = [saved("own.json", JSON.stringify(WIRE)), saved("other.json", "[1]")];
+  for (const out of [log, other]) {
+    assert.match((await runCli(["replay", log, "--out", out])).stderr, /is left alone/);
+  }
+  assert.equal(readFileSync(other, "utf8"), "[1]");
 });
 
 test("a log that is too large is refused by its size", async () => {
