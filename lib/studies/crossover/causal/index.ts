@@ -19,7 +19,6 @@ export const causalPart = defineStudy({
       draws: 2,
       suppliedAttempts: 3,
       furtherAttempts: 1,
-      maxTokens: 24,
     },
     reference: {},
     paper: { repeats: 3, furtherAttempts: 30, maxTokens: 512 },
