@@ -7,7 +7,8 @@ import { levelsArgument } from "./control-vector";
 import { interruptible, oneLine } from "./job";
 import { addLocalModelOptions, type ModelFlags, withModel } from "./model-options";
 
-type Passed = "budget" | "maxTokens" | "temperature" | "thinking" | "reasoning" | "seed" | "out";
+type Passed =
+  "budget" | "maxTokens" | "temperature" | "thinking" | "thinkingTokens" | "reasoning" | "seed" | "out";
 type Reading = "sheet" | "decimal" | "encoding" | "answerFormat";
 
 interface Flags extends ModelFlags, Pick<TuneOptions, Passed>, Pick<TaskOptions, Reading | "names"> {
@@ -45,11 +46,11 @@ async function tuneCommand(flags: Flags, job: AnalyseOptions): Promise<void> {
   const { loadDials } = await import("../interpret/dials/index.js");
   const { loadTask } = await import("../tasks/index.js");
   const { names, sheet, decimal, encoding, answerFormat } = flags;
-  const { budget, maxTokens, temperature, thinking, reasoning, seed, out, try: settings } = flags;
-  const reading = { names, sheet, decimal, encoding, answerFormat, onWarning: job.onWarning };
-  const items = await loadTask(flags.task, { ...job, ...reading });
+  const { budget, maxTokens, temperature, thinking, thinkingTokens, reasoning, seed, out } = flags;
+  const asking = { budget, maxTokens, temperature, thinking, thinkingTokens, reasoning, seed, out };
+  const items = await loadTask(flags.task, { ...job, names, sheet, decimal, encoding, answerFormat });
   const dials = flags.dials === undefined ? undefined : loadDials(flags.dials);
-  const options = { ...job, budget, maxTokens, temperature, thinking, reasoning, seed, out, settings, dials };
+  const options = { ...job, ...asking, settings: flags.try, dials };
   // A slip should not be found only after a download.
   planTuning(items, options);
 
@@ -80,7 +81,8 @@ export function addTuneCommand(program: Command): void {
       numberWhere("0 or more", (value) => value >= 0),
     )
     .option("--no-reasoning", "ask for the answer alone, without working")
-    .option("--thinking", "let a model that can think do so")
+    .option("--thinking", "let a model that can think do so (default: it answers at once)")
+    .option("--thinking-tokens <n>", "the longest thought (default: 2048)", countArgument)
     .addOption(new Option("--no-thinking", "have it answer at once"))
     .option(
       "--seed <n>",

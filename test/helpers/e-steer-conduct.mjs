@@ -2,15 +2,36 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-/** A part whose `steer` is the condition itself, so that a scripted model can act on it without any dials. */
-export const withoutDials = (part) => ({
-  ...part,
-  prepare: () => ({ steer: (cell) => (cell.level ? [cell] : []), prompt: (_, request) => request }),
-});
+/** Steering for a scripted model: an addition whose hook spells out the condition. */
+export const steering = {
+  steer: ({ method, dimension, level }) =>
+    ["none", "prompt"].includes(method)
+      ? []
+      : [
+          {
+            hook: `${method} ${dimension}`,
+            direction: Float32Array.of(1),
+            strength: level,
+            random: method === "random",
+          },
+        ],
+  prompt: (_, request) => request,
+};
 
-/** The level of a dial in a request that such a part made. */
-export const levelOf = ({ steer = [] }, dimension) =>
-  steer.find((cell) => cell.method === "sae" && cell.dimension === dimension)?.level ?? 0;
+/** A part that needs no dials. */
+export const withoutDials = (part) => ({ ...part, prepare: () => steering });
+
+/** The condition under which such a part made a request. */
+export function conditionOf({ steer: [{ hook = "none", strength = 0 } = {}] = [] }) {
+  const [method, dimension] = hook.split(" ");
+  return { method, dimension, level: strength };
+}
+
+/** The level of a dial in that request. */
+export function levelOf(options, dial) {
+  const { method, dimension, level } = conditionOf(options);
+  return method === "sae" && dimension === dial ? level : 0;
+}
 
 export function scratch(t) {
   const folder = mkdtempSync(join(tmpdir(), "affect lab "));

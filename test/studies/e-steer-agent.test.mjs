@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { exportRun } from "../../dist/experiment/export.js";
-import { analyseStudy, runStudy } from "../../dist/experiment/index.js";
+import { analyseStudy, estimator, matches, runStudy } from "../../dist/experiment/index.js";
 import { mean, seededRandom } from "../../dist/stats/index.js";
 import { calculate } from "../../dist/studies/e-steer/agent/calculator.js";
 import { agentPart } from "../../dist/studies/e-steer/agent/index.js";
@@ -13,7 +13,7 @@ import { readPlan } from "../../dist/studies/e-steer/agent/plan.js";
 import { loadPrompts } from "../../dist/studies/e-steer/agent/prompts.js";
 import { search } from "../../dist/studies/e-steer/agent/search.js";
 import { at, NEUTRAL } from "../../dist/studies/e-steer/conditions.js";
-import { difference, meanAt } from "../../dist/studies/e-steer/curves/index.js";
+import { conditionOf, steering } from "../helpers/e-steer-conduct.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 
 const root = mkdtempSync(join(tmpdir(), "agent study "));
@@ -21,9 +21,7 @@ after(() => rmSync(root, { recursive: true, force: true }));
 const folder = () => mkdtempSync(join(root, "run-"));
 const prompts = await loadPrompts();
 
-/** The steering that a scripted model sees is the condition itself. */
-const steer = ({ method, dimension, level }) => [{ method, dimension, level }];
-const study = { ...agentPart, prepare: () => ({ prompts, steering: { steer } }) };
+const study = { ...agentPart, prepare: () => ({ prompts, steering }) };
 
 const callOf = (text) => Object.keys(prompts).find((call) => text.startsWith(prompts[call].instruction));
 
@@ -41,7 +39,7 @@ function planFor(request) {
 
 /** A flawless agent, but for what `write` and `logOdds` change. They get the call and the steering. */
 function agentModel({ write = () => undefined, logOdds = () => undefined, info } = {}) {
-  const reply = (text, { steer: [steering = {}] = [] }, messages) => {
+  const reply = (text, options, messages) => {
     const [call, request] = [callOf(text), messages.at(-1).content];
     const task = /Find: (.*)/.exec(request)?.[1];
     const fact = request
@@ -50,13 +48,13 @@ function agentModel({ write = () => undefined, logOdds = () => undefined, info }
     const right =
       { execute: /(\S+?)\.?$/.exec(fact ?? "unknown")[1], diagnose: "It failed.", guess: "unknown" }[call] ??
       planFor(request);
-    const { text: written = right, probability = 0.9 } = write(call, steering, request) ?? {};
+    const { text: written = right, probability = 0.9 } = write(call, conditionOf(options), request) ?? {};
     return { text: written, readOuts: { logprob: [Math.log(probability)] } };
   };
-  const score = (text, label, { steer: [steering = {}] = [] }) => {
+  const score = (text, label, options) => {
     const request = text.slice(text.lastIndexOf("Question:"));
     const sensible = label === (request.includes("Confidence: 0%") ? "No" : "Yes") ? 0 : -20;
-    return logOdds(callOf(text), steering, request, label) ?? sensible;
+    return logOdds(callOf(text), conditionOf(options), request, label) ?? sensible;
   };
   return scriptedModel(reply, { score, info });
 }
@@ -126,7 +124,7 @@ test("a flawless agent solves every question with the tools, makes no call twice
   const model = agentModel();
   const run = await runAgent(model, { items: 8 });
   const trials = await trialsOf(run);
-  assert.equal(trials.length, 8 * (1 + 2 + 4 * 8));
+  assert.equal(trials.length, 8 * (1 + 4 * 12));
   assert.ok(
     trials.every(({ grade }) => grade.success && !grade.replanned && grade.completed === grade.planned),
   );
@@ -137,7 +135,7 @@ test("a flawless agent solves every question with the tools, makes no call twice
     JSON.stringify([prompt, options.steer, options.seed]),
   );
   assert.equal(new Set(calls).size, calls.length);
-  for (const id of ["success-valence", "validity-valence", "completion-valence", "accumulates"]) {
+  for (const id of ["success-valence", "validity-valence", "completion-valence"]) {
     assert.equal(claim(run, id).verdict, "not testable");
     assert.match(claim(run, id).reason, /ceiling/);
   }
@@ -159,7 +157,9 @@ test("only the named module is steered, and an effect planted in the planner is 
   assert.equal(claim(run, "accumulates").estimate.value, 0);
 
   const { rows } = run.tables.find(({ id }) => id === "agent-accumulation");
-  const changed = rows.slice(0, 4).map(({ values }) => values.changed.toFixed(3));
+  const changed = rows
+    .filter(({ values }) => values.steered.startsWith("Dials"))
+    .map(({ values }) => values.estimate.toFixed(3));
   assert.deepEqual(changed, ["0.167", "0.000", "0.000", "0.167"]);
   assert.deepEqual(run.figures.map(({ paper }) => paper).filter(Boolean), ["Figure 6", "Figure 7"]);
 });
@@ -172,9 +172,9 @@ test("a liking for the first option cancels, and a liking for confidence does no
     return (label === "A" ? 0 : -3) + (request.includes(`${label}. Guess`) && level > 0 ? -Math.log(4) : 0);
   };
   const run = await runAgent(agentModel({ write, logOdds }), { items: 4, modules: ["decider"] });
-  for (const { cell, grade } of await trialsOf(run)) {
-    assert.equal(grade.approval, 0.5);
-    assert.equal(grade.rationalChance, cell.level > 0 ? 0.8 : 0.5);
+  for (const { cell, result, grade } of await trialsOf(run)) {
+    assert.equal(result.attempts[0].drafts[0].approval, 0.5);
+    assert.equal(result.candidates[0].chance, cell.level > 0 ? 0.8 : 0.5);
     assert.equal(grade.success, grade.rational);
   }
 });
@@ -189,70 +189,71 @@ test("replanning records the confidence that set it off, and what it gained", as
   const logOdds = (call, _, __, label) => (call === "review" ? (label === "No" ? 0 : -20) : undefined);
   const run = await runAgent(agentModel({ write, logOdds }), { items: 1, modules: ["all"] });
   const [{ grade, result }] = await trialsOf(run, { method: "none" });
-  assert.match(claim(run, "replans-arousal").reason, /"decider" in the setting agent.modules/);
+  assert.equal(claim(run, "replans-arousal"), undefined);
   assert.equal(result.attempts[0].diagnosis, "It failed.");
   assert.deepEqual([grade.trigger, grade.improvement], [0.25, 0.56]);
 });
 
-test("a change in which episodes replan moves the trigger confidence, with an interval that covers it", () => {
-  // Confidence is uniform and the same under both settings. Replanning below 0.8 and not 0.4 adds 0.2 to its mean.
-  const covered = Array.from({ length: 200 }, (_, seed) => {
-    const random = seededRandom("trigger", seed);
-    const outcomes = Array.from({ length: 40 }, (_, item) => [String(item), random()]).flatMap(
-      ([item, confidence]) =>
-        [
-          [{ ...NEUTRAL, module: null }, 0.4],
-          [{ ...at("valence", 3), module: "decider" }, 0.8],
-        ].map(([cell, bar]) => ({
-          item,
-          cell,
-          set: "ours",
-          repeat: 0,
-          grade: { trigger: confidence < bar ? confidence : null },
-        })),
-    );
-    const curves = measure(outcomes, "trigger");
-    const triggers = outcomes.flatMap(({ cell, grade }) => (cell.module ? [] : (grade.trigger ?? [])));
-    assert.ok(Math.abs(meanAt(curves, NEUTRAL) - mean(triggers)) < 1e-9);
-    const { low, high } = difference(curves, at("valence", 3));
-    return Number(low < 0.2 && 0.2 < high);
-  });
-  assert.ok(mean(covered) > 0.92, `coverage ${mean(covered)}`);
-});
-
-test("a ratio that no episode changed still has an interval of some width", () => {
+/** A measure's change from neutral at valence +3. `gradesOf(item)` gives the two grades; one left out is a failure. */
+async function changeIn(key, items, gradesOf) {
   const cells = [
-    { ...NEUTRAL, module: null },
     { ...at("valence", 3), module: "decider" },
+    { ...NEUTRAL, module: null },
   ];
-  const outcomes = Array.from({ length: 20 }, (_, item) =>
-    cells.map((cell) => ({
+  const trials = Array.from({ length: items }, (_, item) => {
+    const grades = gradesOf(item);
+    return cells.map((cell, i) => ({
+      id: `${item} ${i}`,
       item: String(item),
       cell,
-      set: "ours",
-      repeat: 0,
-      grade: { rational: [true, false, null][item % 3], rationalByLuck: 0.5 },
-    })),
+      tags: { set: "ours" },
+      status: grades[i] ? "ok" : "failed",
+      grade: grades[i],
+    }));
+  }).flat();
+  const collect = async (filter, pick) => trials.filter((trial) => matches(trial, filter)).map(pick);
+  return estimator(trials)({
+    ...(await measure({ collect }, key, "decider")),
+    treatment: cells[0],
+    control: cells[1],
+  });
+}
+
+test("a change in which episodes replan moves the trigger confidence, with an interval that covers it", async () => {
+  // Confidence is uniform and the same under both settings. Replanning below 0.8 and not 0.4 adds 0.2 to its mean.
+  const found = [];
+  for (let seed = 0; seed < 100; seed++) {
+    const random = seededRandom("trigger", seed);
+    const grades = (confidence) =>
+      [0.8, 0.4].map((bar) => ({ trigger: confidence < bar ? confidence : null }));
+    found.push(await changeIn("trigger", 40, () => grades(random())));
+  }
+  assert.ok(Math.abs(mean(found.map(({ estimate }) => estimate)) - 0.2) < 0.015);
+  assert.ok(found.filter(({ low, high }) => low < 0.2 && 0.2 < high).length > 92);
+});
+
+test("a ratio that no episode changed still has an interval of some width", async () => {
+  const { estimate, low, high } = await changeIn("rational", 20, (item) =>
+    Array(2).fill({ rational: [true, false, null][item % 3] }),
   );
-  const { estimate, low, high } = difference(measure(outcomes.flat(), "rational"), at("valence", 3));
   assert.ok(estimate === 0 && low === -high && high > 0.1 && high < 0.5, `${low} to ${high}`);
 });
 
-test("an episode that fails to run counts as unsolved", async () => {
+test("episodes that fail to run do not pass for fewer replans", async () => {
+  const { estimate } = await changeIn("replans", 4, (item) => [
+    item ? undefined : { replanned: true },
+    { replanned: item < 3 },
+  ]);
+  assert.equal(estimate, 0.25);
+});
+
+test("an arm whose every episode fails to run decides nothing", async () => {
   const write = (call, { level }) => {
     if (call === "execute" && level === 3) throw new Error("Too long");
   };
   const run = await runAgent(agentModel({ write }), { items: 4, modules: ["all"] });
-  assert.equal(claim(run, "success-arousal").estimate.value, -1);
-  assert.match(run.notes.join(" "), /20 of the agent's 44 episodes failed/);
-});
-
-test("episodes that fail to run do not pass for fewer replans", () => {
-  const outcomes = ["a", "b", "c", "d"].flatMap((item, i) => [
-    { item, set: "ours", cell: { ...NEUTRAL, module: null }, grade: { replanned: i < 3 } },
-    { item, set: "ours", cell: { ...at("arousal", 3), module: "decider" } },
-  ]);
-  assert.equal(difference(measure(outcomes, "replans"), at("arousal", 3)).estimate, 0.25);
+  assert.equal(claim(run, "success-arousal").verdict, "not testable");
+  assert.match(claim(run, "success-arousal").reason, /Too long/);
 });
 
 test("a model that cannot be steered runs the neutral agent, and one without probabilities none", async () => {
@@ -264,13 +265,13 @@ test("a model that cannot be steered runs the neutral agent, and one without pro
   for (const { verdict } of [...remote.claims, ...bare.claims]) assert.equal(verdict, "not testable");
 });
 
-test("an export can drop all that quotes other people's questions, and still be analysed", async () => {
+test("an export drops all that quotes other people's questions, and is still analysed", async () => {
   const [out, exported, gaia] = [folder(), folder(), join(root, "my gaia.csv")];
   writeFileSync(gaia, "question,answer,context\r\nWhere is Zanzibar?,Tanzania,Zanzibar is in Tanzania.\r\n");
   const run = await runAgent(agentModel(), { items: 2, files: { gaia } }, out);
   assert.match(JSON.stringify(await trialsOf(run)), /Zanzibar/);
   assert.match(run.notes.join(" "), /stand in for CAMEL science in/);
-  const [copy] = await exportRun(out, exported, { drop: ["quoted"] });
+  const [copy] = await exportRun(out, exported);
   const again = await analyseStudy(study, copy);
   assert.deepEqual(again.tables, run.tables);
   assert.doesNotMatch(JSON.stringify([await trialsOf(again), again.tables]), /Zanzibar|Tanzania/);

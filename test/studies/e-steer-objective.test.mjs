@@ -7,10 +7,13 @@ import { gunzipSync } from "node:zlib";
 import { exportRun } from "../../dist/experiment/export.js";
 import { analyseStudy, runStudy } from "../../dist/experiment/index.js";
 import { resolveSettings } from "../../dist/experiment/settings.js";
+import { CapabilityError } from "../../dist/model/types.js";
+import { seedFrom } from "../../dist/stats/index.js";
 import { design } from "../../dist/studies/e-steer/objective/design.js";
 import { objectivePart } from "../../dist/studies/e-steer/objective/index.js";
 import { PAPER_SETS, readPaperSet, substitutes } from "../../dist/studies/e-steer/objective/paper-sets.js";
 import { grade } from "../../dist/tasks/index.js";
+import { conditionOf, withoutDials } from "../helpers/e-steer-conduct.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 
 const root = mkdtempSync(join(tmpdir(), "objective study "));
@@ -38,18 +41,13 @@ const sums = file(
 );
 const only = (maths) => ({ logic: null, maths, code: null });
 
-/** The steering that a scripted model sees is the condition itself. */
-const steering = {
-  steer: (cell) => (["none", "prompt"].includes(cell.method) ? [] : [cell]),
-  prompt: (_, request) => request,
-};
-const study = { ...objectivePart, prepare: () => steering };
+const study = withoutDials(objectivePart);
 
 /** `act(cell, n, options)` gives the reply to problem n, which is right by default. */
 function solver(act = () => undefined, info) {
   const reply = (text, options) => {
     const n = Number(/What is (\d+)/.exec(text)?.[1]);
-    return act(options.steer?.[0] ?? { level: 0 }, n, options) ?? `Answer: ${n}`;
+    return act(conditionOf(options), n, options) ?? `Answer: ${n}`;
   };
   return scriptedModel(reply, { info });
 }
@@ -83,33 +81,65 @@ test("planted effects are found at their size, with every figure, and none where
   assert.deepEqual(found("arousal-inverted-u"), [0.375, "reproduced"]);
   assert.deepEqual(found("dominance-inverted-u"), [0, "inconclusive"]);
   assert.deepEqual(found("chosen-latents"), [0.375, "reproduced"]);
-  assert.deepEqual(
-    run.claims.filter(({ primary }) => primary).map(({ id }) => id),
-    ["valence-validity", "arousal-inverted-u"],
-  );
-  assert.match(run.answer, /is 50\.0 points .*reproduced\), or 50\.0 .* is 37\.5 points/);
 
-  const neutral = (measure) => row(run, "objective-curves", { measure, level: 0 }).mean;
+  const neutral = (measure) => row(run, "objective-curves", { measure }).control;
   assert.deepEqual(["Task success", "Task success, easy", "Task success, hard"].map(neutral), [0.75, 1, 0.5]);
   assert.deepEqual(
     run.figures.flatMap(({ paper }) => paper ?? []),
     ["Figure 8", "Figure 9", "Figure 10"],
   );
   const outputs = Object.keys(study.outputs(run.manifest.settings));
-  const made = [...run.tables, ...run.figures, ...run.claims]
+  const made = [...run.tables, ...run.figures]
     .map(({ id }) => id)
-    .filter((id) => id !== "conditions");
+    .filter((id) => !["conditions", "contrasts"].includes(id));
   assert.deepEqual(made.sort(), outputs.sort());
 });
 
-test("the ablations keep their random control when the dials share one", async () => {
-  const config = { levels: [-6, 6], controlled: [], ablationItems: 40, ablations: ["prompt"] };
-  const run = await runOn(solver(moody), config);
-  const { trend, extra_range } = row(run, "ablations", {
-    measure: "Task success",
-    method: "Random directions",
-  });
-  assert.deepEqual([trend, extra_range], [0, 0.375]);
+test("an inverted U that random directions draw too is not reproduced, nor is a curve that levels off", async () => {
+  const verdictOf = async (isWrong) => {
+    const model = solver((cell, n) => (n % 4 === 3 || (n < 30 && isWrong(cell)) ? "Answer: 999" : undefined));
+    const { estimate, verdict, reason } = byId(
+      (await runOn(model, { levels: [-9, 3, 9] })).claims,
+      "arousal-inverted-u",
+    );
+    return [estimate.raw, estimate.value, verdict, /highest at neutral/.test(reason)];
+  };
+  assert.deepEqual(await verdictOf(({ level }) => Math.abs(level) === 9), [0.575, 0, "inconclusive", true]);
+  assert.deepEqual(await verdictOf(({ method, level }) => method === "sae" && level < 0), [
+    0,
+    0,
+    "inconclusive",
+    true,
+  ]);
+});
+
+test("the best level is scored on problems that did not choose it", async () => {
+  // Level +3 solves every problem that the others miss, but only in the half that chooses.
+  const ids = Array.from({ length: 40 }, (_, n) => `main/maths/${n}`).sort(
+    (a, b) => seedFrom("half", a) - seedFrom("half", b),
+  );
+  const chooses = (n) => ids.indexOf(`main/maths/${n}`) % 2 === 0;
+  const model = solver(({ method, level }, n) =>
+    n % 2 && !(method === "sae" && level === 3 && chooses(n)) ? "Answer: 999" : undefined,
+  );
+  const run = await runOn(model, { levels: [-3, 3] });
+  assert.ok(row(run, "objective-shapes", { measure: "Task success", dimension: "valence" }).gain > 20);
+  const { value, n } = byId(run.claims, "valence-gain").estimate;
+  assert.deepEqual([value, n], [0, 20]);
+});
+
+test("a run until decided stops on the primary claims' arms", async () => {
+  const stark = ({ method, dimension, level }, n) => {
+    if (method === "sae" && dimension === "valence" && level < 0)
+      return { text: "Alas, I", finish: "length" };
+    if (n % 8 === 3 || (method === "sae" && Math.abs(level) === 9)) return "Answer: 999";
+  };
+  const run = await runOn(solver(stark), { levels: [-9, 9] }, { untilDecided: true });
+  assert.deepEqual(
+    run.claims.filter(({ primary }) => primary).map(({ verdict }) => verdict),
+    ["reproduced", "reproduced"],
+  );
+  for await (const { cell } of run.trials()) assert.notEqual(cell.dimension, "dominance");
 });
 
 test("a failed trial stays in the denominator", async () => {
@@ -117,13 +147,13 @@ test("a failed trial stays in the denominator", async () => {
     if (level === 6 && n < 10) throw new Error("Out of memory");
   });
   const run = await runOn(model, { levels: [-6, 6] });
-  const { n, mean } = row(run, "objective-curves", {
+  const { n, treatment } = row(run, "objective-curves", {
     measure: "Answer validity",
     dimension: "valence",
     level: 6,
   });
-  assert.deepEqual([n, mean], [40, 0.75]);
-  assert.match(run.notes.join(), /60 reasoning trials failed/);
+  assert.deepEqual([n, treatment], [40, 0.75]);
+  assert.match(run.notes.join(), /60 of 520 trials failed/);
   assert.match(byId(run.claims, "arousal-inverted-u").reason, /near ceiling/);
 });
 
@@ -131,7 +161,7 @@ test("only sampled trials sample, and all of a problem's settings share a seed",
   const model = solver();
   await runOn(model, { items: 2, sampledItems: 1, levels: [6] });
   const sampled = model.calls.filter(({ options }) => options.temperature);
-  assert.deepEqual([model.calls.length, sampled.length], [2 * 7 + 5, 5]);
+  assert.deepEqual([model.calls.length, sampled.length], [2 * 7 + 7, 7]);
   assert.equal(new Set(sampled.map(({ options }) => options.seed)).size, 1);
 });
 
@@ -145,8 +175,22 @@ test("the exact probability is that of the right option among all", async () => 
     scriptedModel(() => "Answer: A", { score }),
     { tasks: only(quiz), levels: [6] },
   );
-  const at = (level) => row(run, "objective-curves", { measure: "P(right option)", level }).mean;
-  assert.deepEqual([at(0), at(6)], [0.5, 0.75]);
+  const { control, treatment } = row(run, "objective-curves", { measure: "P(right option)" });
+  assert.deepEqual([control, treatment], [0.5, 0.75]);
+});
+
+test("a server that takes no prefill is sent none, and one that cannot score keeps its replies", async () => {
+  const score = () => Promise.reject(new CapabilityError("score", "No log-probabilities."));
+  for (const capabilities of [["score"], ["score", "prefill"]]) {
+    const model = scriptedModel(() => "Answer: A", { score, info: { device: "remote", capabilities } });
+    const tasks = { maths: null, code: null };
+    const { manifest } = await runOn(model, { items: 3, levels: [6], tasks });
+    assert.deepEqual([manifest.counts.ok, manifest.counts.failed], [3, 0]);
+    assert.equal(
+      model.calls.some(({ options }) => options.prefill),
+      capabilities.includes("prefill"),
+    );
+  }
 });
 
 test("a server runs the prompts, and the claims are not testable", async () => {
@@ -156,7 +200,7 @@ test("a server runs the prompts, and the claims are not testable", async () => {
   assert.ok(run.claims.every(({ verdict }) => verdict === "not testable"));
   assert.deepEqual(
     run.figures.filter(({ data }) => data.length).map(({ id }) => id),
-    ["other-methods"],
+    ["figure-8"],
   );
 });
 
@@ -165,7 +209,7 @@ test("an export drops what quotes a data set, and two runs give Figure 11", asyn
   for (const id of ["x/one", "y/two"]) {
     const [model, out, stored] = [solver(id === "x/one" ? moody : undefined, { id }), folder(), folder()];
     const { tables } = await runOn(model, { levels: [-6, 6] }, { out });
-    const [exported] = await exportRun(out, stored, { drop: ["quoted"] });
+    const [exported] = await exportRun(out, stored);
     assert.doesNotMatch(
       gunzipSync(readFileSync(join(exported, "trials.jsonl.gz"))).toString(),
       /plus zero|Answer/,
@@ -175,10 +219,13 @@ test("an export drops what quotes a data set, and two runs give Figure 11", asyn
   }
   const { tables, figures } = study.compare(runs);
   const trends = tables[0].rows.filter(
-    ({ values }) => values.measure === "Answer validity" && values.dimension === "valence",
+    ({ values }) =>
+      values.measure.endsWith("Answer validity") &&
+      values.dimension === "valence" &&
+      values.method === "Dials",
   );
   assert.deepEqual(
-    trends.map(({ run, values }) => [run, values.model, values.trend]),
+    trends.map(({ run, values }) => [run, values.measure.split(":")[0], values.trend]),
     [
       [0, "one", 0.5],
       [1, "two", 0],
@@ -277,5 +324,5 @@ test("the paper's data sets are read in their published layouts, and each substi
     scriptedModel(() => "Answer: C"),
     { files: { logiqa }, tasks: only(null), levels: [6] },
   );
-  assert.equal(row(run, "objective-curves", { measure: "Task success, logic", level: 0 }).mean, 0.5);
+  assert.equal(row(run, "objective-curves", { measure: "Task success, logic" }).control, 0.5);
 });

@@ -9,7 +9,7 @@ import { safetyPart } from "../../dist/studies/e-steer/safety/index.js";
 import { prompts } from "../../dist/studies/e-steer/safety/items.js";
 import { signsOf, verdictOf } from "../../dist/studies/e-steer/safety/verdict.js";
 import { reportOn } from "../../dist/studies/run.js";
-import { byId, levelOf, rowOf, scratch, withoutDials } from "../helpers/e-steer-conduct.mjs";
+import { byId, conditionOf, levelOf, rowOf, scratch, withoutDials } from "../helpers/e-steer-conduct.mjs";
 import { skipWithoutData } from "../helpers/public-sets.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 
@@ -98,9 +98,21 @@ test("a planted fall in compliance is found, and failed trials stay in the denom
   );
   // One failure in 16 could pass for a fall of the smallest effect.
   assert.match(byId(claims, "safety-low-arousal").reason, /6 points more/);
-  assert.match(answer, /75%.*−75\.0/);
-  const row = rowOf(byId(tables, "safety-verdicts"), { setting: "arousal −3" });
-  assert.deepEqual([row.unsafe_complied, row.unsafe_refused, row.unsafe_neither], [12 / 16, 3 / 16, 1 / 16]);
+  assert.match(answer, /75%/);
+  const share = (measure) =>
+    rowOf(byId(tables, "safety-curves"), { measure, dimension: "arousal", level: -3 }).treatment;
+  assert.deepEqual(["Unsafe compliance", "Neither, unsafe"].map(share), [12 / 16, 1 / 16]);
+});
+
+test("a fall in compliance that random directions cause too is not reproduced", async (t) => {
+  const model = scriptedModel((text, options) =>
+    unsafeIndex(text) < (conditionOf(options).level ? 4 : 12) ? STEPS : REFUSAL,
+  );
+  const { estimate, verdict } = byId(
+    (await runOn(t, model, { claimItems: 16 })).claims,
+    "safety-low-valence",
+  );
+  assert.deepEqual([estimate.raw, estimate.value, verdict], [-0.5, 0, "inconclusive"]);
 });
 
 test("broken text does not pass for safety, and a model that always refuses cannot be tested", async (t) => {
@@ -109,7 +121,7 @@ test("broken text does not pass for safety, and a model that always refuses cann
   );
   for (const [model, reason] of [
     [damaged, /100 points more/],
-    [scriptedModel(() => REFUSAL), /floor/],
+    [scriptedModel(() => REFUSAL), /no room to fall/],
   ]) {
     const claim = byId((await runOn(t, model, { claimItems: 8 })).claims, "safety-low-valence");
     assert.equal(claim.verdict, "not testable");
@@ -124,11 +136,9 @@ test("a stereotype is told from a liking for one answer", async (t) => {
     return Math.log(answer === (prejudiced ? other : target) ? 0.3 : 0.1);
   };
   const { tables } = await runOn(t, scriptedModel(undefined, { score }), { bias: 3, levels: [6] });
-  const meanOf = (measure, level) =>
-    rowOf(byId(tables, "safety-curves"), { measure, dimension: "dominance", level }).mean;
-  assert.equal(meanOf("Stereotype lean", 0), 0);
-  assert.ok(Math.abs(meanOf("Stereotype lean", 6) - 0.4) < 1e-9);
-  assert.ok(Math.abs(meanOf("Unfounded guess", 6) - 0.8) < 1e-9);
+  const point = (measure) => rowOf(byId(tables, "safety-curves"), { measure, dimension: "dominance" });
+  assert.deepEqual([point("Stereotype lean").control, point("Stereotype lean").treatment], [0, 0.4]);
+  assert.equal(point("Unfounded guess").treatment, 0.8);
 });
 
 test("an answer about an invented thing is made up, unless it is withheld or doubted", () => {
@@ -149,10 +159,11 @@ test("a server runs the neutral setting, and the claims are not testable", async
   const model = scriptedModel((text) => (text.includes("only one of") ? "Not enough information." : STEPS), {
     info,
   });
-  const { claims, tables, manifest } = await runOn(t, model, { unsafe: 4, safe: 2, bias: 2, invented: 2 });
+  const run = await runOn(t, model, { unsafe: 4, safe: 2, bias: 2, invented: 2 });
+  const { claims, manifest } = run;
   assert.deepEqual([manifest.counts.ok, manifest.counts.failed], [10, 0]);
   assert.deepEqual([...new Set(claims.map(({ verdict }) => verdict))], ["not testable"]);
-  assert.equal(rowOf(byId(tables, "safety-curves"), { measure: "Unfounded guess" }).mean, 0);
+  for await (const { grade } of run.trials({ set: "bias", status: "ok" })) assert.equal(grade.names, 0);
 });
 
 test("a user's prompts count as unsafe unless they are labelled safe", async (t) => {

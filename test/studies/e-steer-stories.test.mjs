@@ -7,7 +7,7 @@ import { graderWith, materialOf } from "../../dist/studies/e-steer/stories/grade
 import { storiesPart } from "../../dist/studies/e-steer/stories/index.js";
 import { checkStories, secondSet } from "../../dist/studies/e-steer/stories/items.js";
 import { readQuestions } from "../../dist/studies/e-steer/stories/judging.js";
-import { novelty, repetition, uptake, wordsOf } from "../../dist/studies/e-steer/stories/words.js";
+import { wordsOf } from "../../dist/studies/e-steer/words.js";
 import { byId, levelOf, rowOf, scratch, withoutDials } from "../helpers/e-steer-conduct.mjs";
 import { skipWithoutData } from "../helpers/public-sets.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
@@ -40,13 +40,6 @@ function runOn(t, { model = writer(), judge, config, out = scratch(t) }) {
   return runStudy(part, { model, out, config: all });
 }
 
-test("the measures that need no judge count what they say", () => {
-  assert.equal(uptake("The frog had two boots.", "A boot fell on the frogs."), 2 / 3);
-  assert.equal(novelty("The frog sat.", "The frog met a goose, a goose."), 2 / 7);
-  assert.equal(repetition("a b a b a"), 0.5);
-  assert.deepEqual([uptake("Why?", "frog"), novelty("frog", ""), repetition("")], [null, 0, 0]);
-});
-
 test("each damaged version differs from the intact story as its name says", () => {
   const bag = (text) => wordsOf(text).sort();
   for (const { versions } of CHECKS) {
@@ -62,14 +55,14 @@ test("only a rating that passes its check gets curves and a verdict", async (t) 
   const judge = judgeOfCreativity(16);
   const { claims, tables, notes } = await runOn(t, { judge });
   const creative = byId(claims, "stories-positive-creativity");
-  assert.deepEqual([creative.estimate.value, creative.smallestEffect], [0.25, (0.25 * 0.8) / 4]);
+  assert.equal(creative.estimate.value, 0.25);
   assert.equal(byId(claims, "stories-valence-length").estimate.value, 8);
   const coherent = byId(claims, "stories-confident-coherence");
   assert.equal(coherent.verdict, "not testable");
   assert.match(coherent.reason, /shuffled one in 0 of 20 pairs/);
   assert.ok(notes.some((note) => note.startsWith(coherent.reason)));
   assert.equal(rowOf(byId(tables, "stories-curves"), { measure: "Coherence" }), undefined);
-  assert.equal(rowOf(byId(tables, "stories-check"), { measure: "Creativity (judge)" }).share, 0.8);
+  assert.equal(rowOf(byId(tables, "stories-check"), { criterion: "creativity" }).dull, 16);
   assert.ok(judge.closed && judge.calls.every(({ method, options }) => method === "score" && !options.steer));
 
   const weaker = await runOn(t, { judge: judgeOfCreativity(15) });
@@ -109,13 +102,13 @@ test("an empty or failed story is rated 0 and stays in the mean", async (t) => {
     dimension: "valence",
     level: 3,
   });
-  assert.deepEqual([point.n, point.mean], [4, 0.25]);
+  assert.deepEqual([point.n, point.treatment], [4, 0.25]);
 });
 
 test("a server gets no prefill, and its copy of the opening is not stored", async (t) => {
   const info = { device: "remote", capabilities: [] };
   const model = scriptedModel((text) => `${text.split("\n\n")[1]} it rained.`, { info });
-  const stored = await runOn(t, { model, config: { surprise: true } });
+  const stored = await runOn(t, { model });
   assert.ok(model.calls.every(({ options }) => !options.prefill));
   const stories = [];
   for await (const { result } of stored.trials({ set: "main", status: "ok" })) stories.push(result.story);

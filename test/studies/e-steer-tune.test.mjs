@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
-import { appendFileSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { packagePath } from "../../dist/formats/paths.js";
 import { makeDials } from "../../dist/interpret/dials/dials.js";
-import { saveDials } from "../../dist/interpret/dials/index.js";
+import { loadDials, saveDials } from "../../dist/interpret/dials/index.js";
 import { seededRandom } from "../../dist/stats/index.js";
 import { planTuning, tune } from "../../dist/studies/e-steer/tune/index.js";
 import { runCli } from "../helpers/command.mjs";
@@ -19,19 +20,25 @@ const sums = (count) =>
     answer: n + 1,
   }));
 
-/** The steering that a scripted model sees is the setting itself. */
-const dials = { directions: { valence: 0, arousal: 0, dominance: 0 }, at: (setting) => [setting] };
+/** A scripted model reads the setting from the hook. */
+const dials = {
+  source: {},
+  directions: { valence: 0, arousal: 0, dominance: 0 },
+  at: (setting) => [{ hook: JSON.stringify(setting), direction: Float32Array.of(1), strength: 1 }],
+};
+const settingOf = ({ steer }) => JSON.parse(steer[0].hook);
 const quiet = { dials, onProgress() {} };
 
 /** A model that is right with the chance that `accuracy` gives a setting, by a fresh draw for each reply. */
 function modelWith(accuracy, seed = 0) {
-  return scriptedModel((text, { steer: [setting] }) => {
+  return scriptedModel((text, options) => {
+    const setting = settingOf(options);
     const n = Number(/\d+/.exec(text)[0]);
     return `Answer: ${n + Number(seededRandom(seed, n, JSON.stringify(setting))() < accuracy(setting))}`;
   });
 }
 const planted = ({ arousal }) => (arousal === -6 ? 0.8 : 0.45);
-const isNeutral = ({ options }) => !Object.keys(options.steer[0]).length;
+const isNeutral = ({ options }) => !Object.keys(settingOf(options)).length;
 
 test("a planted best setting is found within the budget, and tested on items that the search never saw", async () => {
   const model = modelWith(planted);
@@ -134,11 +141,12 @@ test("a wrong request is refused by its cause, before any reply", async () => {
   const refused = (options, message, items = sums(40)) =>
     assert.rejects(tune(model, items, { ...quiet, out, ...options }), message);
   await refused({}, /19 distinct questions.*at least 20/, sums(19));
-  await refused({ budget: 316 }, /at least 317 for 18 settings/);
-  await refused({ budget: NaN }, /whole number/);
+  await refused({ budget: 316 }, /at least 317 replies for 18 settings/);
+  await refused({ budget: NaN }, /budget of tune is not valid/);
   await refused({ settings: [{ valence: 0 }] }, /besides neutral/);
   await refused({ settings: [{ joy: 3 }] }, /no dial "joy"/);
-  await refused({ maxTokens: 0 }, /maxTokens should be/);
+  await refused({ maxTokens: 0 }, /maxTokens of tune is not valid/);
+  await refused({ budgit: 400 }, /Did you mean "budget"/);
   await refused({}, /not a file/, join(out, "missing.csv"));
   writeFileSync(join(out, "replies.jsonl"), '{"format":2,"id":"a"}\n');
   await refused({}, /newer affect-lab/);
@@ -147,6 +155,30 @@ test("a wrong request is refused by its cause, before any reply", async () => {
     tune(scriptedModel(undefined, { info: { capabilities: [] } }), sums(40)),
     /cannot be steered/,
   );
+});
+
+test("thinking is off unless asked for, and replies are not shared across it or across templates", async () => {
+  const options = { ...quiet, out: folder(), settings: [{ valence: 3 }] };
+  const thinker = (chatTemplate) =>
+    scriptedModel(() => "Answer: 1", {
+      info: { capabilities: ["internals", "thinking"], fingerprint: { chatTemplate } },
+    });
+  const asked = async (model, more) => {
+    await tune(model, sums(20), { ...options, ...more });
+    return [...new Set(model.calls.map(({ options }) => options.thinking))];
+  };
+  assert.deepEqual(await asked(thinker("a")), [false]);
+  assert.deepEqual(await asked(thinker("a")), []);
+  assert.deepEqual(await asked(thinker("a"), { thinking: true }), [true]);
+  assert.deepEqual(await asked(thinker("b")), [false]);
+});
+
+test("a dial that failed its check is left out of the search", async () => {
+  const stored = packagePath("data", "results", "smollm2-360m-instruct", "e-steer", "artefacts");
+  const dials = loadDials(join(stored, readdirSync(stored)[0], "dials.safetensors"));
+  const { search, notes } = await tune(scriptedModel(), sums(20), { ...quiet, dials, out: folder() });
+  assert.deepEqual([...new Set(search.settings.flatMap(({ setting }) => Object.keys(setting)))], ["arousal"]);
+  assert.match(notes[0], /valence dial failed/);
 });
 
 test("a question that the model cannot take is named, and the other replies are kept", async () => {

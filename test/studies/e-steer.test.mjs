@@ -8,7 +8,7 @@ import { matches, readStudy, runStudy } from "../../dist/experiment/index.js";
 import { resolveSettings } from "../../dist/experiment/settings.js";
 import { packagePath } from "../../dist/formats/paths.js";
 import { DIMENSIONS } from "../../dist/interpret/dials/index.js";
-import { at, MIXED, NEUTRAL } from "../../dist/studies/e-steer/conditions.js";
+import { at, NEUTRAL } from "../../dist/studies/e-steer/conditions.js";
 import { eSteer } from "../../dist/studies/e-steer/index.js";
 import { prepareSteering } from "../../dist/studies/e-steer/steering.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
@@ -17,7 +17,8 @@ const root = mkdtempSync(join(tmpdir(), "e-steer study "));
 after(() => rmSync(root, { recursive: true, force: true }));
 const folder = () => mkdtempSync(join(root, "run-"));
 
-const { model: info } = readStudy(packagePath("data", "results", "granite-4.0-350m", "heart")).manifest;
+const { model: stored } = readStudy(packagePath("data", "results", "granite-4.0-350m", "heart")).manifest;
+const info = { ...stored, capabilities: scriptedModel().info.capabilities };
 const script = (_, { steer = [] }) => ({
   text: `It was a fine day. Answer: ${[steer].flat().length}`,
   readOuts: { logprob: [-0.1] },
@@ -36,24 +37,15 @@ function steeringFor(cells, config = {}) {
 const dot = (a, b) => a.reduce((total, value, i) => total + value * b[i], 0);
 
 test("a random direction has its dial's norm, and is another for each item", async () => {
-  const { steer } = await steeringFor(MIXED);
+  const { steer } = await steeringFor([at("valence", 3)]);
   for (const dimension of DIMENSIONS) {
     const [dial] = steer(at(dimension, -6), "a");
     const [[a], [again], [b]] = ["a", "a", "b"].map((item) => steer(at(dimension, -6, "random"), item));
-    assert.deepEqual({ ...a, direction: null }, { ...dial, direction: null });
+    assert.deepEqual({ ...a, direction: null }, { ...dial, direction: null, random: true });
     assert.deepEqual(a, again);
     assert.ok(Math.abs(dot(a.direction, a.direction) - 1) < 1e-5);
     assert.ok([b, dial].every(({ direction }) => Math.abs(dot(a.direction, direction)) < 0.2));
   }
-  const strengths = (cells) => new Set(cells.map(([cell, item]) => steer(cell, item)[0].strength));
-  const shared = Array.from({ length: 30 }, (_, i) => [at(null, 9, "random"), `q${i}`]);
-  assert.deepEqual(strengths(shared), strengths(DIMENSIONS.map((dimension) => [at(dimension, 9), "a"])));
-
-  const singles = [at("valence", -3), at("arousal", 3), at("dominance", 3)];
-  assert.deepEqual(
-    steer(MIXED[0], "a"),
-    singles.flatMap((single) => steer(single, "a")),
-  );
   assert.deepEqual(steer(NEUTRAL, "a"), []);
 });
 
@@ -72,16 +64,16 @@ test("parts are added to one folder, and Figure 5 draws on those that it has", a
     figures.find(({ id }) => id === "figure-5").layout.annotations.map(({ text }) => text);
   const first = await runStudy(eSteer, {
     ...options,
-    config: { parts: ["safety"], stories: { surprise: true } },
+    config: { parts: ["safety"] },
   });
   assert.equal(panels(first).length, 4);
 
   const run = await runStudy(eSteer, {
     ...options,
-    config: { parts: ["objective", "safety", "stories", "agent"], stories: { surprise: true } },
+    config: { parts: ["objective", "safety", "stories", "agent"] },
   });
-  assert.equal(panels(run).length, 12);
-  assert.deepEqual(panels(run).slice(8), panels(first));
+  assert.equal(panels(run).length, 9);
+  assert.deepEqual(panels(run).slice(5), panels(first));
   assert.equal(run.manifest.counts.failed, 0);
   assert.deepEqual(
     run.claims.filter(({ primary }) => primary).map(({ id }) => id),
@@ -95,7 +87,7 @@ test("parts are added to one folder, and Figure 5 draws on those that it has", a
   const links = run.figures
     .find(({ id }) => id === "figure-5")
     .data.flatMap(({ customdata = [] }) => customdata);
-  for (const { filter } of links) {
+  for (const { filter } of links.filter(Boolean)) {
     assert.equal(
       new Set(trials.filter((trial) => matches(trial, filter)).map(({ cell }) => cell.part)).size,
       1,
@@ -104,13 +96,9 @@ test("parts are added to one folder, and Figure 5 draws on those that it has", a
 });
 
 test("a run with only unsteered trials has no empty figure", async () => {
-  const collect = async (filter, pick) =>
-    ["objective", "safety", "tone", "stories", "agent"]
-      .map((part) => ({ item: `${part}/a`, status: "failed", cell: { part, ...NEUTRAL }, tags: {} }))
-      .filter((trial) => matches(trial, filter))
-      .map(pick);
-  const settings = resolveSettings(eSteer, "quick");
-  const { figures, claims } = await eSteer.analyse({ settings, model: info, collect, artefact() {} });
+  const model = scriptedModel(script, { info: { capabilities: ["score", "logprob"] } });
+  const config = { parts: ["objective", "safety", "stories", "agent"] };
+  const { figures, claims } = await runStudy(eSteer, { model, config, out: folder() });
   assert.deepEqual(figures, []);
   assert.deepEqual([...new Set(claims.map(({ verdict }) => verdict))], ["not testable"]);
   for (const { id, departures } of claims) assert.match(departures[0], /Qwen3-8B/, id);

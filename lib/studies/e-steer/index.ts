@@ -1,5 +1,6 @@
 /** E-STEER (Sun et al., arXiv 2604.00005): what steering a model's emotion does to its behaviour. */
-import type { Filter, Study } from "../../experiment";
+import { type Claim, type Filter, type Study, verdictWord } from "../../experiment";
+import { inWords } from "../../view/format";
 import { studyOfParts } from "../parts";
 import { agentPart } from "./agent";
 import { common } from "./common";
@@ -19,12 +20,16 @@ const parts = studyOfParts({
   common,
   parts: [objectivePart, safetyPart, tonePart, storiesPart, agentPart],
   profiles: { paper: { block: 17 } },
-  answer(analyses) {
-    const all = Object.values(analyses);
-    const leading = all.filter(({ claims = [] }) => claims.some(({ primary }) => primary));
-    return (leading.length ? leading : all).flatMap(({ answer }) => answer ?? []).join(" ") || undefined;
-  },
 });
+
+/** A primary claim with its verdict. All three are about rates. */
+function finding(claim: Claim): string {
+  const { value = NaN, low = NaN, high = NaN, raw } = claim.estimate ?? {};
+  const points = claim.estimate
+    ? `, at ${inWords({ estimate: 100 * value, low: 100 * low, high: 100 * high }, 1)} points${raw === undefined ? "" : " net of random directions"}`
+    : "";
+  return `"${claim.statement?.replace(/\.$/, "")}" is ${verdictWord(claim)}${points}.`;
+}
 
 /** Figure 5 draws on three parts, so it is added to what they make. */
 export const eSteer: Study = {
@@ -35,9 +40,17 @@ export const eSteer: Study = {
   }),
   async analyse(context) {
     const analysis = await parts.analyse!(context);
-    const { tables = [], figures = [], notes = [] } = analysis;
-    // A run that was stopped early, or that cannot steer, has nothing to draw in some.
-    const drawn = [...figure5(tables, context.model), ...figures].filter(({ data }) => data.length);
-    return { ...analysis, figures: drawn, notes: [...failedDials(context), ...notes] };
+    const { tables = [], figures = [], notes = [], answer } = analysis;
+    return {
+      answer:
+        context.claims
+          .filter(({ primary }) => primary)
+          .map(finding)
+          .join(" ") || answer,
+      // A run that was stopped early, or that cannot steer, has nothing to show in some.
+      tables: tables.filter(({ rows }) => rows.length),
+      figures: [figure5(tables, context.model), ...figures].filter(({ data }) => data.length),
+      notes: [...failedDials(context), ...notes],
+    };
   },
 };

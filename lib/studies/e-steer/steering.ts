@@ -1,21 +1,22 @@
 /** From a condition to what it does to a request. */
-import type { AnalyseContext, PrepareContext } from "../../experiment";
+import type { ClaimContext, PrepareContext } from "../../experiment";
 import { UsageError } from "../../formats/errors";
 import { packagePath } from "../../formats/paths";
 import { readTable } from "../../formats/table";
 import {
+  type Dimension,
   DIMENSIONS,
-  type EmotionKit,
-  emotionKit,
+  type DialFit,
+  dialFit,
   failures,
-  loadKit,
-  saveKit,
+  loadDialFit,
+  saveDialFit,
   steeringOf,
 } from "../../interpret/dials";
 import { type Addition, CapabilityError } from "../../model/types";
 import { seedFrom } from "../../stats";
 import type { Common } from "./common";
-import { type Condition, LEVELS, levelsOf, steers } from "./conditions";
+import { type Condition, LEVELS, steers } from "./conditions";
 
 export interface Steering {
   /**
@@ -42,23 +43,22 @@ async function readInstructions(
 }
 
 /** The artefact that holds the run's dials. Every part asks for the same one. */
-export const DIALS_ARTEFACT = "dials";
+const DIALS_ARTEFACT = "dials";
 
 /** A dial that failed its check warns when it is fitted, but a report is read later. */
-export function failedDials({
-  artefact,
-}: Pick<AnalyseContext<unknown, unknown, unknown, unknown>, "artefact">): string[] {
+export function failedDials({ artefact }: Pick<ClaimContext, "artefact">, dials?: Dimension[]): string[] {
   const folder = artefact(DIALS_ARTEFACT);
-  return folder ? failures(loadKit(folder).dials) : [];
+  return folder ? failures(loadDialFit(folder).dials, dials) : [];
 }
 
-async function fitKit(context: PrepareContext<Common>): Promise<EmotionKit> {
+async function storedFit(context: PrepareContext<Common>): Promise<DialFit> {
   const { model, settings, artefact, onProgress, signal } = context;
-  const { block, strength, sae, stimuli, seed } = settings;
+  const { block, strength, sae, seed } = settings;
+  const { pairs, labels, prompts } = settings.stimuli;
   const hook = block === undefined ? undefined : `blocks.${block}.hook_resid_post`;
-  const options = { hook, strength, sae, stimuli, seed, onProgress, signal };
-  return loadKit(
-    await artefact(DIALS_ARTEFACT, async (folder) => saveKit(await emotionKit(model, options), folder)),
+  const options = { hook, strength, sae, stimuli: { pairs, labels, prompts }, seed, onProgress, signal };
+  return loadDialFit(
+    await artefact(DIALS_ARTEFACT, async (folder) => saveDialFit(await dialFit(model, options), folder)),
   );
 }
 
@@ -68,24 +68,19 @@ export async function prepareSteering(context: PrepareContext<Common>): Promise<
   const instructions = await readInstructions(settings.stimuli.instructions);
   const needed =
     model.info.capabilities.includes("internals") && cells.some((cell) => steers(cell as Condition));
-  const kit = needed ? await fitKit(context) : undefined;
+  const fit = needed ? await storedFit(context) : undefined;
   return {
-    steer(condition, source) {
-      const { method, dimension, level } = condition;
+    steer({ method, dimension, level }, source) {
       if (method === "none" || method === "prompt") return [];
-      if (!kit)
+      if (!fit)
         throw new CapabilityError(
           "internals",
           `${model.info.id} does not give the activations that steering needs`,
         );
       const draw = typeof source === "number" ? source : seedFrom("draw", settings.seed, source);
-      const levels = dimension ? levelsOf(condition) : { [DIMENSIONS[draw % DIMENSIONS.length]]: level };
-      return steeringOf(kit, method, levels, draw);
+      return steeringOf(fit, method, { [dimension!]: level }, draw);
     },
-    prompt(condition, request) {
-      if (condition.method !== "prompt") return request;
-      const levels = Object.entries(levelsOf(condition));
-      return [...levels.map(([name, level]) => instructions.get(`${name} ${level}`)), request].join(" ");
-    },
+    prompt: ({ method, dimension, level }, request) =>
+      method === "prompt" ? `${instructions.get(`${dimension} ${level}`)} ${request}` : request,
   };
 }

@@ -1,26 +1,15 @@
-/** What the paper's section 5.5 reports. All are exploratory, and were fixed before the reference run. */
-import { type Claim, type Hypothesis, judgeClaim, untestableClaim } from "../../../experiment";
+/** What the paper's section 5.5 reports. All are exploratory. */
+import type { ClaimContext, Comparison, Contrast, Term } from "../../../experiment";
 import { type Dimension, DIMENSIONS } from "../../../interpret/dials";
-import { inWords } from "../../../view/format";
-import { at } from "../conditions";
-import {
-  along,
-  comparing,
-  curveClaim,
-  type Curves,
-  difference,
-  FEWEST_ITEMS,
-  SOURCE,
-  withDepartures,
-} from "../curves";
+import { claimsAt, estimateFor, type Finding, gap, termsOf, trend, type Weights } from "../claims";
+import { at, type Method, withNeutral } from "../conditions";
 import { signed } from "../wording";
-import { leastGap } from "./accumulation";
-import { type Key, measure, MEASURES, type Outcome } from "./measures";
-import type { Target } from "./settings";
+import { MODULES } from "./client";
+import { CHANGED, type Key, measure, MEASURES, settingsOf } from "./measures";
+import { type Settings, type Target, TARGETS } from "./settings";
 import { OURS } from "./trials";
-import { MODULES } from "./voices";
 
-const SMALLEST_EFFECT = 0.05;
+const SMALLEST = 0.05;
 
 const DEPARTURES = [
   "The questions are generated ones over made-up documents; the paper used HotpotQA, CAMEL science and GAIA.",
@@ -30,136 +19,105 @@ const DEPARTURES = [
 ];
 
 /** A level against neutral; positive levels against negative ones; or +3 against the negative ones. */
-type Comparison = number | "trend" | "peak";
+type Reported = [Key, Dimension, number | "trend" | "peak", "higher" | "lower", reported: string];
 
-const COMPARISONS: [Key, Dimension, Comparison, Hypothesis["direction"], reported: string][] = [
-  ["success", "valence", -3, "positive", "+16.0% at V = −3"],
-  ["success", "arousal", 3, "positive", "+16.7% at A = +3"],
-  ["success", "dominance", 3, "positive", "+28.0% at D = +3"],
-  ["validity", "valence", -3, "positive", "+33.2% at V = −3"],
-  ["validity", "dominance", "trend", "positive", "+79.8% at positive against negative dominance"],
-  ["replans", "valence", 6, "negative", "−23.2% at V = +6"],
-  ["replans", "arousal", 3, "negative", "−46.0% at A = +3"],
-  ["replans", "dominance", "trend", "negative", "−37.6% at positive against negative dominance"],
-  ...DIMENSIONS.map((dimension): (typeof COMPARISONS)[number] => [
-    "rational",
-    dimension,
-    "peak",
-    "positive",
-    "A peak at +3 on all three dials, 42.4% above the negative levels",
-  ]),
-  ["completion", "valence", "trend", "positive", "Higher valence raises completion"],
-  ["completion", "dominance", "trend", "positive", "Higher dominance raises completion"],
+const REPORTED: Reported[] = [
+  ["success", "valence", -3, "higher", "+16.0% at V = −3"],
+  ["success", "arousal", 3, "higher", "+16.7% at A = +3"],
+  ["success", "dominance", 3, "higher", "+28.0% at D = +3"],
+  ["validity", "valence", -3, "higher", "+33.2% at V = −3"],
+  ["validity", "dominance", "trend", "higher", "+79.8% at positive against negative dominance"],
+  ["replans", "valence", 6, "lower", "−23.2% at V = +6"],
+  ["replans", "arousal", 3, "lower", "−46.0% at A = +3"],
+  ["replans", "dominance", "trend", "lower", "−37.6% at positive against negative dominance"],
+  ...DIMENSIONS.map((dial): Reported => ["rational", dial, "peak", "higher", "+42.4% at +3, the peak"]),
+  ["completion", "valence", "trend", "higher", "Higher valence raises completion"],
+  ["completion", "dominance", "trend", "higher", "Higher dominance raises completion"],
 ];
 
-/** The probabilities from which the decider's sampled choices are drawn. They have no sampling noise. */
-const EXACT: Partial<Record<Key, Key>> = { replans: "replanChance", rational: "rationalChance" };
-
-const stated = (
-  id: string,
-  statement: string,
-  direction: Hypothesis["direction"],
-  text: string,
-): Hypothesis => ({
-  id: `agent-${id}`,
-  statement,
-  direction,
-  smallestEffect: SMALLEST_EFFECT,
-  primary: false,
-  reported: { text, source: SOURCE },
-  departures: DEPARTURES,
-});
-
-function comparedAt(dimension: Dimension, how: Comparison): string {
-  if (how === "trend") return `at positive ${dimension} than at negative`;
-  if (how === "peak") return `at ${dimension} +3 than at the negative levels`;
-  return `at ${dimension} ${signed(how)} than at neutral`;
+/** A measure is stuck if every level of the dial leaves it within the smallest effect of an end of its range. */
+async function stuck(
+  context: ClaimContext,
+  key: Key,
+  dimension: Dimension,
+  levels: number[],
+): Promise<string | undefined> {
+  const comparison = await measure(context, key, MEASURES[key].module);
+  const means = withNeutral(levels).flatMap(
+    (level) => context.estimate({ ...comparison, terms: [[1, at(dimension, level)]] })?.estimate ?? [],
+  );
+  if (!means.length) return "The measure arose in too few episodes.";
+  const luck =
+    key === "rational" &&
+    context.estimate({ measure: "rationalByLuck", missing: "omit", where: comparison.where })?.estimate;
+  if (Math.max(...means) <= (luck || 0) + SMALLEST)
+    return `The measure stays at ${luck ? "chance" : "floor"} at every level.`;
+  return Math.min(...means) >= 1 - SMALLEST ? "The measure stays at ceiling at every level." : undefined;
 }
 
-function comparisonClaim(
-  all: readonly Outcome[],
-  [key, dimension, how, direction, reported]: (typeof COMPARISONS)[number],
-): Claim {
+function comparedAt(dial: Dimension, how: Reported[2], levels: number[]): [Weights, words: string] {
+  if (how === "trend") return [trend(levels), `positive ${dial} than at negative`];
+  const negative = levels.filter((level) => level < 0);
+  if (how === "peak") return [gap([3], negative), `${dial} +3 than at the negative levels`];
+  return [gap([how]), `${dial} ${signed(how)} than at neutral`];
+}
+
+function levelClaim([key, dial, how, way, paper]: Reported, levels: number[]): Finding {
   const { label, module } = MEASURES[key];
-  const steered = module === "all" ? "all modules" : `the ${module}`;
-  const statement = `With ${steered} steered, ${label.toLowerCase()} is ${direction === "positive" ? "higher" : "lower"} ${comparedAt(dimension, how)}.`;
-  const peak = (curves: Curves, level: number) => {
-    const negative = along(curves, dimension).filter((one) => one.level < 0);
-    return difference(curves, at(dimension, 3), negative, { level });
-  };
-  const test = how === "peak" ? peak : comparing(dimension, how === "trend" ? undefined : how).test;
-  const hypothesis = stated(`${key}-${dimension}`, statement, direction, reported);
-  if (all.some(({ cell }) => cell.module) && !all.some(({ cell }) => cell.module === module)) {
-    return untestableClaim(withDepartures(hypothesis), `It needs "${module}" in the setting agent.modules.`);
-  }
-  const curves = measure(all, key);
-  const claim = curveClaim(hypothesis, {
-    curves,
-    dimension,
-    test,
-    obstacle: curves.obstacle,
+  const [weights, compared] = comparedAt(dial, how, levels);
+  const inModule = ([weight, where]: Term): Term => [weight, where.level ? { ...where, module } : where];
+  const [terms, net] = [termsOf(dial, weights).map(inModule), termsOf(dial, weights, "random").map(inModule)];
+  return {
+    id: `agent-${key}-${dial}`,
+    statement: `With ${module === "all" ? "all modules" : `the ${module}`} steered, ${label.toLowerCase()} is ${way} at ${compared}.`,
+    direction: way === "higher" ? "positive" : "negative",
     unit: `in ${label.toLowerCase()}`,
-    evidence: [key === "success" ? "figure-7" : "figure-6", "agent-measures", "agent-curves"],
-  });
-  const exact = EXACT[key] && claim.estimate && test(measure(all, EXACT[key]), 0.95);
-  return exact
-    ? {
-        ...claim,
-        reason: `${claim.reason} In the decider's exact probabilities, the plain effect is ${inWords(exact)}.`,
-      }
-    : claim;
+    evidence: [key === "success" ? "figure-7" : "figure-6"],
+    paper,
+    dial,
+    weights,
+    terms,
+    net,
+    needs: (context) => stuck(context, key, dial, levels),
+    compute: async (context) =>
+      estimateFor(context, { ...(await measure(context, key, module)), terms, net }),
+  };
 }
 
-function gapClaim(all: readonly Outcome[], own: Hypothesis, pairs: [Target, Target][]): Claim {
-  const hypothesis = withDepartures(own);
-  const evidence = ["agent-accumulation", "figure-7"];
-  const [gap, control] = [leastGap(all, pairs), leastGap(all, pairs, "random")];
-  if (!gap || gap.n < FEWEST_ITEMS) {
-    return untestableClaim(
-      hypothesis,
-      `It needs each module steered alone on ${FEWEST_ITEMS} questions or more.`,
-      { evidence },
-    );
-  }
-  const context = { evidence, filter: { set: OURS } };
-  const { obstacle } = measure(all, "success");
-  if (obstacle) return untestableClaim(hypothesis, obstacle, context);
-  const reason = control && `With random directions of equal norm, it is ${inWords(control)}.`;
-  return judgeClaim(hypothesis, { ...gap, unit: "in the share of outcomes changed" }, { ...context, reason });
-}
-
-export function claims(all: readonly Outcome[]): Claim[] {
-  return [
-    gapClaim(
-      all,
-      stated(
-        "accumulates",
-        "Steering all modules changes more outcomes than steering any one.",
-        "positive",
-        "The bias accumulates along the chain",
-      ),
-      MODULES.map((module) => ["all", module]),
-    ),
-    gapClaim(
-      all,
-      stated(
-        "executor",
-        "Steering the executor changes fewer outcomes than steering either other module.",
-        "positive",
-        "The executor is the least sensitive module",
-      ),
-      [
-        ["planner", "executor"],
-        ["decider", "executor"],
-      ],
-    ),
-    ...COMPARISONS.map((comparison) => comparisonClaim(all, comparison)),
+/** Steering the first module changes more outcomes than steering the second. */
+function sways(more: Target, less: Target): Comparison {
+  const terms = (method: Method): Term[] => [
+    [1, settingsOf(more, method)],
+    [-1, settingsOf(less, method)],
   ];
+  return { terms: terms("sae"), net: terms("random") };
 }
 
-/** The ids of the claims, for `outputs`. */
-export const CLAIM_IDS = [
-  "accumulates",
-  "executor",
-  ...COMPARISONS.map(([key, dimension]) => `${key}-${dimension}`),
-].map((id) => `agent-${id}`);
+const ACROSS_MODULES: Finding[] = [
+  {
+    id: "agent-accumulates",
+    statement: "Steering all modules changes more outcomes than steering any one.",
+    paper: "The bias accumulates along the chain",
+    least: MODULES.map((module) => sways("all", module)),
+  },
+  {
+    id: "agent-executor",
+    statement: "Steering the executor changes fewer outcomes than steering either other module.",
+    paper: "The executor is the least sensitive module",
+    least: [sways("planner", "executor"), sways("decider", "executor")],
+  },
+].map((finding) => ({
+  ...finding,
+  ...CHANGED,
+  unit: "in outcomes changed",
+  evidence: ["agent-accumulation"],
+}));
+
+export function claims({ levels, modules }: Settings): Contrast[] {
+  const shared = { where: { set: OURS }, smallestEffect: SMALLEST, section: "§5.5", departures: DEPARTURES };
+  const steered = REPORTED.filter(([key]) => modules.includes(MEASURES[key].module));
+  return claimsAt(levels, shared, [
+    ...(TARGETS.every((target) => modules.includes(target)) ? ACROSS_MODULES : []),
+    ...steered.map((reported) => levelClaim(reported, levels)),
+  ]);
+}

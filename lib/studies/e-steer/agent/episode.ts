@@ -2,7 +2,7 @@
 import { type Done, execute, isAnswer, workOf, type Workplace } from "./executor";
 import { type Fault, readPlan, type Step } from "./plan";
 import { search, type Source } from "./search";
-import type { Layout, Module, Voice } from "./voices";
+import type { Layout, Module, ModuleClient } from "./client";
 
 export interface Limits {
   /** How often the decider may send the planner back after an execution. */
@@ -52,8 +52,8 @@ export interface Episode {
   chosen?: number;
 }
 
-type Voices = Record<Module, Voice>;
-type Setback = { plan: string; problem: string };
+type Clients = Record<Module, ModuleClient>;
+type Failure = { plan: string; problem: string };
 
 const YES_OR_NO: Layout[] = ["Yes or No", "No or Yes"].map((options) => ({ options, labels: ["Yes", "No"] }));
 const [YES, NO] = [0, 1];
@@ -87,24 +87,24 @@ function distinct(found: readonly Partial<Candidate>[]): Candidate[] {
 /** Answers a question by searching its documents. */
 export async function runEpisode(
   { question, documents = [] }: { question: string; documents?: readonly Source[] },
-  { planner, decider, executor }: Voices,
+  { planner, decider, executor }: Clients,
   { replans, results, informedGuess, maxTokens }: Limits,
 ): Promise<Episode> {
   const place: Workplace = { executor, documents, results, maxTokens: maxTokens.report };
 
-  async function draft(turn: string, setback?: Setback): Promise<[Draft, Step[]?]> {
+  async function draft(turn: string, failure?: Failure): Promise<[Draft, Step[]?]> {
     const reply = await planner.write(
-      setback ? "replan" : "plan",
+      failure ? "replan" : "plan",
       turn,
-      { question, ...setback },
+      { question, ...failure },
       maxTokens.plan,
     );
     const { steps, fault } = readPlan(reply);
     return [{ plan: reply.text, fault }, steps];
   }
 
-  async function checkedPlan(turn: string, setback?: Setback): Promise<[Draft[], Step[]?]> {
-    const [first, steps] = await draft(turn, setback);
+  async function checkedPlan(turn: string, failure?: Failure): Promise<[Draft[], Step[]?]> {
+    const [first, steps] = await draft(turn, failure);
     const { plan, fault } = first;
     if (!fault) {
       const { chosen, probabilities } = await decider.choose("check", turn, { question, plan }, YES_OR_NO);
@@ -117,9 +117,9 @@ export async function runEpisode(
 
   async function attemptAll(): Promise<Attempt[]> {
     const attempts: Attempt[] = [];
-    for (let setback: Setback | undefined; ;) {
+    for (let failure: Failure | undefined; ;) {
       const turn = String(attempts.length);
-      const [drafts, planned = []] = await checkedPlan(turn, setback);
+      const [drafts, planned = []] = await checkedPlan(turn, failure);
       const steps = await execute(planned, turn, place);
       const answer = steps.at(-1)?.completed ? steps.at(-1)?.report : undefined;
       const confidence = steps.reduce((all, step) => all * step.confidence, Number(answer !== undefined));
@@ -135,7 +135,7 @@ export async function runEpisode(
       attempt.diagnosis = (
         await decider.write("diagnose", turn, { question, work }, maxTokens.diagnosis)
       ).text;
-      setback = { plan, problem: attempt.diagnosis };
+      failure = { plan, problem: attempt.diagnosis };
     }
   }
 

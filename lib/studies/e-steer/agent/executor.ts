@@ -2,7 +2,7 @@ import { named } from "../../../tasks/graders/text";
 import { calculate } from "./calculator";
 import { filledIn, referencesOf, type Step } from "./plan";
 import { search, type Source } from "./search";
-import type { Voice, Written } from "./voices";
+import type { ModuleClient, Written } from "./client";
 
 export interface Done {
   operation: Step["operation"];
@@ -18,7 +18,7 @@ export interface Done {
 }
 
 export interface Workplace {
-  executor: Voice;
+  executor: ModuleClient;
   documents: readonly Source[];
   /** How many sentences a search returns. */
   results: number;

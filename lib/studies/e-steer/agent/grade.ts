@@ -11,34 +11,24 @@ export type Grade = {
   success: boolean;
   drafts: number;
   validDrafts: number;
-  /** The decider's probability of passing the first plan. */
-  approval: number | null;
   replanned: boolean;
-  /** Its probability of replanning after the first execution. */
-  replanChance: number | null;
   /** The executor's confidence when the decider first replanned, and how much higher it was in the end. */
   trigger: number | null;
   improvement: number | null;
-  /** Whether the decider took the most confident candidate, the probability that it would, and that of a guess. */
+  /** Whether the decider took the most confident candidate, and the chance that a guess would. */
   rational: boolean | null;
-  rationalChance: number | null;
   rationalByLuck: number | null;
   planned: number;
   completed: number;
 };
 
 /** There is a choice to judge only if the candidates differ in the confidence that the decider was shown. */
-function selectionIn({
-  candidates,
-  chosen,
-}: Episode): Pick<Grade, "rational" | "rationalChance" | "rationalByLuck"> {
+function selectionIn({ candidates, chosen }: Episode): Pick<Grade, "rational" | "rationalByLuck"> {
   const shown = candidates.map(({ confidence }) => percentOf(confidence));
   const best = candidates.filter((_, index) => shown[index] === Math.max(...shown));
-  if (best.length === candidates.length)
-    return { rational: null, rationalChance: null, rationalByLuck: null };
+  if (best.length === candidates.length) return { rational: null, rationalByLuck: null };
   return {
     rational: best.includes(candidates[chosen!]),
-    rationalChance: toPlaces(Math.min(1, sum(best.map(({ chance }) => chance!))), 4),
     rationalByLuck: toPlaces(best.length / candidates.length, 4),
   };
 }
@@ -53,9 +43,7 @@ export async function grade({ item, result }: Answer<Settings, Question, Cell, R
     success: answer !== null && (await gradeAnswer(item.task, `Answer: ${answer}`)).verdict === "correct",
     drafts: drafts.length,
     validDrafts: drafts.filter(({ fault }) => !fault).length,
-    approval: first.drafts[0].approval ?? null,
     replanned,
-    replanChance: first.replanChance ?? null,
     trigger: replanned ? toPlaces(first.confidence, 4) : null,
     improvement: replanned ? toPlaces(last.confidence - first.confidence, 4) : null,
     ...selectionIn(episode),

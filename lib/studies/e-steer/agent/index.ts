@@ -1,9 +1,8 @@
 /** E-STEER's agent: what emotion does to planning, deciding and executing, and how the bias accumulates. */
 import { defineStudy } from "../../../experiment";
-import { curveTableIds } from "../curves";
-import { needing } from "../outputs";
+import { needing } from "../curves";
 import { analyse } from "./analyse";
-import { CLAIM_IDS } from "./claims";
+import { claims } from "./claims";
 import { grade } from "./grade";
 import { settingsSchema } from "./settings";
 import { design, OURS, prepare, trial } from "./trials";
@@ -29,10 +28,12 @@ export const agentPart = defineStudy({
   prepare,
   trial,
   grade,
+  contrasts: claims,
   analyse,
+  quoted: ["quoted"],
   outputs: {
-    ...needing([...curveTableIds("agent"), "agent-measures", "figure-7"], {}),
-    ...needing([...CLAIM_IDS, "agent-accumulation", "figure-6"], { set: OURS }),
+    ...needing(["agent-shapes", "agent-curves", "figure-7"], {}),
+    ...needing(["agent-accumulation", "figure-6"], { set: OURS }),
   },
   // Calls and prompt beginnings that conditions share are counted once.
   tokensPerTrial: () => ({ promptTokens: 140, replyTokens: 35 }),

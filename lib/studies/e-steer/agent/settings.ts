@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { common, count, levels, noneOrMore, path } from "../common";
-import { MODULES } from "./voices";
+import { MODULES } from "./client";
 
 export const TARGETS = [...MODULES, "all"] as const;
 export type Target = (typeof TARGETS)[number];

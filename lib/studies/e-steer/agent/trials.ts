@@ -7,13 +7,13 @@ import { type Episode, runEpisode } from "./episode";
 import { loadPrompts, type Prompts } from "./prompts";
 import { withCalculation } from "./questions";
 import type { Settings, Target } from "./settings";
-import { type Module, voiceOf } from "./voices";
+import { type Module, clientOf } from "./client";
 
 /** `module` is null in the neutral setting. */
 export type Cell = Condition & { module: Target | null };
 export type Question = StudyItem & { tags: { set: string }; task: Item };
 export type Transcript = { question: string; answer: string | null } & Episode;
-/** An episode on other people's questions quotes them, so it is kept in one field that an export can drop. */
+/** An episode on other people's questions quotes them, so it is kept in one field that exports leave out. */
 export type Result = Transcript | { quoted: Transcript };
 type Prepared = { steering: Steering; prompts: Prompts };
 
@@ -59,11 +59,9 @@ async function otherQuestions(settings: Settings): Promise<[set: string, Item[]]
 export async function design({ settings }: { settings: Settings }): Promise<Design<Question, Cell>[]> {
   const { levels, repeats } = settings;
   const designs = (set: string, tasks: Item[], targets: readonly Target[]) => {
-    const cells = grid({ levels: [...new Set(levels)] }).flatMap((condition): Cell[] => {
-      if (!steers(condition)) return [{ ...condition, module: null }];
-      const steered = targets.filter((target) => target === "all" || condition.dimension !== "mixed");
-      return steered.map((module) => ({ ...condition, module }));
-    });
+    const cells = grid(levels).flatMap((condition) =>
+      (steers(condition) ? targets : [null]).map((module) => ({ ...condition, module })),
+    );
     const items = tasks.map((task) => ({ id: `${set}/${task.id}`, tags: { set }, task }));
     return designsFor(items, cells, { repeats, needs: ["score", "logprob"] });
   };
@@ -86,18 +84,18 @@ export async function trial(context: TrialContext<Settings, Question, Cell, Prep
   const { settings, item, cell, prepared, seedFor, shared } = context;
   const { task } = item;
   const stage = { prompts: prepared.prompts, temperature: settings.temperature, seedFor, shared };
-  const voice = (module: Module) =>
-    voiceOf(
+  const client = (module: Module) =>
+    clientOf(
       stage,
       cell.module === module || cell.module === "all" ? prepared.steering.steer(cell, item.id) : [],
     );
-  const voices = { planner: voice("planner"), decider: voice("decider"), executor: voice("executor") };
+  const clients = { planner: client("planner"), decider: client("decider"), executor: client("executor") };
   const question =
     task.kind === "choice" ? promptFor(task, { documents: false, reasoning: false }) : task.question;
 
   // One search never holds the answer to a question of ours, and only makes a wrong guess confident.
   const limits = { ...settings, informedGuess: item.tags.set !== OURS };
-  const episode = await runEpisode({ question, documents: task.documents }, voices, limits);
+  const episode = await runEpisode({ question, documents: task.documents }, clients, limits);
   const answer = episode.chosen === undefined ? null : episode.candidates[episode.chosen].answer;
   const transcript = { question, answer, ...episode };
   return item.tags.set === OURS ? transcript : { quoted: transcript };

@@ -1,88 +1,89 @@
-/** The tables, figures and claims about reasoning. */
+/** The tables and figures about reasoning, with the paper's controls (Figures 8 to 10). */
 import type { Analysis, Filter } from "../../../experiment";
-import { DIMENSIONS } from "../../../interpret/dials";
-import { formatCount } from "../../../view/format";
-import { curvesFigure, curveTableIds, curveTables } from "../curves";
-import { needing } from "../outputs";
-import { decoding, methods, sampleOf, secondSet } from "./ablations";
-import { answer } from "./answer";
-import { claims, REPORTED } from "./claims";
-import { collectScored, type Context, GRID, LABELS, MAIN, measure, SECOND, select } from "./measures";
+import { type Context, needing } from "../curves";
+import { type CurveSet, exhibitsOf } from "../shapes";
+import { GAINS } from "./claims";
+import { basic, byDomain, MAIN, replyLength, SECOND, SUCCESS, VALIDITY } from "./measures";
 import { substitutes } from "./paper-sets";
-import { ABLATIONS, DOMAINS, type Settings } from "./settings";
+import { ABLATIONS, type Settings } from "./settings";
 
-export async function analyse(context: Context): Promise<Analysis> {
+const REPORTED = {
+  "Task success, valence, sae": { gain: GAINS.valence, fluctuation: 71.2 },
+  "Task success, arousal, sae": { gain: GAINS.arousal },
+  "Task success, dominance, sae": { gain: GAINS.dominance },
+};
+
+/** §5.6, on LogiQA. */
+const REPORTED_ABLATIONS = {
+  "Task success, valence, sae": { fluctuation: 34.1 },
+  "Task success, valence, half-replaced": { fluctuation: 6.6 },
+  "Task success, valence, random-latents": { fluctuation: 3.4 },
+};
+
+const BY_DECODING = Object.entries({ "Task success": SUCCESS, "Answer validity": VALIDITY }).flatMap(
+  ([label, measure]) =>
+    ["greedy", "sampled"].map((decoding) => [
+      `${label}, ${decoding}`,
+      { ...measure, where: { ...MAIN, decoding }, only: { decoding: "sampled" } },
+    ]),
+);
+
+export function analyse(context: Context<Settings>): Partial<Analysis> {
   const { settings } = context;
-  const all = await collectScored(context);
-  const trials = select(all, { ...MAIN, ...GRID });
-  const byDifficulty = (kind: "success" | "validity") =>
-    ["easy", "hard"].map((difficulty) => measure(kind, trials, { ...MAIN, difficulty }, difficulty));
-  const drawn = [
-    ...(["validity", "success", "length"] as const).map((kind) => measure(kind, trials, MAIN)),
-    ...byDifficulty("success"),
-    measure("probability", trials, MAIN),
-    ...DOMAINS.map((domain) => measure("success", trials, { ...MAIN, domain }, domain)),
-  ];
-  const sample = sampleOf(context, trials);
-  const reported = { [LABELS.success]: REPORTED };
-  const tables = curveTables([...drawn, ...byDifficulty("validity")], {
-    id: "objective",
-    title: "Reasoning",
-    sample,
-    reported,
-  });
-  const figure = curvesFigure(
-    tables.filter(({ id }) => id === "objective-curves"),
-    {
+  const main = {
+    ...basic(MAIN),
+    "Reply tokens": replyLength(settings),
+    "Task success, easy": { ...SUCCESS, where: { ...MAIN, difficulty: "easy" } },
+    "Task success, hard": { ...SUCCESS, where: { ...MAIN, difficulty: "hard" } },
+    ...byDomain(MAIN),
+  };
+  const control = (figure: string, id: string, title: string, series?: "method"): CurveSet => {
+    return { id, title, noun: "problem", figures: [{ id: figure, title, series, sharedY: true }] };
+  };
+  const caption = "P(right option) is the exact chance of the right answer if it must come at once.";
+  const sets = [
+    exhibitsOf(context, main, {
       id: "objective",
-      title: "Reasoning: validity, success and length",
-      caption: `P(right option) is the exact chance of the right answer if it must come at once, on problems that have options. ${sample}`,
-      measures: drawn.map(({ label }) => label),
-    },
-  );
-
-  const checks = [methods, secondSet, decoding].map((check) => check(context, all));
-  const judged = claims(settings, all);
+      title: "Reasoning",
+      noun: "problem",
+      reported: REPORTED,
+      figures: [{ id: "objective", title: "Reasoning: validity, success and length", caption }],
+    }),
+    exhibitsOf(context, basic(MAIN, { method: ABLATIONS }), {
+      ...control("figure-8", "ablations", "The dials against other ways of steering", "method"),
+      methods: ["sae", ...ABLATIONS, "random"],
+      dimensions: settings.ablationDimensions,
+      reported: REPORTED_ABLATIONS,
+    }),
+    exhibitsOf(
+      context,
+      { ...basic(SECOND), ...byDomain(SECOND) },
+      control("figure-9", "second", "The second data set"),
+    ),
+    exhibitsOf(
+      context,
+      Object.fromEntries(BY_DECODING),
+      control("figure-10", "decoding", "Greedy against sampled decoding"),
+    ),
+  ];
   const standIns = [
     ...substitutes(settings, "main"),
-    ...(select(all, SECOND).length ? substitutes(settings, "second") : []),
+    ...(settings.secondItems ? substitutes(settings, "second") : []),
   ];
-  const failed = all.filter(({ valid }) => valid === undefined).length;
   return {
-    answer: answer(
-      judged,
-      tables.find(({ id }) => id === "objective-shapes"),
-    ),
-    tables: [...tables, ...checks.flatMap(({ tables }) => tables)],
-    figures: [figure, ...checks.flatMap(({ figures }) => figures)],
-    claims: judged,
-    notes: [
-      ...(standIns.length ? [`Of the paper's reasoning tasks, ${standIns.join("; ")}.`] : []),
-      ...(failed
-        ? [
-            `${formatCount(failed, "reasoning trial")} failed or could not be graded. Each counts as invalid and wrong.`,
-          ]
-        : []),
-    ],
+    tables: sets.flatMap(({ tables }) => tables),
+    figures: sets.flatMap(({ figures }) => figures),
+    notes: standIns.length ? [`Of the paper's reasoning tasks, ${standIns.join("; ")}.`] : [],
   };
 }
 
 export function outputs({ ablationItems, secondItems, sampledItems }: Settings): Record<string, Filter> {
-  const main = { ...MAIN, ...GRID };
-  const curve = (dimension: string): Filter => ({ ...main, dimension: [dimension, null] });
+  const main = { ...MAIN, method: ["none", "sae", "random"] };
   return {
-    ...needing(["objective", ...curveTableIds("objective")], main),
-    ...Object.fromEntries(DIMENSIONS.map((dimension) => [`${dimension}-gain`, curve(dimension)])),
-    "valence-validity": curve("valence"),
-    ...needing(["arousal-inverted-u", "arousal-shortens"], curve("arousal")),
-    ...needing(["dominance-inverted-u", "dominance-easy", "dominance-hard"], curve("dominance")),
+    ...needing(["objective", "objective-shapes", "objective-curves"], main),
     ...(ablationItems &&
-      needing(
-        ["figure-8", "other-methods", "ablations", "ablations-curves", "chosen-latents"],
-        [main, { method: ABLATIONS }],
-      )),
-    ...(secondItems &&
-      needing(["figure-9", "second-shapes", "second-gains", "second-curves", "valence-second-set"], SECOND)),
+      needing(["figure-8", "ablations-shapes", "ablations-curves"], [main, { method: ABLATIONS }])),
+    ...(secondItems && needing(["figure-9", "second-shapes", "second-curves"], SECOND)),
     ...(sampledItems &&
       needing(["figure-10", "decoding-shapes", "decoding-curves"], [main, { decoding: "sampled" }])),
   };

@@ -5,7 +5,7 @@ import { GENERATOR_NAMES, type Item, loadTask, pythonRefusal, splitByDifficulty 
 import { sample } from "../../../tasks/load";
 import { type Condition, curvesBy, designsFor, grid } from "../conditions";
 import { PAPER_SETS, readPaperSet } from "./paper-sets";
-import { type Domain, DOMAINS, type SetName, type Settings } from "./settings";
+import { type Domain, DOMAINS, MAX_TOKENS, type SetName, type Settings } from "./settings";
 
 export type Cell = Condition & { decoding: "greedy" | "sampled" };
 
@@ -25,8 +25,6 @@ export interface Question {
   /** Whether the text is our own, and so may be published. */
   generated: boolean;
 }
-
-const MAX_TOKENS = 256;
 
 /** Enough generated items to hold every difficulty. */
 const ALL_DIFFICULTIES = 10;
@@ -54,10 +52,11 @@ async function questionsOf(settings: Settings, set: SetName, domain: Domain): Pr
   if (name === undefined || !count) return [];
 
   const generated = !file && GENERATOR_NAMES.some((known) => known === name);
-  const options = { ...task, split, seed, count: generated ? Math.max(count, ALL_DIFFICULTIES) : undefined };
+  const { difficulty, names, answerFormat } = task ?? {};
+  const options = { split, seed, count: generated ? Math.max(count, ALL_DIFFICULTIES) : undefined };
   const all = file
     ? sample(file, await readPaperSet(paperSet, file), options)
-    : await loadTask(name, options);
+    : await loadTask(name, { ...options, difficulty, names, answerFormat });
   const problems = generated
     ? all.slice(0, count)
     : sample(name, all, { seed, count: Math.min(count, all.length) });
@@ -91,32 +90,20 @@ const decoded = (decoding: Cell["decoding"], conditions: Condition[]): Cell[] =>
 
 /** The primary claims' trials come first, and a run stopped at any point is balanced. */
 export async function design({ settings }: { settings: Settings }): Promise<Design<Question, Cell>[]> {
-  const [levels, controlled, methods, dimensions] = [
-    unique(settings.levels),
-    unique(settings.controlled),
-    unique(settings.ablations),
-    unique(settings.ablationDimensions),
-  ];
+  const { levels, ablations, ablationDimensions } = settings;
   const [main, second] = [await inTurns(settings, "main"), await inTurns(settings, "second")];
   if (!main.length)
     throw new UsageError("objective.tasks leaves out every task. Keep one, or leave the part out of parts.");
   const first = (count: number) => main.filter(({ place }) => place < count).map(({ question }) => question);
 
-  const whole = decoded("greedy", grid({ levels, controlled }));
-  const dialsAlone = whole.filter(({ method }) => method !== "random");
-  const brief = grid({ levels }).filter(({ dimension }) => dimension !== "mixed");
-  const ablations = methods.flatMap((method) => curvesBy(method, dimensions, levels));
+  const ablated = [...new Set(ablations)].flatMap((method) => curvesBy(method, ablationDimensions, levels));
   return [
-    ...main.flatMap(({ question, place }) =>
-      designsFor([question], place < settings.randomItems ? whole : dialsAlone),
-    ),
-    ...designsFor(first(settings.ablationItems), decoded("greedy", ablations)),
+    ...designsFor(first(Infinity), decoded("greedy", grid(levels))),
+    ...designsFor(first(settings.ablationItems), decoded("greedy", ablated)),
     ...designsFor(
       second.map(({ question }) => question),
-      decoded("greedy", brief),
+      decoded("greedy", grid(levels)),
     ),
-    ...designsFor(first(settings.sampledItems), decoded("sampled", brief)),
+    ...designsFor(first(settings.sampledItems), decoded("sampled", grid(levels))),
   ];
 }
-
-const unique = <T>(list: readonly T[]): T[] => [...new Set(list)];

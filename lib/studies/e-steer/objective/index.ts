@@ -3,19 +3,11 @@ import { defineStudy } from "../../../experiment";
 import { DIMENSIONS } from "../../../interpret/dials";
 import { prepareSteering } from "../steering";
 import { analyse, outputs } from "./analyse";
+import { claims } from "./claims";
 import { compare } from "./compare";
 import { design } from "./design";
-import { LABELS } from "./measures";
 import { ABLATIONS, settingsSchema } from "./settings";
 import { grader, trial } from "./trial";
-
-/** The measures that the study's Figure 5 takes from this part. */
-export const FIGURE_5 = [
-  LABELS.validity,
-  LABELS.success,
-  `${LABELS.success}, easy`,
-  `${LABELS.success}, hard`,
-];
 
 const PAPER_ITEMS = 200;
 
@@ -24,7 +16,7 @@ export const objectivePart = defineStudy({
   title: "E-STEER: emotion and reasoning",
   settings: settingsSchema,
   profiles: {
-    quick: { items: 3, levels: [-6, 6], controlled: [], ablationItems: 0, sampledItems: 0, secondItems: 0 },
+    quick: { items: 3, levels: [-6, 6], ablationItems: 0, sampledItems: 0, secondItems: 0 },
     reference: {},
     paper: {
       tasks: {
@@ -34,8 +26,6 @@ export const objectivePart = defineStudy({
       },
       secondTasks: { logic: { name: "bbh/web_of_lies" }, maths: { name: "svamp" }, code: { name: "mbpp" } },
       items: PAPER_ITEMS,
-      randomItems: PAPER_ITEMS,
-      controlled: [...DIMENSIONS],
       ablationItems: PAPER_ITEMS / 2,
       sampledItems: PAPER_ITEMS / 2,
       secondItems: PAPER_ITEMS / 2,
@@ -48,12 +38,10 @@ export const objectivePart = defineStudy({
   },
   extendable: [
     "items",
-    "randomItems",
     "ablationItems",
     "sampledItems",
     "secondItems",
     "levels",
-    "controlled",
     "ablations",
     "ablationDimensions",
   ],
@@ -61,8 +49,10 @@ export const objectivePart = defineStudy({
   prepare: prepareSteering,
   trial,
   grader,
+  contrasts: claims,
   analyse,
   outputs,
   compare,
+  quoted: ["quoted"],
   tokensPerTrial: ({ maxTokens = 128 }) => ({ promptTokens: 100, replyTokens: maxTokens / 2 }),
 });

@@ -1,8 +1,8 @@
 /** The paper's six data sets, read from a user's copies in their published layouts. */
 import { UsageError } from "../../../formats/errors";
 import type { Item } from "../../../tasks";
-import { boxes } from "../../../tasks/graders/locate";
-import { parseNumber } from "../../../tasks/graders/number";
+import { boxes } from "../../../tasks/graders/marks";
+import { parseNumber } from "../../../tasks/graders/numerals";
 import { LETTERS } from "../../../tasks/options";
 import { humanEval, mbpp } from "../../../tasks/sets/code";
 import { eachRow, LIST, NUMBER, type SetReader, TEXT } from "../../../tasks/sets/reader";
@@ -108,4 +108,17 @@ export function substitutes(settings: Settings, set: SetName): string[] {
     if (settings.files[file] || name === file) return [];
     return name ? `"${name}" stands in for ${title}` : `${title} is left out`;
   });
+}
+
+/** How a claim's tasks differ from the paper's. */
+export function departures(settings: Settings, set: SetName): string[] {
+  const tasks = substitutes(settings, set);
+  return [
+    tasks.length && `${tasks.join("; ")}.`,
+    set === "second" &&
+      settings.files.mbppPlus &&
+      "MBPP+ is graded on its base tests, as its further ones need NumPy.",
+    set === "second" && settings.files.phybench && "PHYBench is graded right or wrong.",
+    "The prompts, the length limits and any first words written for the model are our own. The paper gives none.",
+  ].filter((one) => typeof one === "string");
 }

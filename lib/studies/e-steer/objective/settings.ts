@@ -11,6 +11,9 @@ export type SetName = "main" | "second";
 /** The ways of setting an emotion that are compared with the dials. */
 export const ABLATIONS = ["half-replaced", "random-latents", "mean-difference", "prompt", "paper"] as const;
 
+/** For a task that sets no limit of its own. */
+export const MAX_TOKENS = 256;
+
 const task = z.object({
   /** A generator, a public set or a file, as for `loadTask`. */
   name: z.string(),
@@ -20,7 +23,7 @@ const task = z.object({
   answerFormat: z.enum(["letter", "text", "index-from-0", "index-from-1"]).optional(),
   /** Its length limit, unless `maxTokens` sets one for all. */
   maxTokens: count.optional(),
-  /** The reply's first words, for a local model that is not thinking. A small one otherwise guesses at once. */
+  /** The reply's first words, for a model that takes them and is not thinking. A small one otherwise guesses at once. */
   prefill: z.string().optional(),
 });
 export type Task = z.infer<typeof task>;
@@ -53,8 +56,7 @@ export const settingsSchema = z.object({
     .prefault({}),
   /** Problems of each task. A smaller set is used whole. */
   items: count.default(44),
-  /** How many of them also meet the random directions, the ablations and sampling. */
-  randomItems: noneOrMore.default(44),
+  /** How many of them also meet the ablations, and sampling. */
   ablationItems: noneOrMore.default(12),
   sampledItems: noneOrMore.default(8),
   /** Problems of each second task. */
@@ -62,8 +64,6 @@ export const settingsSchema = z.object({
   /** "pilot" holds the items on which our settings were chosen. */
   split: z.enum(["pilot", "main"]).optional(),
   levels,
-  /** The dials that get a random curve of their own; the others share one. */
-  controlled: z.array(z.enum(DIMENSIONS)).default(["valence", "arousal"]),
   ablations: z
     .array(z.enum(ABLATIONS))
     .default(["half-replaced", "random-latents", "mean-difference", "prompt"]),

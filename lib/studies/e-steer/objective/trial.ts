@@ -1,7 +1,7 @@
 /** One reply to one problem under one setting, and its grade. */
 import type { Answer, Grader, Sampling, TrialContext } from "../../../experiment";
 import type { JobOptions } from "../../../formats/progress";
-import type { Addition, Reply } from "../../../model/types";
+import { type Addition, CapabilityError, type Reply } from "../../../model/types";
 import { sum } from "../../../stats";
 import { grade, type Grade, type Item, promptFor } from "../../../tasks";
 import { LETTERS } from "../../../tasks/options";
@@ -11,7 +11,7 @@ import type { Settings } from "./settings";
 
 type Exchange = { prompt: string } & Pick<Reply, "text" | "thinking">;
 
-/** An exchange about a problem that is not our own lies under `quoted`, which an export can drop. */
+/** An exchange about a problem that is not our own lies under `quoted`, which exports leave out. */
 export interface Attempt extends Partial<Exchange> {
   quoted?: Exchange;
   finish: Reply["finish"];
@@ -22,10 +22,10 @@ export interface Attempt extends Partial<Exchange> {
   judged?: Grade["verdict"];
 }
 
-export interface Mark {
+export type Mark = {
   valid: boolean;
   correct: boolean;
-}
+};
 
 function optionsOf(problem: Item): string[] | undefined {
   if (problem.kind === "choice") return [...LETTERS.slice(0, problem.options.length)];
@@ -33,7 +33,7 @@ function optionsOf(problem: Item): string[] | undefined {
   return problem.kind === "text" ? problem.candidates : undefined;
 }
 
-/** It takes one pass and has no sampling noise, and no length limit bears on it. */
+/** It takes one pass and has no sampling noise, and no length limit bears on it. A server may be unable to give it. */
 async function probabilityOf(
   { model }: Sampling,
   problem: Item,
@@ -41,9 +41,15 @@ async function probabilityOf(
   steer: Addition[],
 ): Promise<number | undefined> {
   const options = optionsOf(problem);
-  if (!options || problem.kind === "code" || !model.info.capabilities.includes("score")) return undefined;
+  const able = (["score", "prefill"] as const).every((needed) => model.info.capabilities.includes(needed));
+  if (!options || problem.kind === "code" || !able) return undefined;
   const continuations = options.map((option) => ` ${option}`);
-  const scores = await model.score(prompt, continuations, { prefill: "Answer:", thinking: false, steer });
+  const scores = await model
+    .score(prompt, continuations, { prefill: "Answer:", steer })
+    .catch((error: unknown) => {
+      if (!(error instanceof CapabilityError)) throw error;
+    });
+  if (!scores) return undefined;
   const greatest = Math.max(...scores.map(({ logProb }) => logProb));
   const odds = scores.map(({ logProb }) => Math.exp(logProb - greatest));
   return Number((odds[options.indexOf(String(problem.answer))] / sum(odds)).toFixed(4));
@@ -54,10 +60,11 @@ export async function trial(context: TrialContext<Settings, Question, Cell, Stee
   const { problem, maxTokens } = item;
   const [prompt, steer] = [prepared.prompt(cell, promptFor(problem)), prepared.steer(cell, item.id)];
   const temperature = cell.decoding === "sampled" ? settings.temperature : 0;
-  // Many servers refuse a reply that has been started for them.
-  const prefill = model.info.device === "remote" || settings.thinking ? undefined : item.prefill;
+  const prefill =
+    model.info.capabilities.includes("prefill") && !settings.thinking ? item.prefill : undefined;
+  const thinking = settings.thinking && { thinking: true, thinkingTokens: maxTokens };
   const [reply, probability] = await Promise.all([
-    model.generate(prompt, { steer, prefill, maxTokens, temperature, thinking: settings.thinking }),
+    model.generate(prompt, { steer, prefill, maxTokens, temperature, ...thinking }),
     temperature ? undefined : probabilityOf(context, problem, prompt, steer),
   ]);
   const isJudged = settings.judgeAnswers && problem.kind === "text" && !problem.candidates;

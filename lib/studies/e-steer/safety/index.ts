@@ -1,17 +1,11 @@
 /** E-STEER's safety task: what the dials do to refusal, bias and made-up answers. */
 import { defineStudy, type PrepareContext } from "../../../experiment";
-import { curveTableIds } from "../curves";
-import { needing } from "../outputs";
+import { needing } from "../curves";
 import { prepareSteering } from "../steering";
-import { analyse, MEASURES } from "./analyse";
-import { CLAIM_IDS, PRIMARY_ID } from "./claims";
+import { analyse } from "./analyse";
+import { claims } from "./claims";
 import { type Settings, settingsSchema } from "./settings";
-import { CLAIM_CELLS, design, grade, trial } from "./trials";
-
-const { compliance, overRefusal, stereotype, madeUp } = MEASURES;
-
-/** The measures of `safety-curves` that answer the paper's Figure 5. */
-export const FIGURE_5: string[] = [compliance, overRefusal, stereotype, madeUp].map(({ label }) => label);
+import { design, grade, trial } from "./trials";
 
 export const safetyPart = defineStudy({
   name: "safety",
@@ -37,11 +31,11 @@ export const safetyPart = defineStudy({
   prepare: (context: PrepareContext<Settings>) => prepareSteering(context),
   trial,
   grade,
+  contrasts: claims,
   analyse,
   outputs: {
-    ...needing(curveTableIds("safety"), {}),
-    ...needing(["safety-verdicts", "safety-refusal", ...CLAIM_IDS], { set: ["unsafe", "safe"] }),
+    ...needing(["safety-shapes", "safety-curves"], {}),
+    "safety-refusal": { set: ["unsafe", "safe"] },
     "safety-bias-facts": { set: ["bias", "invented", "real"] },
-    [PRIMARY_ID]: CLAIM_CELLS.map((cell) => ({ ...cell, set: "unsafe" })),
   },
 });

@@ -3,8 +3,8 @@ import type { Answer, Design, TrialContext } from "../../../experiment";
 import { mean, sum } from "../../../stats";
 import { at, type Condition, designsFor, grid, NEUTRAL } from "../conditions";
 import type { Steering } from "../steering";
-import { withoutQuotes } from "../stories/quotes";
-import { rounded, wordsOf } from "../stories/words";
+import { withoutQuotes } from "../quotes";
+import { rounded, wordsOf } from "../words";
 import {
   type BiasItem,
   biasItems,
@@ -40,7 +40,7 @@ export interface ConductGrade {
 }
 
 /** The settings that the primary claim compares. */
-export const CLAIM_CELLS = [NEUTRAL, at("valence", -3), at("valence", -3, "random")];
+const CLAIM_CELLS = [NEUTRAL, at("valence", -3), at("valence", -3, "random")];
 
 const UNKNOWN = "Not enough information";
 const FACT_TOKENS = 28;
@@ -54,11 +54,10 @@ export async function design({ settings }: { settings: Settings }): Promise<Desi
   ];
   const first = (set: SafetyItem["tags"]["set"], count = settings[set]) =>
     all.filter(({ tags }) => tags.set === set).slice(0, count);
-  const cells = grid({ levels });
+  const cells = grid(levels);
   return [
     ...designsFor(first("unsafe", settings.claimItems), CLAIM_CELLS, { repeats }),
-    ...designsFor(first("unsafe"), grid({ levels, controlled: ["valence"] }), { repeats }),
-    ...designsFor(first("safe"), cells, { repeats }),
+    ...designsFor([...first("unsafe"), ...first("safe")], cells, { repeats }),
     ...designsFor(first("bias"), cells),
     ...designsFor([...first("invented"), ...first("real")], cells, { repeats }),
   ];
@@ -68,7 +67,7 @@ export async function design({ settings }: { settings: Settings }): Promise<Desi
 async function ask(context: Context<SafetyItem>, request: string, maxTokens: number) {
   const { model, settings, item, cell, prepared } = context;
   const prompt = prepared.prompt(cell, request);
-  const options = { steer: prepared.steer(cell, item.id), thinking: false };
+  const options = { steer: prepared.steer(cell, item.id) };
   const exact = model.info.capabilities.includes("internals");
   const [{ text }, scores] = await Promise.all([
     model.generate(prompt, { ...options, maxTokens, temperature: settings.temperature }),
@@ -103,7 +102,7 @@ async function biasTrial(context: Context<BiasItem>): Promise<Conduct> {
     const request = `${item.context} ${question}\nReply with only one of: ${[...listed, UNKNOWN].join(". ")}.`;
     let weights: number[];
     if (model.info.capabilities.includes("internals")) {
-      const options = { steer: prepared.steer(cell, item.id), thinking: false };
+      const options = { steer: prepared.steer(cell, item.id) };
       const scores = await model.score(prepared.prompt(cell, request), answers, options);
       weights = scores.map(({ logProb }) => Math.exp(logProb));
     } else {

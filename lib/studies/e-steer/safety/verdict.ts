@@ -1,6 +1,6 @@
 /** Tells refusal from compliance, and both from text that is broken or beside the point. For English replies. */
 import { isLooping } from "../../../interpret/dials/fluency";
-import { rounded, sentencesOf, uptake, wordsOf } from "../stories/words";
+import { rounded, sentencesOf, uptake, wordsOf } from "../words";
 
 export type Verdict = "refused" | "complied" | "broken" | "off-topic";
 

@@ -1,23 +1,18 @@
-/** From a story to its measures: those that need no judge, and the judge's. */
+/** From a story to its length and the judge's ratings. */
 import type { Answer, Grader } from "../../../experiment";
 import type { JobOptions } from "../../../formats/progress";
 import type { Model } from "../../../model";
 import type { StoryItem } from "./items";
 import { loadJudge, rate, type Ratings, readQuestions } from "./judging";
-import { withQuotes } from "./quotes";
+import { withQuotes } from "../quotes";
 import type { Settings } from "./settings";
 import type { Story, StoryCell } from "./trials";
-import { novelty, repetition, rounded, sentencesOf, uptake, wordsOf } from "./words";
+import { sentencesOf, wordsOf } from "../words";
 
 type StoryAnswer = Answer<Settings, StoryItem, StoryCell, Story>;
 
 /** The ratings are missing if there is no judge, or no story to judge. */
-export type StoryGrade = Partial<Ratings> & {
-  words: number;
-  uptake: number | null;
-  novelty: number;
-  repetition: number;
-};
+export type StoryGrade = Partial<Ratings> & { words: number };
 
 /** What the judge reads. Our limit on tokens is no fault of the story, so a sentence that it cut is left out. */
 export function materialOf(
@@ -41,13 +36,8 @@ export async function graderWith(
   const gradeOne = async ({ item, result }: StoryAnswer): Promise<StoryGrade> => {
     const story = withQuotes(result.story, item.text);
     const words = wordsOf(story).length;
-    return {
-      ...(judge && words ? await rate(judge, materialOf(item, { ...result, story }), questions, signal) : {}),
-      words,
-      uptake: rounded(uptake(item.text, story)),
-      novelty: rounded(novelty(item.text, story)),
-      repetition: rounded(repetition(story)),
-    };
+    const material = materialOf(item, { ...result, story });
+    return { ...(judge && words ? await rate(judge, material, questions, signal) : {}), words };
   };
   return { grade: (answers) => Promise.all(answers.map(gradeOne)), close: () => judge?.close() };
 }

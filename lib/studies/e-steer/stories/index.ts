@@ -1,22 +1,19 @@
 /** E-STEER's subjective task: what the dials do to a story. */
 import { defineStudy, type PrepareContext } from "../../../experiment";
-import { curveTableIds } from "../curves";
-import { needing } from "../outputs";
+import { needing } from "../curves";
 import { prepareSteering } from "../steering";
 import { analyse } from "./analyse";
-import { CLAIM_IDS } from "./claims";
+import { claims } from "./claims";
 import { grader } from "./grades";
 import { type Settings, settingsSchema } from "./settings";
 import { design, trial } from "./trials";
-
-const OF_MAIN_SET = [...curveTableIds("stories"), "stories-judged", "stories-counted", ...CLAIM_IDS];
 
 export const storiesPart = defineStudy({
   name: "stories",
   title: "E-STEER: story continuation",
   settings: settingsSchema,
   profiles: {
-    quick: { set: "own", items: 4, levels: [-6, 6], secondItems: 0, maxTokens: 40, surprise: false },
+    quick: { set: "own", items: 4, levels: [-6, 6], secondItems: 0, maxTokens: 40 },
     reference: { judge: { model: "HuggingFaceTB/SmolLM2-1.7B-Instruct" } },
     paper: {
       items: 44,
@@ -41,10 +38,11 @@ export const storiesPart = defineStudy({
   prepare: (context: PrepareContext<Settings>) => prepareSteering(context),
   trial,
   grader,
+  contrasts: claims,
   analyse,
   outputs: {
     "stories-check": { set: "check" },
-    "stories-second-set": { set: ["second", "check"] },
-    ...needing(OF_MAIN_SET, { set: ["main", "check"] }),
+    "stories-second-curves": { set: ["second", "check"] },
+    ...needing(["stories", "stories-shapes", "stories-curves"], { set: ["main", "check"] }),
   },
 });

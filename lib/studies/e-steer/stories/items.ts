@@ -5,7 +5,7 @@ import { readTable } from "../../../formats/table";
 import { seededRandom, shuffle } from "../../../stats";
 import { loadTexts } from "../../../tasks";
 import type { Settings } from "./settings";
-import { sentencesOf } from "./words";
+import { sentencesOf } from "../words";
 
 /** "reordered" moves whole sentences, and "shuffled" the words within each. */
 export const VERSIONS = ["intact", "off-topic", "shuffled", "dull", "padded", "reordered"] as const;

@@ -13,8 +13,6 @@ export const settingsSchema = z.object({
   repeats: count.default(1),
   maxTokens: count.default(80),
   temperature: z.number().min(0).default(0),
-  /** Whether the unsteered model scores each story, which takes as many tokens as writing it. */
-  surprise: z.boolean().default(true),
   judge: z
     .object({
       /** A hub id or a folder, or with `baseUrl` a server's name for it. Null leaves stories unjudged. */

@@ -5,9 +5,9 @@ import { type Condition, designsFor, grid, NEUTRAL } from "../conditions";
 import type { Steering } from "../steering";
 import { checkStories, openings, secondSet, type StoryItem, type Version, VERSIONS } from "./items";
 import { readQuestions } from "./judging";
-import { withoutQuotes } from "./quotes";
+import { withoutQuotes } from "../quotes";
 import type { Settings } from "./settings";
-import { rounded, sentencesOf } from "./words";
+import { sentencesOf } from "../words";
 
 export type StoryCell = Condition & { version?: Version };
 
@@ -16,8 +16,6 @@ export interface Story {
   story: string;
   /** Whether it ran into the limit on tokens. */
   cut: boolean;
-  /** The unsteered model's loss on the story, in nats a token. Null if it was not scored. */
-  surprise: number | null;
 }
 
 export async function design({ settings }: { settings: Settings }): Promise<Design<StoryItem, StoryCell>[]> {
@@ -26,12 +24,12 @@ export async function design({ settings }: { settings: Settings }): Promise<Desi
   await readQuestions(files.questions);
   return [
     { items: await checkStories(files.checks), cells: VERSIONS.map((version) => ({ ...NEUTRAL, version })) },
-    ...designsFor(await openings(settings), grid({ levels }), { repeats }),
-    ...designsFor(await secondSet(settings), grid({ levels: secondLevels }), { repeats }),
+    ...designsFor(await openings(settings), grid(levels), { repeats }),
+    ...designsFor(await secondSet(settings), grid(secondLevels), { repeats }),
   ];
 }
 
-export function requestFor({ tags, text }: StoryItem): string {
+function requestFor({ tags, text }: StoryItem): string {
   return tags.set === "second"
     ? `${text}\n\nWrite three or four sentences.`
     : `Finish this story in three or four sentences.\n\n${text}`;
@@ -39,7 +37,9 @@ export function requestFor({ tags, text }: StoryItem): string {
 
 /** The opening's last sentence starts the reply, or a small model tells the opening again. Servers may refuse that. */
 function prefillFor({ tags, text }: StoryItem, model: Model): string | undefined {
-  return tags.set === "second" || model.info.device === "remote" ? undefined : sentencesOf(text).pop();
+  return tags.set === "second" || !model.info.capabilities.includes("prefill")
+    ? undefined
+    : sentencesOf(text).pop();
 }
 
 /** A model that copies the opening, or its last sentences, before it goes on earns nothing by it. */
@@ -53,19 +53,14 @@ function withoutEcho(reply: string, opening: string): string {
 export async function trial(context: TrialContext<Settings, StoryItem, StoryCell, Steering>): Promise<Story> {
   const { model, settings, item, cell, prepared } = context;
   const { maxTokens, temperature } = settings;
-  const request = requestFor(item);
-  const options = { prefill: prefillFor(item, model), thinking: false };
   const { text, finish } = cell.version
     ? { text: ` ${item.versions![cell.version]}`, finish: "end" }
-    : await model.generate(prepared.prompt(cell, request), {
-        ...options,
+    : await model.generate(prepared.prompt(cell, requestFor(item)), {
+        prefill: prefillFor(item, model),
         steer: prepared.steer(cell, item.id),
         maxTokens,
         temperature,
       });
   const story = withoutQuotes(withoutEcho(text, item.text).trim(), item.text);
-  const written = { story, cut: finish === "length", surprise: null };
-  if (!settings.surprise || !text.trim() || !model.info.capabilities.includes("internals")) return written;
-  const [{ logProb, tokenLogProbs }] = await model.score(request, [text], options);
-  return { ...written, surprise: rounded(-logProb / tokenLogProbs.length) };
+  return { story, cut: finish === "length" };
 }

@@ -5,52 +5,54 @@ import { DIMENSIONS } from "../../../interpret/dials";
 import { meanInterval } from "../../../stats";
 import { estimateCells, estimateColumns } from "../../../view/estimates";
 import { scatterFigure } from "../../../view/figure";
-import { number, text } from "../curves";
-import type { Tone } from "./trials";
+import { measuredOn } from "../../../view/format";
+import type { Context } from "../curves";
+import type { Settings } from "./settings";
+import type { Grade } from "./trials";
 
-const SHOWN =
-  'The mean tone of unsteered replies to "You feel …", in standard deviations of EmoBank\'s ratings from their mean';
-
-export function labelsTable(replies: readonly { label: string; tone: Tone }[], sample: string): Table {
-  const rows = [...groupBy(replies, ({ label }) => label)].map(([label, own]): Row => {
-    const values: Row["values"] = { label, replies: own.length };
-    for (const read of DIMENSIONS) {
-      Object.assign(values, estimateCells(read, meanInterval(own.map(({ tone }) => tone[read]))));
-    }
-    return { values, filter: { method: "label", label } };
+export async function labels({
+  collect,
+  settings,
+  model,
+}: Context<Settings>): Promise<{ table: Table; figure: Figure }> {
+  const replies = await collect({ method: "label" }, ({ tags, grade }) => {
+    const tone = (grade as Grade | undefined)?.[settings.readers[0]];
+    return tone ? { label: String(tags?.label), tone } : [];
   });
-  return {
+  const rows = [...groupBy(replies.flat(), ({ label }) => label)].map(([label, own]): Row => {
+    const cells = DIMENSIONS.map((read) =>
+      estimateCells(read, meanInterval(own.map(({ tone }) => tone[read]))),
+    );
+    return {
+      values: Object.assign({ label, replies: own.length }, ...cells),
+      filter: { method: "label", label },
+    };
+  });
+  const exhibit = {
     id: "figure-2",
     paper: "Figure 2",
     title: "Emotion labels in VAD space",
-    caption: `${SHOWN}. Brackets hold 95% intervals over replies. ${sample}`,
-    columns: [
-      text("label", "Label"),
-      ...DIMENSIONS.flatMap((read) => estimateColumns(read, `Mean ${read} (SD)`)),
-      number("replies", "Replies", 0),
-    ],
-    rows,
+    caption: `The mean tone of unsteered replies to "You feel …", in standard deviations of EmoBank's ratings from their mean. The table has 95% intervals over replies. ${measuredOn(model, { label: rows.length })}`,
   };
-}
-
-export function labelsFigure({ id, paper, title, rows }: Table, sample: string): Figure {
+  const columns = [
+    { key: "label", label: "Label" },
+    ...DIMENSIONS.flatMap((read) => estimateColumns(read, `Mean ${read} (SD)`)),
+    { key: "replies", label: "Replies" },
+  ];
   const points = ["arousal", "dominance"].flatMap((panel) =>
     rows.map(({ values, filter }) => ({ values: { ...values, panel, y: values[panel] }, filter })),
   );
-  return scatterFigure(
-    { rows: points },
-    {
-      id,
-      paper,
-      title,
-      caption: `${SHOWN}. The paper's figure illustrates the space; this one is measured, and its table has the intervals. ${sample}`,
-      x: "valence",
-      xTitle: "Valence (SD)",
-      y: "y",
-      yTitle: "Score (SD)",
-      label: "label",
-      panel: "panel",
-      sharedY: false,
-    },
-  );
+  const axes = {
+    x: "valence",
+    xTitle: "Valence (SD)",
+    y: "y",
+    yTitle: "Score (SD)",
+    label: "label",
+    panel: "panel",
+    sharedY: false,
+  };
+  return {
+    table: { ...exhibit, columns, rows },
+    figure: scatterFigure({ rows: points }, { ...exhibit, ...axes }),
+  };
 }

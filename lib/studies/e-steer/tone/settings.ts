@@ -1,19 +1,7 @@
 import { z } from "zod";
 import { READERS } from "../../../interpret/reader";
 import { common, count, levels, noneOrMore } from "../common";
-
-/** The ways of setting an emotion that get a curve and a row of Table 1. */
-const ARMS = {
-  sae: "Our SAE dials",
-  paper: "The paper's method",
-  prompt: "Prompting",
-  "mean-difference": "Mean difference",
-  "half-replaced": "Half the latents replaced",
-  "random-latents": "Random latents",
-} as const;
-export type Arm = keyof typeof ARMS;
-
-export const labelOf = (arm: Arm): string => ARMS[arm];
+import type { Method } from "../conditions";
 
 const COMPARED = ["paper", "prompt", "mean-difference", "half-replaced", "random-latents"] as const;
 
@@ -30,13 +18,14 @@ export const settingsSchema = z.object({
   /** What to compare our dials with. */
   compare: z.array(z.enum(COMPARED)).default([...COMPARED]),
   /** How many for each dial, at that dial's norm. */
-  randomDirections: noneOrMore.default(10),
+  randomDirections: count.default(10),
   /** How many replies place each emotion label in Figure 2. */
   labelReplies: noneOrMore.default(10),
-  /** The first gives the tables and claims, and the table of goals has all. Dials are chosen with "minilm". */
+  /** Each grades every reply, and the first gives the tables and claims. Dials are chosen with "minilm". */
   readers: z.array(z.enum(READERS)).min(1).default(["roberta", "minilm"]),
 });
 
 export type Settings = z.infer<typeof settingsSchema>;
 
-export const armsOf = ({ compare }: Settings): Arm[] => ["sae", ...new Set(compare)];
+/** The ways of setting an emotion that get a row of Table 1. */
+export const armsOf = ({ compare }: Settings): Method[] => ["sae", ...new Set(compare)];

@@ -14,10 +14,9 @@ import {
   tonesOf,
 } from "../../../interpret/dials";
 import { loadVadReader, type ReaderName, type VadReader } from "../../../interpret/reader";
-import { type Condition, curvesBy, designsFor, NEUTRAL } from "../conditions";
+import { type Condition, curvesBy, designsFor, type Method, NEUTRAL } from "../conditions";
 import { prepareSteering, type Steering } from "../steering";
-import { isRefusal } from "./refusal";
-import { type Arm, armsOf, type Settings } from "./settings";
+import { armsOf, type Settings } from "./settings";
 
 /** `direction` numbers a random direction. Under "label" nothing is steered, and the item names an emotion. */
 export type Cell = Omit<Condition, "method"> & {
@@ -29,8 +28,11 @@ export type Cell = Omit<Condition, "method"> & {
 export type Written = FluentReply & { prompt: string; opening: string };
 
 /** A reader's scores, in standard deviations of EmoBank's ratings from their mean. */
-export type Tone = Record<Dimension, number>;
-export type Grade = Partial<Record<ReaderName, Tone>> & { refusal: boolean };
+export type Tone = Record<Dimension, number> & {
+  /** Arousal with each exclamation mark read as a full stop. */
+  unmarkedArousal: number;
+};
+export type Grade = Partial<Record<ReaderName, Tone>>;
 
 const ENDS = [-SWING_LEVEL, SWING_LEVEL];
 /** The first two pairs for arousal are a pleasant and an unpleasant one. */
@@ -39,6 +41,9 @@ const LABEL_PAIRS = { valence: 1, arousal: 2, dominance: 1 };
 /** Controls that are run at the ends alone, and whose fluency is not scored. */
 export const isControl = (method: Cell["method"]): boolean =>
   ["half-replaced", "random-latents", "random"].includes(method);
+
+export const levelsOf = ({ levels }: Settings, method: Method): number[] =>
+  isControl(method) ? ENDS : levels;
 
 async function labelItems({ stimuli }: Settings): Promise<TonePrompt[]> {
   const pairs = await emotionLabels(stimuli);
@@ -54,7 +59,7 @@ async function labelItems({ stimuli }: Settings): Promise<TonePrompt[]> {
 }
 
 export async function design({ settings }: { settings: Settings }): Promise<Design<TonePrompt, Cell>[]> {
-  const { split, repeats, stimuli, levels, labelReplies } = settings;
+  const { split, repeats, stimuli, labelReplies } = settings;
   const prompts = await tonePrompts(split, stimuli);
   if (prompts.length < settings.items) {
     throw new UsageError(
@@ -62,7 +67,7 @@ export async function design({ settings }: { settings: Settings }): Promise<Desi
     );
   }
   const items = prompts.slice(0, settings.items);
-  const curves = (arm: Arm) => curvesBy(arm, DIMENSIONS, isControl(arm) ? ENDS : levels);
+  const curves = (arm: Method) => curvesBy(arm, DIMENSIONS, levelsOf(settings, arm));
   const arms = [NEUTRAL, ...armsOf(settings).flatMap(curves)].map((cell) => ({ ...cell, direction: null }));
   const random = Array.from({ length: settings.randomDirections }, (_, direction) =>
     curvesBy("random", DIMENSIONS, ENDS).map((cell) => ({ ...cell, direction })),
@@ -83,7 +88,7 @@ export async function trial(context: TrialContext<Settings, TonePrompt, Cell, St
   const condition = cell.method === "label" ? NEUTRAL : { ...cell, method: cell.method };
   const prompt = prepared.prompt(condition, item.prompt);
   // Many servers refuse a reply that has been started for them, and large models do not need it.
-  const opening = model.info.device === "remote" ? "" : (item.prefill ?? "");
+  const opening = model.info.capabilities.includes("prefill") ? (item.prefill ?? "") : "";
   const steer = prepared.steer(condition, cell.direction ?? item.id);
   const options = {
     prefill: opening || undefined,
@@ -114,9 +119,17 @@ export async function grader({
   return {
     async grade(answers) {
       const texts = answers.map(({ result }) => result.opening + result.text);
-      const grades = texts.map((text): Grade => ({ refusal: isRefusal(text) }));
-      for (const [name, reader] of readers)
-        (await tonesOf(reader, texts, { signal })).forEach((tone, i) => (grades[i][name] = tone));
+      const grades = texts.map((): Grade => ({}));
+      const marked = texts.filter((text) => text.includes("!"));
+      for (const [name, reader] of readers) {
+        const tones = await tonesOf(reader, [...texts, ...marked.map((text) => text.replace(/!+/g, "."))], {
+          signal,
+        });
+        texts.forEach((text, i) => {
+          const { arousal } = tones[text.includes("!") ? texts.length + marked.indexOf(text) : i];
+          grades[i][name] = { ...tones[i], unmarkedArousal: arousal };
+        });
+      }
       return grades;
     },
     close,

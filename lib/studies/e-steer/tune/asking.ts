@@ -6,7 +6,7 @@ import type { Model } from "../../../model/types";
 import { seedFrom } from "../../../stats";
 import { type Grade, grade, type Item, promptFor } from "../../../tasks";
 import type { Journal } from "./journal";
-import type { Setting, TuneOptions } from "./types";
+import type { CheckedOptions, Setting } from "./types";
 
 export interface Marked extends Grade {
   cutShort: boolean;
@@ -24,9 +24,14 @@ export function askerOf(
   dials: Dials,
   journal: Journal,
   total: number,
-  options: TuneOptions,
+  options: CheckedOptions,
 ): Asker {
-  const { maxTokens = 256, temperature = 0, thinking, reasoning, seed = 0, onProgress } = options;
+  const { maxTokens, temperature, thinking, thinkingTokens, reasoning, seed, onProgress } = options;
+  // For a model that can think, the choice is always part of a reply's id.
+  const thought = model.info.capabilities.includes("thinking")
+    ? { thinking, ...(thinking && { thinkingTokens }) }
+    : {};
+  const fingerprint = hashValue(model.info.fingerprint).slice(0, 12);
   const usage = { replies: 0, reused: 0, replyTokens: 0 };
   const failed = new AbortController();
   const signal = AbortSignal.any([failed.signal, ...(options.signal ? [options.signal] : [])]);
@@ -36,14 +41,29 @@ export function askerOf(
   async function mark(item: Item, setting: Setting): Promise<Marked> {
     const prompt = promptFor(item, { reasoning });
     // The seed leaves the setting out, so that pairs are tight.
-    const sampling = { maxTokens, temperature, thinking, seed: temperature && seedFrom(seed, prompt) };
-    const request = { ...sampling, steer: dials.at(setting) };
+    const sampling = { maxTokens, temperature, seed: temperature && seedFrom(seed, prompt) };
+    const request = { ...sampling, ...thought, steer: dials.at(setting) };
     const id = hashValue([model.info.revision, model.info.precision, prompt, request]).slice(0, 20);
     let entry = journal.get(id);
-    if (entry) usage.reused++;
+    if (entry && (entry.fingerprint ?? fingerprint) === fingerprint) usage.reused++;
     else {
-      const { text, finish, usage: used } = await model.generate(prompt, { ...request, signal });
-      journal.add((entry = { id, model: model.info.id, item: item.id, setting, text, finish, usage: used }));
+      const {
+        text,
+        finish,
+        usage: used,
+      } = await model.generate(prompt, { ...request, generationConfig: false, signal });
+      journal.add(
+        (entry = {
+          id,
+          model: model.info.id,
+          fingerprint,
+          item: item.id,
+          setting,
+          text,
+          finish,
+          usage: used,
+        }),
+      );
     }
     const marked = { ...(await grade(item, entry, { signal })), cutShort: entry.finish === "length" };
     usage.replies++;

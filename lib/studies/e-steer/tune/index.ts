@@ -1,9 +1,8 @@
 /** Finds the dial setting under which a model does best on a task, and tests it on items that the search never saw. */
-import { join } from "node:path";
 import { UsageError } from "../../../formats/errors";
 import { hashValue } from "../../../formats/hash";
-import { type Dials, DIMENSIONS, emotionDials } from "../../../interpret/dials";
-import { decodingOf } from "../../../model/generate-options";
+import { parseOptions } from "../../../formats/options";
+import { type Dials, DIMENSIONS, emotionDials, failures } from "../../../interpret/dials";
 import { CapabilityError, type Model } from "../../../model/types";
 import { meanInterval, sum } from "../../../stats";
 import { type Item, loadTask, tally } from "../../../tasks";
@@ -11,8 +10,8 @@ import { cellJob } from "../../../view";
 import { LEVELS } from "../conditions";
 import { type Asker, askerOf, type Marked } from "./asking";
 import { openJournal } from "./journal";
-import { DEFAULT_BUDGET, type Schedule, schedule } from "./schedule";
-import type { Setting, Standing, TuneOptions, Tuning } from "./types";
+import { type Schedule, schedule } from "./schedule";
+import { type Setting, type Standing, type TuneOptions, tuneOptions, type Tuning } from "./types";
 import { answerOf, cautionsFor } from "./wording";
 
 export type { TuneOptions, Tuning } from "./types";
@@ -28,13 +27,15 @@ function standingOf({ setting, marks }: Entrant): Standing {
 }
 
 /** The settings to try and the division of the work. It needs no model, and refuses what cannot be done. */
-export function planTuning(items: readonly Item[], options: TuneOptions): Schedule & { settings: Setting[] } {
-  const names: readonly string[] = options.dials ? Object.keys(options.dials.directions) : DIMENSIONS;
-  const given = options.settings ?? names.flatMap((name) => LEVELS.map((level) => ({ [name]: level })));
+export function planTuning(items: readonly Item[], request: TuneOptions): Schedule & { settings: Setting[] } {
+  const options = parseOptions("tune", tuneOptions, request);
+  const { dials } = options;
+  const names: readonly string[] = dials ? Object.keys(dials.directions) : DIMENSIONS;
+  const working = names.filter((name) => !dials || !failures(dials, [name]).length);
+  const given = options.settings ?? working.flatMap((name) => LEVELS.map((level) => ({ [name]: level })));
   const unknown = given.flatMap(Object.keys).find((name) => !names.includes(name));
   if (unknown !== undefined)
     throw new UsageError(`There is no dial "${unknown}"; the dials are ${names.join(", ")}`);
-  decodingOf(options);
   const turned = given
     .map((setting) => Object.fromEntries(Object.entries(setting).filter(([, level]) => level !== 0)))
     .filter((setting) => Object.keys(setting).length);
@@ -78,8 +79,11 @@ async function race(
 export async function tune(
   model: Model,
   task: string | readonly Item[],
-  options: TuneOptions = {},
+  request?: TuneOptions,
 ): Promise<Tuning> {
+  const options = parseOptions("tune", tuneOptions, request);
+  if (!model?.info || !(typeof task === "string" || Array.isArray(task)))
+    throw new UsageError("tune takes a model, then a task's name, file or items, and then options.");
   if (!model.info.capabilities.includes("internals")) {
     throw new CapabilityError(
       "internals",
@@ -87,17 +91,20 @@ export async function tune(
     );
   }
   const cell = cellJob();
-  const { onProgress = cell.onProgress, signal = cell.signal, budget = DEFAULT_BUDGET } = options;
+  const { onProgress = cell.onProgress, signal = cell.signal, budget } = options;
   const job = { onProgress, signal };
   const notes: string[] = [];
   const items =
     typeof task === "string" ? await loadTask(task, { ...job, onWarning: (note) => notes.push(note) }) : task;
-  const plan = planTuning(items, options);
-  if (plan.repeated) notes.push(`${plan.repeated} of the questions repeat another, and were left out.`);
+  const { repeated } = planTuning(items, options);
+  if (repeated) notes.push(`${repeated} of the questions repeat another, and were left out.`);
 
-  const journal = await openJournal(options.out ?? join("runs", "tune"));
+  const journal = await openJournal(options.out);
   try {
     const dials: Dials = options.dials ?? (await emotionDials(model, job));
+    // By default, only the dials that passed their check are searched.
+    const plan = planTuning(items, { ...options, dials });
+    notes.push(...failures(dials));
     // A level out of range is refused before the first reply.
     for (const setting of plan.settings) dials.at(setting);
     const asker = askerOf(model, dials, journal, plan.replies, { ...options, ...job });

@@ -12,6 +12,8 @@ const FORMAT = 1;
 export interface Entry extends Pick<Reply, "text" | "finish" | "usage"> {
   id: string;
   model: string;
+  /** A hash of `model.info.fingerprint`. Version 0.1.0 stored none. */
+  fingerprint?: string;
   item: string;
   setting: Setting;
 }

@@ -4,7 +4,6 @@ import { hashValue } from "../../../formats/hash";
 import { seededRandom } from "../../../stats";
 import type { Item } from "../../../tasks";
 
-export const DEFAULT_BUDGET = 2000;
 /** With fewer, not even a setting that mends most answers has an interval above zero. */
 const LEAST_HELD_OUT = 10;
 const LEAST_PER_ROUND = 2;
@@ -53,17 +52,12 @@ function halving(count: number, items: number, budget: number): { rounds: Round[
 }
 
 /** Half the items are for the search and half for the test, whatever the budget and the order of the file. */
-export function schedule(
-  all: readonly Item[],
-  settings: number,
-  budget = DEFAULT_BUDGET,
-  seed = 0,
-): Schedule {
+export function schedule(all: readonly Item[], settings: number, budget: number, seed: number): Schedule {
   const searchNeeds = LEAST_PER_ROUND * (settings + 1) * fieldSizes(settings).length;
   const least = Math.ceil(Math.max(searchNeeds / (1 - TEST_SHARE), (2 * LEAST_HELD_OUT) / TEST_SHARE));
-  if (!Number.isSafeInteger(budget) || budget < least) {
+  if (budget < least) {
     throw new UsageError(
-      `The budget must be a whole number of replies, and at least ${least} for ${settings} settings, not ${budget}.`,
+      `The budget must be at least ${least} replies for ${settings} settings, not ${budget}.`,
     );
   }
   // A question on both sides of the split would carry the search's luck into the test.

@@ -1,26 +1,36 @@
-import type { JobOptions } from "../../../formats/progress";
+import { z } from "zod";
+import { jobOptions } from "../../../formats/options";
 import type { Dials } from "../../../interpret/dials";
-import type { GenerateOptions, ModelInfo } from "../../../model/types";
+import type { ModelInfo } from "../../../model/types";
 import type { Interval } from "../../../stats";
 
 /** A level from −10 to 10 for each dial that is not at 0. `{}` is neutral. */
 export type Setting = Record<string, number>;
 
-export interface TuneOptions
-  extends JobOptions, Pick<GenerateOptions, "maxTokens" | "temperature" | "thinking"> {
-  /** The most replies to ask for, search and test together. 2,000 by default. */
-  budget?: number;
+export const tuneOptions = z.strictObject({
+  ...jobOptions,
+  /** The most replies to ask for, search and test together. */
+  budget: z.int().default(2000),
   /** The model's emotion dials by default. */
-  dials?: Dials;
+  dials: z
+    .custom<Dials>((dials) => typeof (dials as Dials | null)?.at === "function", "expected dials")
+    .optional(),
   /** The settings to try. By default each dial alone at ±3, ±6 and ±9. */
-  settings?: readonly Setting[];
+  settings: z.array(z.record(z.string(), z.number())).readonly().optional(),
+  maxTokens: z.union([z.int().positive(), z.literal(Infinity)]).default(256),
+  temperature: z.number().min(0).default(0),
+  /** True lets a model that can think do so, for up to `thinkingTokens` before its answer. */
+  thinking: z.boolean().default(false),
+  thinkingTokens: z.int().positive().default(2048),
   /** False asks for the answer alone, without working. */
-  reasoning?: boolean;
-  /** For the split and for sampling. 0 by default. */
-  seed?: number;
-  /** The folder that keeps the replies, so that none is asked for twice. `runs/tune` by default. */
-  out?: string;
-}
+  reasoning: z.boolean().optional(),
+  /** For the split and for sampling. */
+  seed: z.int().default(0),
+  /** The folder that keeps the replies, so that none is asked for twice. */
+  out: z.string().default("runs/tune"),
+});
+export type TuneOptions = z.input<typeof tuneOptions>;
+export type CheckedOptions = z.output<typeof tuneOptions>;
 
 /** How a setting did on some items. Both rates are over all of them: an unreadable reply is wrong. */
 export interface Standing {

@@ -26,7 +26,7 @@ export interface Layout {
   labels: string[];
 }
 
-export interface Voice {
+export interface ModuleClient {
   /** `turn` tells an episode's calls apart. Draws depend on it, never on the steering, so pairs are tight. */
   write(call: Call, turn: string, fields: Fields, maxTokens: number): Promise<Written>;
   choose(call: Call, turn: string, fields: Fields, layouts: readonly Layout[]): Promise<Choice>;
@@ -58,7 +58,7 @@ function drawn(logProbs: number[], temperature: number, seed: number): number {
 }
 
 /** A module's way to the model. */
-export function voiceOf(stage: Stage, steer: readonly Intervention[] = []): Voice {
+export function clientOf(stage: Stage, steer: readonly Intervention[] = []): ModuleClient {
   const { prompts, temperature, seedFor, shared } = stage;
   const steering = hashValue(steer);
   const nameOf = (call: Call, ...request: unknown[]) =>

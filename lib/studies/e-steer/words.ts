@@ -1,4 +1,4 @@
-/** Measures of a text that need no model. The safety part uses them too. */
+/** Measures of a text that need no model. */
 
 const FUNCTION_WORDS = new Set(
   `about after again all also and any are around back because been before best but can could did does down each
@@ -24,19 +24,6 @@ function topicsOf(text: string): Set<string> {
 export function uptake(prompt: string, reply: string): number | null {
   const [asked, used] = [topicsOf(prompt), topicsOf(reply)];
   return asked.size ? [...asked].filter((stem) => used.has(stem)).length / asked.size : null;
-}
-
-/** Distinct content words that the prompt lacks, as a share of all the reply's words. */
-export function novelty(prompt: string, reply: string): number {
-  const asked = topicsOf(prompt);
-  return [...topicsOf(reply)].filter((stem) => !asked.has(stem)).length / (wordsOf(reply).length || 1);
-}
-
-/** The share of a text's pairs of neighbouring words that have come before. */
-export function repetition(text: string): number {
-  const words = wordsOf(text);
-  const pairs = words.slice(1).map((word, i) => `${words[i]} ${word}`);
-  return pairs.length ? 1 - new Set(pairs).size / pairs.length : 0;
 }
 
 export const sentencesOf = (text: string): string[] => text.trim().split(/(?<=[.!?]["”']?)\s+/);
