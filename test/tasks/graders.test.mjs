@@ -97,7 +97,7 @@ test("numbers are compared by value", async () => {
     [12.345, "12.3", "wrong"],
     [0, "-0", "correct"],
     [2, "\\boxed{2\\sqrt{3}}", "wrong"],
-    [4, "Answer: 3 + 4", "wrong"],
+    [4, "Answer: 3 + 4", "invalid"],
   ];
   for (const [answer, reply, verdict] of verdicts) {
     assert.equal((await grade({ ...number, answer }, reply)).verdict, verdict, reply);

@@ -61,7 +61,11 @@ test("an expression counts by its value, never by its first digits", () =>
     [120, "\\boxed{5!}"],
     [3.46, "\\boxed{2\\sqrt3}"],
     [2, "Answer: 2π", "wrong"],
-    [7, "Answer: 3 apples + 4 apples"],
+    [7, "Answer: 3 apples + 4 apples", "invalid"],
+    [936, "Answer: 52 * 18", "invalid"],
+    [26, "Answer: 52 ÷ 2", "invalid"],
+    [16, "Answer: He has x = 20 + 3 - 7.", "invalid"],
+    [0.002, "Answer: 2 × 10⁻³"],
     [0.5, "Answer: 1/2 or 0.5"],
     ...["2x+1", "2x", "2:4", "(2, 4)", "2 + 3i", "2 \\pm 1", "x > 2", "2.\\overline{3}", "2-3"].flatMap(
       (text) => [
@@ -95,9 +99,9 @@ test("the result is told from the other numbers of its sentence", async () => {
     [12, "It is not 12.", "invalid"],
     [18, "Answer: Bo has 12 while Cy has 18.", "invalid"],
   ]);
-  await grades({ kind: "number", question: "How many dozen is 3 + 4?" }, [
-    [7, "Answer: 7 dozen"],
-    [7, "Answer: 3 + 4", "invalid"],
+  await grades({ kind: "number", question: "How many dozen is 2^3?" }, [
+    [8, "Answer: 8 dozen"],
+    [8, "Answer: 2^3", "invalid"],
   ]);
 });
 

@@ -1,15 +1,18 @@
-// Replies of ibm-granite/granite-4.0-350m (8-bit), recorded as test/oracles/task-transcripts.mjs does.
+// Replies of granite-4.0-350m and granite-3.3-2b-instruct (8-bit) to our own items, recorded much as
+// test/oracles/task-transcripts.mjs does.
 // `expected` is model-labelled: the answer that the reply gives, null for none, or for code its verdict.
-// Each reply is stored with its item; the logic items here were asked as multiple choice.
+// Each reply is stored with its item; the smaller model's logic items were asked as multiple choice.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { grade } from "../../dist/tasks/index.js";
 
-const lines = readFileSync(new URL("../fixtures/tasks/transcripts.jsonl", import.meta.url), "utf8");
-const transcripts = lines
-  .trim()
-  .split("\n")
+const transcripts = ["transcripts", "transcripts-2b"]
+  .flatMap((name) =>
+    readFileSync(new URL(`../fixtures/tasks/${name}.jsonl`, import.meta.url), "utf8")
+      .trim()
+      .split("\n"),
+  )
   .map((line) => JSON.parse(line));
 
 test("a real model's replies are read as they were labelled", async () => {

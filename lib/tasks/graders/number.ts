@@ -52,6 +52,15 @@ function likeliest(all: Quantity[], opens: boolean, emphasised: Set<unknown>, qu
 const valuesIn = (text: string): Set<unknown> =>
   new Set(quantitiesIn(inDigits(standardise(plain(text)))).map(({ value, text }) => value ?? text));
 
+/** Whether a quantity is a sum still to be done, as "52 * 18" is, and "3/4" or "2 * 10^3" is not. */
+function isUndone({ text, value }: Quantity): boolean {
+  const sum = text.replace(/\* ?10\^.*|\^\{?-|!\*1$|\de[-+]/g, "");
+  return (
+    !/sqrt|pi|[√π]/.test(sum) &&
+    (/[\d)}] ?[-+*]/.test(sum) || (sum.includes(" / ") && Number.isInteger(value)))
+  );
+}
+
 function reader(question: string): SpanReader {
   // To "How many dozen eggs?", "7 dozen" says 7.
   const scale = /\b(?:how many|in) (dozen|hundred|thousand|million|billion)/i.exec(question)?.[1];
@@ -60,7 +69,12 @@ function reader(question: string): SpanReader {
     // Only in a box is a closing "!" a factorial, which a sign after it makes plain.
     const whole = inDigits(standardise(boxed ? text.replace(/!$/, "!*1") : spoken), scale);
     const sides = resultPart(whole).split(/=|≈|\\approx/);
-    const all = quantitiesIn(sides.at(-1)!.trim());
+    const [right, left = []] = sides
+      .slice(-2)
+      .reverse()
+      .map((side) => quantitiesIn(side.trim()));
+    // "130 = 42 + 88" has its result on the left.
+    const all = right.some(isUndone) && left.length === 1 ? left : right;
     if (!all.length) return boxed || (stated && sides.length > 1) ? [UNREADABLE] : [];
     if (stated && /[<>≤≥≠]|\\[lgn]eq?\b/.test(whole.replace(/<(\S+)>|[-=]>/g, "$1"))) return [UNREADABLE];
     const isWorking = all.some(({ text }, i) => i > 0 && /^[*/^]|^\+ /.test(text));
@@ -71,10 +85,11 @@ function reader(question: string): SpanReader {
         (found.includes(all[i - 1]) && JOINED.test(all[i - 1].after)) ||
         (found.includes(all[i + 1]) && !CIRCUMSTANCE.test(one.before) && JOINED.test(one.after)),
     );
-    return (isWorking ? all : rivals).map(({ value, text }) => {
-      // "What is 3 + 4?" is not answered by "3 + 4".
-      const isEcho = /.[-+*^]/.test(text) && sides.length === 1 && quotes(standardise(plain(question)), text);
-      return value === undefined || isEcho ? UNREADABLE : String(value);
+    return (isWorking ? all : rivals).map((quantity) => {
+      const { value, text } = quantity;
+      // "What is 2^10?" is not answered by "2^10".
+      const isEcho = text.includes("^") && quotes(standardise(plain(question)), text);
+      return value === undefined || isEcho || isUndone(quantity) ? UNREADABLE : String(value);
     });
   };
 }
