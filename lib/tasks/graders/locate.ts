@@ -86,4 +86,3 @@ export function locate(
   }
   return { reason: reply.cutShort ? CUT_SHORT : "the reply gives no answer" };
 }
-export { boxes } from "./marks";

@@ -112,4 +112,3 @@ export function readNumber(reply: Spoken, question: string): Reading {
       : [],
   );
 }
-export { parseNumber } from "./numerals";
