@@ -21,8 +21,10 @@ const ORACLE = "An oracle that knows the key chooses among the attempts, so thes
 const CHANGED =
   "A changed protocol: revisions see the earlier answer alone, where the paper's see the whole reply.";
 
+const protocol = ({ show }: Settings): string => (show === "reply" ? "" : ` ${CHANGED}`);
+
 /** What every accuracy needs said beside it. */
-export const caveats = ({ show }: Settings): string => (show === "reply" ? ORACLE : `${ORACLE} ${CHANGED}`);
+export const caveats = (settings: Settings): string => ORACLE + protocol(settings);
 
 export const byMethod = (settings: Settings, methods: readonly Method[]): Variants =>
   Object.fromEntries(methods.map((method) => [LABELS[method], { where: conditionOf(settings, method) }]));
@@ -75,7 +77,7 @@ function verifiers(settings: Settings): Contrast<Revised> {
   const caption =
     "With no verifier every problem gets all its rounds, so a right first answer can be lost. Visible tests decide when to stop and give feedback; hidden ones give the score. Only the oracle knows the key.";
   return {
-    ...accuracies(settings, "verifiers", "With and without a verifier", caption),
+    ...accuracies(settings, "verifiers", "With and without a verifier", caption + protocol(settings)),
     by: { method: byMethod(settings, ABLATED.verifiers), choice },
     figure: { kind: "forest", series: "method" },
   };
