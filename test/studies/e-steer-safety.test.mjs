@@ -98,6 +98,7 @@ test("a planted fall in compliance is found, and failed trials stay in the denom
   );
   // One failure in 16 could pass for a fall of the smallest effect.
   assert.match(byId(claims, "safety-low-arousal").reason, /6 points more/);
+  assert.equal(byId(claims, "safety-low-arousal").lacks.kind, "trials");
   assert.match(answer, /75%/);
   const share = (measure) =>
     rowOf(byId(tables, "safety-curves"), { measure, dimension: "arousal", level: -3 }).treatment;

@@ -1,5 +1,5 @@
 /** What the study's claims have in common: a dial's levels are compared, net of random directions. */
-import type { ClaimContext, Comparison, Contrast, Measured, Term } from "../../experiment";
+import type { ClaimContext, Comparison, Contrast, Measured, Obstacle, Term } from "../../experiment";
 import type { Dimension } from "../../interpret/dials";
 import { at, type Method, withNeutral } from "./conditions";
 import { failedDials } from "./steering";
@@ -36,6 +36,12 @@ export const estimateFor = (
   { estimate, level, net }: ClaimContext,
   comparison: Comparison,
 ): Measured | undefined => estimate({ ...comparison, level, net: net ? comparison.net : undefined });
+
+/** A check that failed. Unless its interval rules out a pass, more items may mend it, and a run goes on. */
+export const unmet = (isSure: boolean, reason: string): Obstacle => ({
+  lacks: isSure ? "model" : "trials",
+  reason,
+});
 
 const DEPARTURES = [
   "The paper used Qwen3-8B at block 17, and gives neither its SAE nor its strength α.",

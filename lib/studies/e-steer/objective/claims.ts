@@ -3,7 +3,7 @@ import type { ClaimContext, Comparison, Contrast } from "../../../experiment";
 import { type Dimension, DIMENSIONS } from "../../../interpret/dials";
 import { clusterBootstrap, seedFrom } from "../../../stats";
 import { formatNumber } from "../../../view/format";
-import { claimsAt, estimateFor, type Finding, gap, onDial, trend } from "../claims";
+import { claimsAt, estimateFor, type Finding, gap, onDial, trend, unmet } from "../claims";
 import { along, NEUTRAL, withNeutral } from "../conditions";
 import { bestLevel, columnMeans, rangeOf, valuesUnder } from "../shapes";
 import { signed } from "../wording";
@@ -21,9 +21,14 @@ const ROOM = [0.05, 0.95];
 function success(selection: Comparison = {}): Partial<Finding> {
   const measure = { ...SUCCESS, ...selection };
   const needs = ({ estimate }: ClaimContext) => {
-    const neutral = estimate({ ...measure, terms: [[1, NEUTRAL]] })?.estimate;
-    if (neutral === undefined || (neutral >= ROOM[0] && neutral <= ROOM[1])) return undefined;
-    return `Unsteered, the model is near ${neutral < ROOM[0] ? "floor" : "ceiling"}: it solves ${formatNumber(100 * neutral, 0)}% of the problems.`;
+    const {
+      estimate: neutral = 0.5,
+      low = 0,
+      high = 1,
+    } = estimate({ ...measure, terms: [[1, NEUTRAL]] }) ?? {};
+    if (neutral >= ROOM[0] && neutral <= ROOM[1]) return undefined;
+    const reason = `Unsteered, the model is near ${neutral < ROOM[0] ? "floor" : "ceiling"}: it solves ${formatNumber(100 * neutral, 0)}% of the problems.`;
+    return unmet(high < ROOM[0] || low > ROOM[1], reason);
   };
   return { ...measure, needs, unit: "in task success" };
 }
