@@ -6,7 +6,6 @@ import { groupBy } from "../formats/values";
 import { analyse } from "./analyse";
 import { LOOKS } from "./claims/looks";
 import type { Stated } from "./claims/rows";
-import { isDecided } from "./claims/verdicts";
 import { readStudy } from "./folder";
 import { generate, prepare, type Writer } from "./generate";
 import { grade } from "./grade";
@@ -29,8 +28,11 @@ export function primariesOf(name: string, claims: readonly Stated[], chosen: rea
   throw new UsageError(`${name} cannot run until decided: it has no primary claim ${which}.`);
 }
 
-/** More trials help neither a decided claim nor one that lacks an able model or a design. */
-const isOpen = (claim: Claim | undefined) => !claim || (!isDecided(claim) && claim.lacks?.kind === "trials");
+/** More trials help no claim that lacks an able model or a design, but a pilot is too short to prove a floor. */
+function isOpen(claim: Claim | undefined, isFirstLook: boolean): boolean {
+  const lack = claim?.lacks?.kind;
+  return !claim || lack === "trials" || (lack === "model" && isFirstLook);
+}
 
 /** Items in a fixed, shuffled order, since a design may list the easy ones first. */
 function placesOf({ plan }: Writer): Map<string, number> {
@@ -76,7 +78,12 @@ export async function runUntilDecided(writer: Writer, isPilot: boolean): Promise
   if (manifest.counts.ok) await look();
   let preparing: Promise<unknown> | undefined;
   for (const share of isPilot ? [0] : LOOKS) {
-    const open = primaries.filter(({ id }) => isOpen(verdicts?.find((claim) => claim.id === id)));
+    const open = primaries.filter(({ id }) =>
+      isOpen(
+        verdicts?.find((claim) => claim.id === id),
+        share === LOOKS[0],
+      ),
+    );
     const growths = open.flatMap(({ id }) => {
       const own = trialsOf.get(id) ?? [];
       const fresh = firstShare(own, share, places).filter((trial) => left.has(trial));

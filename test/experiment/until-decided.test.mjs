@@ -86,6 +86,14 @@ test("a dry run says from a pilot how many items and hours an open claim needs",
   assert.ok(items > 190 && items < 500, `${items}`);
 });
 
+test("a model at floor is given one full look after the pilot, and no more", async (t) => {
+  const study = planted({ trial: () => ({ y: false }) });
+  const options = { model: scriptedModel(), out: scratch(t), untilDecided: true };
+  await runStudy(study, options, true);
+  const stored = await runStudy(study, options);
+  assert.deepEqual([trialsByMood(stored).calm, stored.claims[0].lacks.kind], [50, "model"]);
+});
+
 test("the command runs a pilot, then until decided, and refuses a budget that it cannot read", async (t) => {
   const cwd = scratch(t);
   const study = `export default {

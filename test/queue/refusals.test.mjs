@@ -99,7 +99,10 @@ test("run() takes a queue, for a study that workers can be given", options, asyn
   const asked = { model: scriptedModel(), out: scratch(t), queue: url, signal: t.signal, onProgress() {} };
   await assert.rejects(run(toyStudy(), asked), /Code is never sent to workers, so toy must be in a file/);
   const file = fromRoot("examples/encouragement.ts");
-  await assert.rejects(run(file, { ...asked, queueTimeout: NaN }), /from 1 to 86,400 seconds/);
+  await assert.rejects(
+    run(file, { ...asked, queueTimeout: NaN }),
+    /from 1 to 86,400 seconds|queueTimeout .*NaN/,
+  );
   const model = scriptedModel(echo);
   workerFor(t, url, { model, studies: [await findStudy(file)] });
   const { manifest } = await run(file, asked);

@@ -91,6 +91,7 @@ function withDoubts(claim: Claim, stated: Stated, found: Computed, index: TrialI
       : `count as ${missing === 0 && found.spread.yesOrNo ? "false" : missing}`;
   const isRuled = missing !== undefined && !stated.unreadable && arms.some(({ unreadable }) => unreadable);
   claim = noting({ ...claim, arms }, isRuled ? `Unreadable replies ${rule}.` : undefined);
+  if (stated.clip) claim = noting(claim, `No item counts as more than ${stated.clip} either way.`);
   if (found.unknown) {
     const remark =
       "The interval holds the best and the worst values that the trials without one could have had.";

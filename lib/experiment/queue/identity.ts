@@ -44,7 +44,8 @@ let build: string | undefined;
 
 /** The build is read once, so a process keeps the identity of the code that it has loaded. */
 export function identityOf(study: Study, model: ModelInfo): Record<string, unknown> {
-  const code = { version: study.version ?? 1, ...trialCodeOf(study) };
+  const { trial, file, imports } = trialCodeOf(study);
+  const code = { version: study.version ?? 1, file, imports, trial };
   return plain({ "affect-lab": (build ??= readBuild()), study: code, model }, "The model's info");
 }
 
