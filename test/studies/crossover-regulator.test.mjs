@@ -139,11 +139,14 @@ test("targets, the best fixed setting and the pace come from the fit split, and 
   );
 });
 
-test("ungraded replies leave no verdict, and a dial that does nothing leaves the claim untested", async () => {
-  const regrade = (grade, { arm, force }) =>
-    arm === "regulator" && force === 3 ? assert.fail("Lost") : grade;
-  const [{ verdict, estimate }] = (await studyOf(plant(), { regrade })).claims;
-  assert.deepEqual([verdict, estimate.low < 0], ["inconclusive", true]);
+test("a large gain is decided unless replies are lost, and a dial that does nothing leaves it untested", async () => {
+  const verdictIf = async (isLost) => {
+    const regrade = (grade, trial) =>
+      isLost(trial) ? assert.fail("Lost") : { ...grade, error: 3 * grade.error };
+    return (await studyOf(plant(), { regrade })).claims[0].verdict;
+  };
+  assert.equal(await verdictIf(() => false), "reproduced");
+  assert.equal(await verdictIf(({ arm, force }) => arm === "regulator" && force === 3), "inconclusive");
   const [weak] = (await studyOf(plant(0.005), { sizes: FEW })).claims;
   assert.match(weak.reason, /ten levels of the dial move valence by 0\.1/);
 });
