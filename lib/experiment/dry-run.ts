@@ -36,7 +36,7 @@ async function measureSpeed({
     const start = performance.now();
     const replies = await Promise.all(
       Array.from({ length: Math.min(rows, concurrency) }, (_, row) =>
-        model.generate({ text: prompt(row) }, { maxTokens, signal }),
+        model.generate({ text: prompt(row) }, { maxTokens, generationConfig: false, signal }),
       ),
     );
     const sum = (key: keyof Usage) => replies.reduce((total, { usage }) => total + usage[key], 0);

@@ -45,7 +45,7 @@ export const OUTCOMES = {
 
 /** The two ways in which a claim gets its interval. */
 export const METHODS = {
-  meanInterval,
+  meanInterval: (values, { level, bounds }) => meanInterval(values, { level, bounds }),
   clusterBootstrap: (values, options) => clusterBootstrap(values, average, { ...options, resamples: 400 }),
 };
 
