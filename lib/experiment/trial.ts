@@ -20,7 +20,7 @@ export interface Stage extends Pick<Request, "study" | "settings"> {
 }
 
 /** By name, since a notebook's restart or a second copy of the library makes another class. */
-export function isCapabilityError(error: unknown): boolean {
+function isCapabilityError(error: unknown): boolean {
   return (error as Error | undefined)?.name === "CapabilityError";
 }
 

@@ -83,8 +83,7 @@ function withDoubts(claim: Claim, stated: Stated, found: Computed, index: TrialI
       ? undecided(claim, "trials", `${failed.length} of its trials failed, and must be run again.`)
       : claim;
   }
-  const { arms } = found;
-  const { missing } = found;
+  const { arms, missing } = found;
   const rule =
     missing === "omit"
       ? "are left out"
