@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { appendFileSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { hashValue } from "../../dist/formats/hash.js";
+import { promptFor } from "../../dist/tasks/index.js";
 import { packagePath } from "../../dist/formats/paths.js";
 import { makeDials } from "../../dist/interpret/dials/dials.js";
 import { loadDials, saveDials } from "../../dist/interpret/dials/index.js";
@@ -171,6 +173,22 @@ test("thinking is off unless asked for, and replies are not shared across it or 
   assert.deepEqual(await asked(thinker("a")), []);
   assert.deepEqual(await asked(thinker("a"), { thinking: true }), [true]);
   assert.deepEqual(await asked(thinker("b")), [false]);
+});
+
+test("replies that 0.1.0 stored without a word on thinking are reused, unless the model thought", async () => {
+  const reused = async (fields) => {
+    const [out, setting] = [folder(), { valence: 3 }];
+    const lines = sums(20).map((item) => {
+      const request = { maxTokens: 256, temperature: 0, seed: 0, steer: dials.at(setting) };
+      const id = hashValue(["r1", "f32", promptFor(item), request]).slice(0, 20);
+      return `${JSON.stringify({ format: 1, id, model: "scripted", text: "Answer: 1", finish: "end", ...fields })}\n`;
+    });
+    writeFileSync(join(out, "replies.jsonl"), lines.join(""));
+    const model = scriptedModel(undefined, { info: { capabilities: ["internals", "thinking"] } });
+    return (await tune(model, sums(20), { ...quiet, out, settings: [setting] })).usage.reused;
+  };
+  assert.equal(await reused({ usage: { replyTokens: 4 } }), 20);
+  assert.equal(await reused({ usage: { replyTokens: 200 } }), 0);
 });
 
 test("a dial that failed its check is left out of the search", async () => {

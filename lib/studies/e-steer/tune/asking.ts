@@ -5,7 +5,7 @@ import type { Dials } from "../../../interpret/dials";
 import type { Model } from "../../../model/types";
 import { seedFrom } from "../../../stats";
 import { type Grade, grade, type Item, promptFor } from "../../../tasks";
-import type { Journal } from "./journal";
+import type { Entry, Journal } from "./journal";
 import type { CheckedOptions, Setting } from "./types";
 
 export interface Marked extends Grade {
@@ -27,10 +27,11 @@ export function askerOf(
   options: CheckedOptions,
 ): Asker {
   const { maxTokens, temperature, thinking, thinkingTokens, reasoning, seed, onProgress } = options;
-  // For a model that can think, the choice is always part of a reply's id.
-  const thought = model.info.capabilities.includes("thinking")
-    ? { thinking, ...(thinking && { thinkingTokens }) }
-    : {};
+  // Version 0.1.0 left thinking to the template and stored no thought, which shows as tokens that the text lacks.
+  const thought = ({ model: id, fingerprint, text, usage }: Entry) =>
+    id === model.info.id && !fingerprint && usage.replyTokens > Buffer.byteLength(text) + 2;
+  const canThink = model.info.capabilities.includes("thinking");
+  const takesOld = !thinking && !(canThink && [...journal.entries.values()].some(thought));
   const fingerprint = hashValue(model.info.fingerprint).slice(0, 12);
   const usage = { replies: 0, reused: 0, replyTokens: 0 };
   const failed = new AbortController();
@@ -42,28 +43,18 @@ export function askerOf(
     const prompt = promptFor(item, { reasoning });
     // The seed leaves the setting out, so that pairs are tight.
     const sampling = { maxTokens, temperature, seed: temperature && seedFrom(seed, prompt) };
-    const request = { ...sampling, ...thought, steer: dials.at(setting) };
-    const id = hashValue([model.info.revision, model.info.precision, prompt, request]).slice(0, 20);
-    let entry = journal.get(id);
+    const plain = { ...sampling, steer: dials.at(setting) };
+    const request = { ...plain, thinking, ...(thinking && { thinkingTokens }) };
+    const { revision, precision } = model.info;
+    const [id, old] = [request, plain].map((one) =>
+      hashValue([revision, precision, prompt, one]).slice(0, 20),
+    );
+    let entry = journal.entries.get(id) ?? (takesOld ? journal.entries.get(old) : undefined);
     if (entry && (entry.fingerprint ?? fingerprint) === fingerprint) usage.reused++;
     else {
-      const {
-        text,
-        finish,
-        usage: used,
-      } = await model.generate(prompt, { ...request, generationConfig: false, signal });
-      journal.add(
-        (entry = {
-          id,
-          model: model.info.id,
-          fingerprint,
-          item: item.id,
-          setting,
-          text,
-          finish,
-          usage: used,
-        }),
-      );
+      const reply = await model.generate(prompt, { ...request, generationConfig: false, signal });
+      const about = { id, model: model.info.id, fingerprint, item: item.id, setting };
+      journal.add((entry = { ...about, text: reply.text, finish: reply.finish, usage: reply.usage }));
     }
     const marked = { ...(await grade(item, entry, { signal })), cutShort: entry.finish === "length" };
     usage.replies++;

@@ -19,7 +19,7 @@ export interface Entry extends Pick<Reply, "text" | "finish" | "usage"> {
 }
 
 export interface Journal {
-  get(id: string): Entry | undefined;
+  entries: ReadonlyMap<string, Entry>;
   add(entry: Entry): void;
   close(): void;
 }
@@ -39,7 +39,7 @@ export async function openJournal(folder: string): Promise<Journal> {
     }
     const file = new LineFile(path);
     return {
-      get: (id) => entries.get(id),
+      entries,
       add(entry) {
         const line = { format: FORMAT, ...entry };
         lock.check();
