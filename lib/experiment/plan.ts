@@ -1,5 +1,6 @@
 import { UsageError } from "../formats/errors";
 import { hashValue } from "../formats/hash";
+import { suggestion } from "../formats/options";
 import type { Capability, ModelInfo } from "../model/types";
 import { groupBy, isRecord } from "../formats/values";
 import { isAmong, matches, RESERVED_KEYS, selections } from "./filter";
@@ -90,7 +91,7 @@ export async function planTrials(study: Study, settings: unknown, model: ModelIn
     const unknown = Object.keys(design ?? {}).find((key) => !known.includes(key));
     if (!isRecord(design as unknown) || unknown) {
       throw new UsageError(
-        `A design is an object with ${known.join(", ")}${unknown ? `, not ${unknown}` : ""}.`,
+        `A design is an object with ${known.join(", ")}${unknown ? `, not ${unknown}` : ""}.${unknown ? suggestion(unknown, known) : ""}`,
       );
     }
     const { repeats = 1, needs = [] } = design;

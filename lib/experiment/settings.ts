@@ -1,5 +1,7 @@
 import { messageOf, UsageError } from "../formats/errors";
+import { suggestion } from "../formats/options";
 import { isRecord } from "../formats/values";
+import { valueAt } from "./filter";
 import { plain } from "./plain";
 import type { Profile, Study } from "./types";
 
@@ -54,11 +56,14 @@ export function resolveSettings(study: Study, profile: Profile = "quick", config
   if (!isRecord(config)) throw new UsageError('Settings must be an object, such as { "repeats": 3 }.');
   const given = merge(study.profiles?.[profile] ?? {}, config) as Settings;
   const shape = (study.settings as { shape?: Settings } | undefined)?.shape;
-  const refuseUnknown = (keys: string[], known: Settings) => {
+  const refuseUnknown = (keys: string[], known: Settings, parsed = known) => {
     if (!keys.length) return;
     const list = Object.keys(known).join(", ") || "none";
+    const path = keys[0].split(".");
+    const siblings = path.length > 1 ? valueAt(parsed, path.slice(0, -1).join(".")) : known;
+    const hint = suggestion(path[path.length - 1], Object.keys(siblings ?? {}));
     throw new UsageError(
-      `Unknown settings for ${study.name}: ${keys.join(", ")}. Its settings are: ${list}.`,
+      `Unknown settings for ${study.name}: ${keys.join(", ")}. Its settings are: ${list}.${hint}`,
     );
   };
   // Before parsing too, so that a misspelt key is named and not just reported as missing.
@@ -73,6 +78,6 @@ export function resolveSettings(study: Study, profile: Profile = "quick", config
   } catch (error) {
     throw new UsageError(`Wrong settings for ${study.name}: ${describeRefusal(error)}`, { cause: error });
   }
-  refuseUnknown(droppedKeys(given, settings), shape ?? settings);
+  refuseUnknown(droppedKeys(given, settings), shape ?? settings, settings);
   return freeze(plain(settings, "The settings"));
 }

@@ -94,9 +94,13 @@ test("a wrong request is refused by name before anything is written", async (t) 
     [
       {},
       { config: { repeets: 2, itms: 1 } },
-      /Unknown settings for toy: repeets, itms\. Its settings are: items/,
+      /Unknown settings for toy: repeets, itms\. Its settings are: items.* Did you mean "repeats"/,
     ],
-    [{}, { config: { sampling: { temp: 1 } } }, /Unknown settings for toy: sampling\.temp\./],
+    [
+      {},
+      { config: { sampling: { temp: 1 } } },
+      /Unknown settings for toy: sampling\.temp\..* Did you mean "temperature"/,
+    ],
     [{}, { config: JSON.parse('{"__proto__": {"items": 2}}') }, /Unknown settings for toy: __proto__/],
     [{}, { config: { items: "4" } }, /Wrong settings for toy: items: .*expected number/],
     [{}, { profile: "paper" }, /no profile paper\. It has quick, reference/],
@@ -111,7 +115,7 @@ test("a wrong request is refused by name before anything is written", async (t) 
     [design({ items: [...items, items[0]] }), {}, /Two items have the id q0/],
     [design({ items: ["a prompt"] }), {}, /Item 1 needs a string as its id/],
     [design({ items: [] }), {}, /has no items/],
-    [design({ items, repeat: 2 }), {}, /not repeat\./],
+    [design({ items, repeat: 2 }), {}, /not repeat\. Did you mean "repeats"/],
     [design({ items, factors: { mood: ["a", "a"] } }), {}, /lists the cell {"mood":"a"} twice/],
     [design({ items, factors: { level: [NaN] } }), {}, /levels of level must be/],
     [design({ items, factors: { item: [1] } }), {}, /factor cannot be named item/],
@@ -119,13 +123,13 @@ test("a wrong request is refused by name before anything is written", async (t) 
   ];
   const out = scratch(t);
   for (const [changes, options, message] of cases) {
-    const run = runStudy(toyStudy(changes), { model: scriptedModel(), out, ...options });
+    const run = runStudy({ ...toyStudy(), ...changes }, { model: scriptedModel(), out, ...options });
     await assert.rejects(run, { name: "UsageError", message });
   }
   assert.deepEqual(readdirSync(out), []);
   assert.throws(() => toyStudy({ name: "../up" }), /name must be made of/);
-  assert.throws(() => toyStudy({ analyze() {} }), /has unknown analyze/);
-  assert.throws(() => defineStudy({ name: "x", design() {} }), /needs a function as its trial/);
+  assert.throws(() => toyStudy({ analyze() {} }), /no option "analyze"\. Did you mean "analyse"/);
+  assert.throws(() => defineStudy({ name: "x", design() {} }), /option trial of the study x is not valid/);
 });
 
 test("filters read factors, tags and paths, and unite", () => {

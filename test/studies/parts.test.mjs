@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { z } from "zod";
-import { readStudy, runStudy } from "../../dist/experiment/index.js";
+import { matches, readStudy, runStudy } from "../../dist/experiment/index.js";
 import { studyOfParts } from "../../dist/studies/parts.js";
 import { scratch, TENSE, toyStudy } from "../experiment/setup.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
