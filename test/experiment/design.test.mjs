@@ -98,8 +98,8 @@ test("a wrong request is refused by name before anything is written", async (t) 
     ],
     [
       {},
-      { config: { sampling: { temp: 1 } } },
-      /Unknown settings for toy: sampling\.temp\..* Did you mean "temperature"/,
+      { config: { sampling: { temprature: 1 } } },
+      /Unknown settings for toy: sampling\.temprature\..* Did you mean "temperature"/,
     ],
     [{}, { config: JSON.parse('{"__proto__": {"items": 2}}') }, /Unknown settings for toy: __proto__/],
     [{}, { config: { items: "4" } }, /Wrong settings for toy: items: .*expected number/],
