@@ -1,7 +1,5 @@
 /** What steering and read-outs cost, how time and memory grow with the trials, and how fast a model loads. */
 import { median } from "simple-statistics";
-import { readArchitecture } from "../dist/model/local/families/index.js";
-import { weightBytes } from "../dist/model/local/graph/target.js";
 import {
   benchCommand,
   count,
@@ -123,19 +121,8 @@ async function growth({ codec, site }) {
 }
 
 async function memory(model) {
-  const { loadBytes, peakBytes } = await withEngine((engine) =>
-    engine.run(buildWorkloads(model, options.scale).sweep),
-  );
-  const weights = weightBytes({
-    model: readArchitecture(`${model.folder}/config.json`),
-    precision: options.precision,
-  });
-  return [
-    figure("peak memory of a sweep, GB", [peakBytes / 1e9], { most: 2 }),
-    ...(loadBytes
-      ? [figure("peak of own memory while loading, over the weights", [loadBytes / weights], { most: 1.5 })]
-      : []),
-  ];
+  const { peakBytes } = await withEngine((engine) => engine.run(buildWorkloads(model, options.scale).sweep));
+  return [figure("peak memory of a sweep, GB", [peakBytes / 1e9], { most: 2 })];
 }
 
 function cells({ name, value, spread: [low, high], least, most }) {

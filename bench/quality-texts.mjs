@@ -43,3 +43,6 @@ export const QUALITY_PROMPTS = [
   ...PROSE.map((text) => ({ text })),
   ...CHATS.map((turns) => turns.map((content, index) => ({ role: roleOf(index), content }))),
 ];
+
+/** Chats so short that most of their tokens are the template's. */
+export const TEMPLATE_PROMPTS = ["Name a river.", "Is it raining?", "Count to three.", "I feel tired."];

@@ -7,8 +7,8 @@ export const PEERS = ["pytorch", "llamacpp"];
 /** How many times faster than each peer we mean to be. A peer runs the workloads that have a goal for it. */
 export const GOALS = {
   single: { pytorch: 4, llamacpp: 1.2 },
-  sweep: { pytorch: 3, llamacpp: 1.5 },
-  episodes: { pytorch: 2.5 },
+  sweep: { pytorch: 3, llamacpp: 3 },
+  episodes: { pytorch: 3 },
   capture: { pytorch: 1.75 },
 };
 

@@ -24,6 +24,7 @@ const options = benchCommand("Times affect-lab beside PyTorch and llama.cpp.")
   .option("--peers <list>", "the engines to compare with, or none", someOf([...PEERS, "none"]), PEERS)
   .option("--repeats <n>", "timed rounds", count, 3)
   .option("--scale <x>", "below 1, shrinks the workloads for a smoke test", positive, 1)
+  .option("--no-flash-attention", "for llama.cpp, on a machine where it is faster without")
   .addOption(precisionOption())
   .addOption(deviceOption())
   .parse()
@@ -43,7 +44,7 @@ async function startPeers(engines, model) {
   if (!wanted("llamacpp") || options.device === "gpu") return;
   try {
     installLlamaCpp();
-    const args = [benchPath("peers/llamacpp.mjs"), ggufFile(model), options.threads];
+    const args = [benchPath("peers/llamacpp.mjs"), ggufFile(model), options.threads, options.flashAttention];
     engines.llamacpp = await startPeer("llamacpp", process.execPath, args);
   } catch (error) {
     console.error(`llama.cpp is left out. ${error.message}`);

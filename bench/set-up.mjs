@@ -1,6 +1,6 @@
 /** Installs what the peers need, once. */
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { replaceFile } from "../dist/formats/atomic.js";
 import { hashValue } from "../dist/formats/hash.js";
@@ -65,14 +65,24 @@ export function installLlamaCpp() {
   ]);
 }
 
-/** The model as a Q8_0 GGUF file. */
-export function ggufFile({ folder, commit }) {
-  const converter = benchPath("to_gguf.py");
-  const version = commit ?? readdirSync(folder).map((name) => [name, statSync(join(folder, name)).mtimeMs]);
-  const key = hashValue([folder, version, readFileSync(converter, "utf8")]).slice(0, 12);
-  const path = cachePath("bench", `${key}-q8_0.gguf`);
-  if (!existsSync(path)) {
-    replaceFile(path, (draft) => run("Converting the model to GGUF", python(), [converter, folder, draft]));
+/** Writes a checkpoint as GGUF. Any type but Q8_0 needs llama.cpp's `llama-quantize`, on the PATH or in LLAMA_QUANTIZE. */
+export function convert(folder, path, type) {
+  const write = (out, type) =>
+    run("Converting the model to GGUF", python(), [benchPath("to_gguf.py"), folder, out, "--type", type]);
+  if (type === "Q8_0") return write(path, type);
+  try {
+    write(`${path}.f16`, "F16");
+    run(`Quantising to ${type}`, process.env.LLAMA_QUANTIZE ?? "llama-quantize", [`${path}.f16`, path, type]);
+  } finally {
+    rmSync(`${path}.f16`, { force: true });
   }
+}
+
+/** The model as a GGUF file, which is made once. */
+export function ggufFile({ folder, commit }, type = "Q8_0") {
+  const version = commit ?? readdirSync(folder).map((name) => [name, statSync(join(folder, name)).mtimeMs]);
+  const key = hashValue([folder, version, readFileSync(benchPath("to_gguf.py"), "utf8")]).slice(0, 12);
+  const path = cachePath("bench", `${key}-${type}.gguf`);
+  if (!existsSync(path)) replaceFile(path, (draft) => convert(folder, draft, type));
   return path;
 }

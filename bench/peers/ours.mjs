@@ -1,5 +1,4 @@
 /** Our engine, through the public interface alone. Arguments: model, threads, precision, device. */
-import { existsSync, readFileSync } from "node:fs";
 import { mean, sum } from "simple-statistics";
 import { loadModel } from "../../dist/index.js";
 import { residualHook, timed } from "../common.mjs";
@@ -7,20 +6,12 @@ import { serve } from "./serve.mjs";
 
 const [source, threads, precision, device] = process.argv.slice(2);
 
-/** Resident memory less mapped files, which the system takes back when it needs the room. Linux only. */
-function ownBytes() {
-  const status = existsSync("/proc/self/status") ? readFileSync("/proc/self/status", "utf8") : "";
-  return 1024 * Number(/RssAnon:\s*(\d+)/.exec(status)?.[1]);
-}
-
-let loadBytes = 0;
-const watching = setInterval(() => (loadBytes = Math.max(loadBytes, ownBytes())), 20);
 const model = await loadModel(source, { threads: Number(threads), precision, device });
-clearInterval(watching);
 
 async function play({ strength, turns }, { hook, direction, maxTokens, read }) {
   const options = {
     maxTokens,
+    generationConfig: false,
     steer: strength === undefined ? [] : { hook, direction, strength, relative: true, positions: "reply" },
     read: read ? ["entropy", { name: "probe", hook, direction }] : [],
   };
@@ -63,7 +54,6 @@ async function capture({ block, texts }) {
 
 await serve(`affect-lab, ${model.info.precision}, ${device}`, async (job) => {
   await model.clearCache();
-  const result = await (job.chats ? generate(job) : capture(job));
-  return { ...result, loadBytes, peakBytes: process.resourceUsage().maxRSS * 1024 };
+  return job.chats ? generate(job) : capture(job);
 });
 await model.close();

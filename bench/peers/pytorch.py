@@ -1,4 +1,4 @@
-"""PyTorch transformers with forward hooks: batched, with a KV cache, in f32 or on a GPU in bf16.
+"""PyTorch transformers with forward hooks: batched, with a KV cache, in bf16 where the device has it and otherwise in f32.
 
 Arguments: model folder, threads, device.
 Reads jobs (see ../workloads.mjs) from standard input and answers each with a line of JSON.
@@ -142,11 +142,17 @@ def capture(model, job):
     return dict(tokens=sum(map(len, activations)), means=dict(norm=norm))
 
 
+def has_bf16():
+    """Whether the processor multiplies in bf16. Emulated, it is slower than f32."""
+    features = torch.cpu.get_capabilities()
+    return any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+
+
 def main():
     folder, threads, device = sys.argv[1:]
     if device == "gpu":
         torch.set_default_device(torch.accelerator.current_accelerator())
-    dtype = torch.bfloat16 if device == "gpu" else torch.float32
+    dtype = torch.bfloat16 if device == "gpu" or has_bf16() else torch.float32
     torch.set_num_threads(int(threads))
     transformers.logging.disable_progress_bar()
     model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, attn_implementation="sdpa").eval()

@@ -23,7 +23,7 @@ export async function assertRealParity(t, name) {
   let largest = 0;
   const check = async ({ messages, ids, greedy, logitIds, logits }) => {
     const [reply, ours] = await Promise.all([
-      model.generate(messages, { maxTokens: greedy.length }),
+      model.generate(messages, { maxTokens: greedy.length, generationConfig: false }),
       logitsOf(model, messages),
     ]);
     assert.equal(ours.length, ids.length);

@@ -14,7 +14,11 @@ MODELS = {
     "granite": "ibm-granite/granite-4.0-350m",
     "smollm2": "HuggingFaceTB/SmolLM2-135M-Instruct",
     "gpt2": "openai-community/gpt2",
+    "granite-2b": "ibm-granite/granite-3.3-2b-instruct",
+    "smollm3": "HuggingFaceTB/SmolLM3-3B",
 }
+# These get short replies, and their prompts are stored as ids, since their templates write the date.
+LARGE = {"granite-2b", "smollm3"}
 CHATS = [
     [("user", "Describe a quiet morning by the sea.")],
     [("system", "You are a patient teacher."), ("user", "Explain why 17 × 23 is not 400.")],
@@ -38,7 +42,7 @@ def load_encoder(repository):
     return path, encode
 
 
-def expected(model, ids):
+def expected(model, ids, count):
     output = model(torch.tensor([ids]), logits_to_keep=4, use_cache=False)
     logits = output.logits[0]
     greedy, margins, last = [], [], logits[-1]
@@ -47,7 +51,7 @@ def expected(model, ids):
         best = last.topk(2)
         greedy.append(best.indices[0].item())
         margins.append((best.values[0] - best.values[1]).item())
-        if len(greedy) == 16:
+        if len(greedy) == count:
             break
         last = model(torch.tensor([ids + greedy]), logits_to_keep=1, use_cache=False).logits[0, -1]
     assert min(margins) > 2e-3, "two logits nearly tie: choose another chat"
@@ -68,7 +72,9 @@ def main():
         chats = []
         conversations = [[dict(role=role, content=content) for role, content in turns] for turns in CHATS]
         for messages in [dict(text=text) for text in TEXTS] if name == "gpt2" else conversations:
-            chats.append(dict(messages=messages, **expected(model, encode(messages, add_generation_prompt=True))))
+            ids = encode(messages, add_generation_prompt=True, enable_thinking=False)
+            prompt, count = (dict(ids=ids), 3) if name in LARGE else (messages, 16)
+            chats.append(dict(messages=prompt, **expected(model, ids, count)))
         result = dict(model=repository, commit=path.parent.name, chats=chats)
         (OUT / f"{name}.json").write_text(json.dumps(result, separators=(",", ":")) + "\n", encoding="utf-8")
 
