@@ -10,7 +10,7 @@ const MAY_IMPORT = {
   interpret: ["formats", "stats", "model"],
   tasks: ["formats", "stats", "model", "interpret"],
   experiment: ["formats", "stats", "model"],
-  view: ["formats", "stats", "experiment"],
+  view: ["formats", "stats", "model", "experiment"],
   studies: ["formats", "stats", "model", "interpret", "tasks", "experiment", "view"],
 };
 const FOLDERS = [...Object.keys(MAY_IMPORT), "cli"];
@@ -20,14 +20,15 @@ const DRAWING = "(?!view/(figure|estimates|format)$)";
 
 const directions = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
   const barred = FOLDERS.filter((other) => other !== folder && !allowed.includes(other));
-  const pattern = {
-    regex: `^(\\.\\./)+${folder === "experiment" ? DRAWING : ""}(${barred.join("|")})(/|$)`,
+  const pattern = (other) => ({
+    regex: `^(\\.\\./)+${folder === "experiment" ? DRAWING : ""}${other}(/|$)`,
     message: `lib/${folder} may import only from: ${allowed.join(", ") || "itself"}.`,
-    allowTypeImports: folder === "view",
-  };
+    // It draws what interpret returns. A study's own result draws itself.
+    allowTypeImports: folder === "view" && other === "interpret",
+  });
   return {
     files: [`lib/${folder}/**/*.ts`],
-    rules: { "@typescript-eslint/no-restricted-imports": ["error", { patterns: [pattern] }] },
+    rules: { "@typescript-eslint/no-restricted-imports": ["error", { patterns: barred.map(pattern) }] },
   };
 });
 

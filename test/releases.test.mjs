@@ -4,7 +4,7 @@ import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { readRun, run, writeReport } from "../dist/index.js";
-import { loadKit, steeringOf } from "../dist/interpret/dials/index.js";
+import { loadDialFit, steeringOf } from "../dist/interpret/dials/index.js";
 import { readings, releaseModel, RELEASES, surface, tuneIn } from "./helpers/release.mjs";
 import { assertClose, scratch } from "./helpers/tiny-models.mjs";
 
@@ -36,7 +36,7 @@ for (const version of readdirSync(RELEASES)) {
     const found = await readings(model, folder);
     for (const [name, values] of Object.entries(expected.readings))
       assertClose(found[name], values, 1e-3, name);
-    const [control] = steeringOf(loadKit(join(folder, "kit")), "mean-difference", { valence: 10 });
+    const [control] = steeringOf(loadDialFit(join(folder, "kit")), "mean-difference", { valence: 10 });
     assert.deepEqual([control.direction.length, control.strength], [32, 0.5]);
   });
 

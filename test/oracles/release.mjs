@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { exportRun } from "../../dist/experiment/export.js";
 import { packagePath } from "../../dist/formats/paths.js";
 import { emotionFeatures, probeFeatures, run, saveProbe, saveSae, trainProbe } from "../../dist/index.js";
-import { emotionKit, saveKit } from "../../dist/interpret/dials/index.js";
+import { dialFit, saveDialFit } from "../../dist/interpret/dials/index.js";
 import { HOOK, readings, releaseModel, RELEASES, surface, tuneIn } from "../helpers/release.mjs";
 import { TINY_SAE, TINY_STIMULI } from "../helpers/tiny-stimuli.mjs";
 
@@ -45,7 +45,7 @@ mkdirSync(join(folder, "kit"));
 const model = await releaseModel();
 
 const fit = { stimuli: TINY_STIMULI, sae: TINY_SAE, hook: HOOK };
-saveKit(await emotionKit(model, { ...fit, strength: 0.5 }), join(folder, "kit"));
+saveDialFit(await dialFit(model, { ...fit, strength: 0.5 }), join(folder, "kit"));
 await saveSae((await emotionFeatures(model, fit)).sae, join(folder, "sae"));
 
 const texts = Array.from({ length: 20 }, (_, n) => `Day ${n} is ${n % 2 ? "glad" : "sick"}`);

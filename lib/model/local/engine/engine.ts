@@ -9,7 +9,7 @@ import { Network } from "./network";
 import { PageTable } from "./pages";
 import type { EngineSettings, Event, Job } from "./protocol";
 import { Scheduler } from "./scheduler";
-import { type Chunk, Sequence } from "./sequence";
+import { type Chunk, confirmed, Sequence } from "./sequence";
 import { Snapshots } from "./snapshots";
 import { type Machinery, runStep } from "./step";
 
@@ -93,11 +93,10 @@ export class Engine {
     } catch (error) {
       for (const { sequence } of chunks) sequence.outcome = new Error(messageOf(error));
     }
-    for (const [index, { sequence, count }] of chunks.entries()) {
-      if (!(sequence.outcome instanceof Error)) sequence.advance(count, this.table);
-      if (sequence.ids.length > lengths[index]) {
-        this.emit({ type: "token", id: sequence.id, token: sequence.ids.at(-1)! });
-      }
+    for (const [index, chunk] of chunks.entries()) {
+      const { sequence } = chunk;
+      if (!(sequence.outcome instanceof Error)) sequence.advance(confirmed(chunk), this.table);
+      for (const token of sequence.ids.slice(lengths[index])) this.emit({ type: "token", id: sequence.id, token });
       if (sequence.outcome || !sequence.pending) this.finish(sequence);
     }
   }

@@ -4,10 +4,11 @@ import { rowOf } from "../../vectors";
 import type { HeadOutput } from "../graph/head";
 import type { Head } from "./protocol";
 import { drawFor, drawFromLogits, drawFromTop, isCut } from "./sampler";
-import type { Chunk, Sequence } from "./sequence";
+import { type Chunk, confirmed, type Sequence } from "./sequence";
 
 /** A token whose logits are wanted. `token` is its place in the step, and `index` in the reply. */
 export interface HeadRow {
+  chunk: Chunk;
   sequence: Sequence;
   head: Head;
   index: number;
@@ -16,11 +17,12 @@ export interface HeadRow {
 
 export function headRows(chunks: readonly Chunk[]): HeadRow[] {
   const rows: HeadRow[] = [];
-  for (const { sequence, from, count, offset } of chunks) {
+  for (const chunk of chunks) {
+    const { sequence, from, count, offset } = chunk;
     const { head } = sequence.job;
     if (!head) continue;
     for (let position = Math.max(from, head.from, sequence.seen); position < from + count; position++) {
-      rows.push({ sequence, head, index: position - head.from, token: offset + position - from });
+      rows.push({ chunk, sequence, head, index: position - head.from, token: offset + position - from });
     }
   }
   return rows;
@@ -72,7 +74,8 @@ export function notFinite(what: string, position: number): Error {
 
 /** Records each row's results on its sequence, and appends the token that it drew, if any. */
 export function applyHead(rows: readonly HeadRow[], outputs: Record<string, OrtTensor>): void {
-  rows.forEach(({ sequence, head, index }, row) => {
+  rows.forEach(({ chunk, sequence, head, index }, row) => {
+    if (head.from + index >= chunk.from + confirmed(chunk)) return;
     const values = (name: HeadOutput | "checksum") =>
       rowOf(outputs[name].data as Float32Array, row, outputs[name].dims[1]);
     if (!Number.isFinite(values("checksum")[0]))

@@ -13,6 +13,8 @@ const FULL_CONTEXT = 2048;
 const STEP_LOGIT_ROWS = 64;
 /** A prompt with at most this much left joins the replies' step, instead of taking one of its own. */
 const SHORT = 12;
+/** A step of this few tokens waits on reading the weights, so guessed tokens cost little. */
+const DRAFT_STEP_TOKENS = 6;
 /** Bounds the padding of a recurrent model's lanes: their number times the longest. */
 const LANE_AREA = 2 * STEP_TOKENS;
 
@@ -56,10 +58,25 @@ export class Scheduler {
     this.admit();
     while (this.running.length) {
       const chunks = this.plan();
-      if (chunks.length) return chunks;
+      if (chunks.length) return this.withDrafts(chunks);
       this.pauseYoungest();
     }
     return [];
+  }
+
+  /** Fills a small step up with guesses. A recurrent state could not take a wrong one back. */
+  private withDrafts(chunks: Chunk[]): Chunk[] {
+    const tokens = chunks.reduce((sum, { count }) => sum + count, 0);
+    const each = Math.floor((DRAFT_STEP_TOKENS - tokens) / chunks.length);
+    if (each < 1 || this.table.snapshots || this.table.available < chunks.length) return chunks;
+    let added = 0;
+    return chunks.map(({ sequence, from, count, offset }) => {
+      const draft = count === sequence.pending ? sequence.draft(each) : [];
+      while (sequence.pagesNeeded(count + draft.length) > 0) sequence.pages.push(this.table.take());
+      const chunk = { sequence, from, count: count + draft.length, offset: offset + added, draft };
+      added += draft.length;
+      return chunk;
+    });
   }
 
   private admit(): void {

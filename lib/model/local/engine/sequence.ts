@@ -4,6 +4,7 @@ import type { Architecture } from "../families/architecture";
 import { PAGE_TOKENS } from "../graph/attention";
 import { stageCount } from "../hooks";
 import { ControlLoop } from "./control-loop";
+import { lookUp } from "./draft";
 import type { PageTable } from "./pages";
 import type { Edit, Job, Range, Result } from "./protocol";
 import { Recorder } from "./recorder";
@@ -75,6 +76,14 @@ export class Sequence {
   /** Whether its last step can skip the cache: it reads from its first page on, as its like will too. */
   get isPassing(): boolean {
     return !this.job.head && this.job.reads.some((read) => read.from < PAGE_TOKENS);
+  }
+
+  /** Guesses at most `most` tokens past the last. What is read or steered token by token cannot be taken back. */
+  draft(most: number): number[] {
+    const { head, reads, controls } = this.job;
+    if (head?.kind !== "generate" || reads.length || controls?.length) return [];
+    const end = Math.min(head.from + head.maxTokens, this.isLong ? Infinity : this.longAfter);
+    return lookUp(this.ids, Math.min(most, end - this.ids.length));
   }
 
   /** What an edit is multiplied by at a position that it covers. */
@@ -208,4 +217,13 @@ export interface Chunk {
   count: number;
   /** The first token's place among all the tokens of the step. */
   offset: number;
+  /** Its last tokens, if they are only guesses at what the sequence will draw. */
+  draft?: number[];
+}
+
+/** How many of a chunk's tokens have proved to be the sequence's own. */
+export function confirmed({ sequence, from, count, draft = [] }: Chunk): number {
+  const first = count - draft.length;
+  const wrong = draft.findIndex((id, i) => sequence.ids[from + first + i] !== id);
+  return wrong < 0 ? count : first + wrong;
 }
