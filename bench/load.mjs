@@ -32,7 +32,9 @@ await runScript(async () => {
   if (withPeer) python();
   const scratch = mkdtempSync(cachePath("load-"));
   try {
-    const folder = options.random8b ? writeRandomModel(scratch, QWEN3_8B) : (await describeModel(options.model)).folder;
+    const folder = options.random8b
+      ? writeRandomModel(scratch, QWEN3_8B)
+      : (await describeModel(options.model)).folder;
     const source = options.random8b ? folder : options.model;
     const target = { model: readArchitecture(join(folder, "config.json")), precision: options.precision };
     const goal = 1.25 * weightBytes(target) + 0.5e9;
@@ -43,14 +45,24 @@ await runScript(async () => {
     const [first, later] = [await load(source), await load(source, job)];
 
     const rows = Object.entries({ "first load": first, "later load": later });
-    if (later.answer) rows.push([`a reply to ${options.context} tokens`, { ...later.answer, peak: later.answer.peakBytes }]);
-    console.log(`${source}, ${options.precision}, ${options.threads} threads: ${gigabytes(weightBytes(target))} GB of weights`);
-    console.log(`Loading should peak at ${gigabytes(goal)} GB at most; the memory check expects ${gigabytes(peakBytes(target))}\n`);
-    printTable(["", "seconds", "peak GB"], rows.map(([name, { seconds, peak }]) => [name, seconds.toFixed(1), gigabytes(peak)]));
+    if (later.answer)
+      rows.push([`a reply to ${options.context} tokens`, { ...later.answer, peak: later.answer.peakBytes }]);
+    console.log(
+      `${source}, ${options.precision}, ${options.threads} threads: ${gigabytes(weightBytes(target))} GB of weights`,
+    );
+    console.log(
+      `Loading should peak at ${gigabytes(goal)} GB at most; the memory check expects ${gigabytes(peakBytes(target))}\n`,
+    );
+    printTable(
+      ["", "seconds", "peak GB"],
+      rows.map(([name, { seconds, peak }]) => [name, seconds.toFixed(1), gigabytes(peak)]),
+    );
     if (withPeer) {
       const type = options.precision === "q4" ? "Q4_K_M" : "Q8_0";
       const { seconds } = await timed(() => convert(folder, join(scratch, "model.gguf"), type));
-      console.log(`\nConverting to ${type}: ${seconds.toFixed(1)} s. The first load takes ${(first.seconds / seconds).toFixed(2)}× that (goal: at most 2×)`);
+      console.log(
+        `\nConverting to ${type}: ${seconds.toFixed(1)} s. The first load takes ${(first.seconds / seconds).toFixed(2)}× that (goal: at most 2×)`,
+      );
     }
     if (options.json) console.log(JSON.stringify({ first, later }));
   } finally {

@@ -13,7 +13,12 @@ const MAX_KL = 0.02;
 const MIN_COSINE = 0.99;
 
 const options = benchCommand("Measures quantised models against f32.")
-  .option("--only <list>", "the precisions to measure; Q4_K_M is llama.cpp's", someOf(["q8", "q4", "Q4_K_M"]), ["q8", "q4"])
+  .option(
+    "--only <list>",
+    "the precisions to measure; Q4_K_M is llama.cpp's",
+    someOf(["q8", "q4", "Q4_K_M"]),
+    ["q8", "q4"],
+  )
   .addOption(deviceOption())
   .parse()
   .opts();
@@ -81,10 +86,15 @@ async function* llamaCppCaptures(path, reference) {
   const { loadGguf } = await import("./peers/llamacpp-model.mjs");
   const { llama, model } = await loadGguf(path, options.threads);
   const sequence = (await model.createContext({ contextSize: 1024, threads: options.threads })).getSequence();
-  for (const { ids, logits: { shape } } of reference) {
+  for (const {
+    ids,
+    logits: { shape },
+  } of reference) {
     await sequence.clearHistory();
     const logits = { shape, data: new Float32Array(shape[0] * shape[1]) };
-    const results = await sequence.controlledEvaluate(ids.map((id) => [id, { generateNext: { logits: true } }]));
+    const results = await sequence.controlledEvaluate(
+      ids.map((id) => [id, { generateNext: { logits: true } }]),
+    );
     results.forEach(({ next }, i) => {
       const values = row(logits, i);
       for (const [id, logit] of next.logits) values[id] = logit;
@@ -100,7 +110,10 @@ async function measure(reference, others, bytes) {
     const exact = reference[texts.length];
     texts.push(exact.ids.map((_, i) => compareAt(exact, other, i)));
   }
-  const [positions, templates] = [texts.slice(0, QUALITY_PROMPTS.length).flat(), texts.slice(QUALITY_PROMPTS.length).flat()];
+  const [positions, templates] = [
+    texts.slice(0, QUALITY_PROMPTS.length).flat(),
+    texts.slice(QUALITY_PROMPTS.length).flat(),
+  ];
   const all = (key) => positions.map((position) => position[key]).filter((value) => value !== undefined);
   return {
     tokens: positions.length,

@@ -29,7 +29,10 @@ export function writeRandomModel(folder, config) {
   writeFileSync(join(folder, "config.json"), JSON.stringify(config));
   const tensors = wantedTensors(readArchitecture(join(folder, "config.json")));
   let end = 0;
-  const entries = tensors.map(({ name, shape }) => [name, { dtype: "BF16", shape, data_offsets: [end, (end += 2 * sizeOf(shape))] }]);
+  const entries = tensors.map(({ name, shape }) => [
+    name,
+    { dtype: "BF16", shape, data_offsets: [end, (end += 2 * sizeOf(shape))] },
+  ]);
   const header = Buffer.from(JSON.stringify(Object.fromEntries(entries)));
   const path = join(folder, "model.safetensors");
   writeFileSync(path, BigUint64Array.of(BigInt(header.length)));
@@ -39,7 +42,8 @@ export function writeRandomModel(folder, config) {
   const noise = bf16(Float32Array.from({ length: VALUES }, () => 0.02 * normal(random)));
   for (const { shape } of tensors) {
     const values = shape.length > 1 ? noise : bf16(new Float32Array(shape[0]).fill(1));
-    for (let left = sizeOf(shape); left > 0; left -= values.length) appendFileSync(path, values.subarray(0, left));
+    for (let left = sizeOf(shape); left > 0; left -= values.length)
+      appendFileSync(path, values.subarray(0, left));
   }
   return folder;
 }

@@ -96,6 +96,7 @@ export {
   readRun,
   slope,
   untestableClaim,
+  verdictWord,
 } from "./experiment";
 export type {
   Claim,

@@ -46,7 +46,8 @@ for (const version of readdirSync(RELEASES)) {
     assert.deepEqual(await trialsIn(join(folder, "export")), stored);
     await writeReport(join(folder, "export"), join(folder, "report.html"));
     const [{ claims }] = readRun(out);
-    assert.deepEqual((await run(study, { model: idle, out })).claims[0].estimate, claims[0].estimate);
+    const interval = ({ estimate: { value, low, high, level, n } }) => ({ value, low, high, level, n });
+    assert.deepEqual(interval((await run(study, { model: idle, out })).claims[0]), interval(claims[0]));
 
     await run(study, { model, out, config: { items: 4 } });
     const extended = await trialsIn(out);

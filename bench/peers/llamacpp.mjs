@@ -55,7 +55,13 @@ async function generate({ chats }) {
     .sort((a, b) => b.steps - a.steps);
   const size = Math.ceil(rows.length / Math.ceil(rows.length / MAX_ROWS));
   const contextSize = Math.max(...rows.map(({ prompt, steps }) => prompt.length + steps)) + 2;
-  const context = await model.createContext({ sequences: size, contextSize, batchSize: 512, threads, flashAttention: flash === "true" });
+  const context = await model.createContext({
+    sequences: size,
+    contextSize,
+    batchSize: 512,
+    threads,
+    flashAttention: flash === "true",
+  });
   const sequences = Array.from({ length: size }, () => context.getSequence());
   const saved = mkdtempSync(join(tmpdir(), "llamacpp-"));
   const tally = { tokens: 0, agreed: 0 };
@@ -72,5 +78,8 @@ async function generate({ chats }) {
   return { seconds, tokens: tally.tokens, agreement: steered ? undefined : tally.agreed / written };
 }
 
-await serve(`llama.cpp ${llama.llamaCppRelease.release} (node-llama-cpp), Q8_0, flash attention ${flash}`, generate);
+await serve(
+  `llama.cpp ${llama.llamaCppRelease.release} (node-llama-cpp), Q8_0, flash attention ${flash}`,
+  generate,
+);
 await llama.dispose();

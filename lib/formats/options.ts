@@ -24,7 +24,13 @@ export function suggestion(name: string, known: readonly string[]): string {
   const nearest = closest(typed, names) as string | undefined;
   const near =
     nearest !== undefined && distance(typed, nearest) <= Math.max(1, Math.ceil(typed.length * 0.4));
-  const index = near ? names.indexOf(nearest) : names.findIndex((n) => n.length > 2 && typed.startsWith(n));
+  const completed = names.findIndex((known) => typed.length > 2 && known.startsWith(typed));
+  const index =
+    completed >= 0
+      ? completed
+      : near
+        ? names.indexOf(nearest)
+        : names.findIndex((n) => n.length > 2 && typed.startsWith(n));
   return index < 0 ? "" : ` Did you mean "${known[index]}"?`;
 }
 

@@ -24,6 +24,7 @@ test("options get their defaults, and functions and signals pass as they are", (
 for (const [options, message] of [
   [{ cuont: 3 }, /^load has no option "cuont"\. Did you mean "count"\? It has count, maxTokens/],
   [{ max_tokens: 3 }, /Did you mean "maxTokens"/],
+  [{ max: 3 }, /Did you mean "maxTokens"/],
   [{ steering: {} }, /Did you mean "steer"/],
   [{ elephant: 1 }, /no option "elephant"\. It has/],
   [{ steer: { hook: "a", strenght: 1 } }, /no option "steer\.strenght"\. Did you mean "strength"/],

@@ -32,16 +32,25 @@ export async function readings(model, folder) {
     api.loadProbe(join(folder, "probe.safetensors")),
   ];
   const steer = api.loadDials(join(folder, "kit", "dials.safetensors")).at({ valence: 6, dominance: -3 });
-  const { activations } = await model.capture(PROMPT, { hooks: [HOOK], prefill: "It", steer, pool: "last" });
+  // The readings were stored from a prompt without the empty thinking block.
+  const { activations } = await model.capture(PROMPT, {
+    thinking: true,
+    hooks: [HOOK],
+    prefill: "It",
+    steer,
+    pool: "last",
+  });
   const state = { shape: [1, 32], data: activations[HOOK].data };
   const { readOuts } = await model.generate(PROMPT, {
+    thinking: true,
+    thinkingTokens: 1,
     maxTokens: 1,
     read: [probe.readOut({ name: "probe" })],
   });
   return {
     steered: [...state.data],
     decoded: [...api.decodeLatents(sae, await api.encodeLatents(sae, state)).data],
-    probed: readOuts.probe,
+    probed: readOuts.probe.slice(0, 1),
   };
 }
 

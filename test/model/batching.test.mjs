@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { compile } from "../../dist/model/local/build/compile.js";
 import { Engine } from "../../dist/model/local/engine/engine.js";
 import { readArchitecture } from "../../dist/model/local/families/index.js";
 import {
@@ -107,7 +108,8 @@ async function countingEngine(t, name) {
     snapshots: 16,
   };
   let finished;
-  const engine = await Engine.open(settings, (event) => event.type === "done" && finished(), {});
+  const folder = await compile(settings, undefined, {});
+  const engine = await Engine.open({ ...settings, folder }, (event) => event.type === "done" && finished());
   t.after(() => engine.close());
   const embed = t.mock.method(engine.machinery.checkpoint, "embed");
   const tokensFor = async (prompts) => {
@@ -181,7 +183,7 @@ test("a request that overflows fails alone, and leaves nothing behind for later 
         /logits at position 29 are NaN or infinite/,
       ),
       assert.rejects(
-        model.capture({ ids: randomIds(30, 3) }, { ...broken, hooks: [HOOK] }),
+        model.capture({ ids: randomIds(30, 3) }, { steer: broken.steer, hooks: [HOOK] }),
         /NaN or infinite/,
       ),
     ]);

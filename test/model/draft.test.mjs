@@ -18,14 +18,23 @@ test("replies with guessed tokens are those written one token at a time", async 
     const model = await loadFor(t, tinyPath(name));
     const check = async (seed) => {
       const ids = randomIds(9 + seed, seed);
-      const options = { seed, temperature: seed % 2 ? 0.3 : 0, maxTokens: 60, steer: { hook, direction, positions: "reply" } };
+      const options = {
+        seed,
+        temperature: seed % 2 ? 0.3 : 0,
+        maxTokens: 60,
+        steer: { hook, direction, positions: "reply" },
+      };
       const drafted = await model.generate({ ids }, { ...options, read: ["logprob"] });
       // Reading a hook rules guesses out.
-      const plain = await model.generate({ ids }, { ...options, read: ["logprob", { name: "probe", hook, direction }] });
+      const plain = await model.generate(
+        { ids },
+        { ...options, read: ["logprob", { name: "probe", hook, direction }] },
+      );
       assert.deepEqual(drafted.ids, plain.ids);
       assertClose(drafted.readOuts.logprob, plain.readOuts.logprob, 1e-4);
       plain.ids.forEach((id, i) => {
-        for (const guess of lookUp([...ids, ...plain.ids.slice(0, i)], 1)) guesses[guess === id ? "right" : "wrong"]++;
+        for (const guess of lookUp([...ids, ...plain.ids.slice(0, i)], 1))
+          guesses[guess === id ? "right" : "wrong"]++;
       });
     };
     await check(0);

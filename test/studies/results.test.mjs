@@ -71,7 +71,7 @@ test("reference results come from the trials, and their folder is left as it was
   );
   assert.ok(Math.abs(claim.estimate.value + stored.estimate.value) < 1e-9);
   assert.equal(claim.verdict, "contradicted");
-  assert.equal(tables["table-1"].column("swing").values[0], claim.estimate.value);
+  assert.equal(tables["table-1"].column("swing").values[0], claim.estimate.raw);
   assert.deepEqual(state(), before);
   for await (const { result } of trials({ item: "tone/test-01" })) assert.match(result.prompt, /boathouse/);
 

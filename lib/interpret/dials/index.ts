@@ -25,5 +25,3 @@ export { loadDials, saveDials } from "./store";
 export { GOAL_SWINGS, SWING_LEVEL, tonesOf } from "./swing";
 export { type TraitDialOptions, traitDials } from "./trait-dials";
 export { type Dimension, DIMENSIONS, type Fluency } from "./types";
-export { type DialFit as EmotionKit, dialFit as emotionKit } from "./emotion-dials";
-export { loadDialFit as loadKit, saveDialFit as saveKit } from "./dial-fit";

@@ -96,7 +96,8 @@ export class Engine {
     for (const [index, chunk] of chunks.entries()) {
       const { sequence } = chunk;
       if (!(sequence.outcome instanceof Error)) sequence.advance(confirmed(chunk), this.table);
-      for (const token of sequence.ids.slice(lengths[index])) this.emit({ type: "token", id: sequence.id, token });
+      for (const token of sequence.ids.slice(lengths[index]))
+        this.emit({ type: "token", id: sequence.id, token });
       if (sequence.outcome || !sequence.pending) this.finish(sequence);
     }
   }

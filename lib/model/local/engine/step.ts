@@ -38,7 +38,10 @@ export async function runStep(
   chunks: readonly Chunk[],
   { model, gpu, checkpoint, network, cache }: Machinery,
 ): Promise<void> {
-  const ids = chunks.flatMap(({ sequence, from, count, draft = [] }) => [...sequence.ids.slice(from, from + count), ...draft]);
+  const ids = chunks.flatMap(({ sequence, from, count, draft = [] }) => [
+    ...sequence.ids.slice(from, from + count),
+    ...draft,
+  ]);
   const positions = chunks.flatMap(({ from, count }) => range(from, from + count));
   const stored = chunks.some(({ sequence, count }) => !sequence.isPassing || count < sequence.pending);
   const slots = slotsOf(chunks);
