@@ -117,20 +117,28 @@ async function strayOf(
   return strays.find(({ id }) => before.trials.has(id));
 }
 
-/** What a stored hash does not cover, as in a folder from an older release, cannot be compared. */
-function checkSameCode({ study, folder }: Request, { code }: Manifest): void {
+/**
+ * What a stored hash does not cover, as in a folder from an older release, cannot be compared. The rest of the
+ * study's file holds its analysis too, so a change there matters only if trials are to be added.
+ */
+function checkSameCode({ study, options, folder }: Request, { code }: Manifest, adding: boolean): void {
+  const changed = (what: string) =>
+    new UsageError(
+      `${what} has changed since ${folder} was run. Use another folder (--out), or add --keep-trials if the stored trials still stand.`,
+    );
   const now = trialCodeOf(study);
   const names = {
     trial: "The code of the trial",
     prepare: "The code of prepare",
     imports: "A file that the study imports",
+    ...(adding && { file: "The study's file" }),
   };
   for (const [key, name] of Object.entries(names) as [keyof typeof names, string][]) {
-    if (code[key] === undefined || now[key] === undefined || code[key] === now[key]) continue;
-    throw new UsageError(
-      `${name} has changed since ${folder} was run. Use another folder (--out), or add --keep-trials if the stored trials still stand.`,
-    );
+    if (code[key] !== undefined && now[key] !== undefined && code[key] !== now[key]) throw changed(name);
   }
+  // In 0.1.0, which stored no hash of `prepare`, a model thought unless it was told not to.
+  if (adding && !code.prepare && options.model.info.capabilities.includes("thinking"))
+    throw changed("Whether a model thinks by default");
 }
 
 function checkSameRun({ study, options, folder, settings }: Request, previous: Manifest): void {
@@ -197,7 +205,6 @@ export async function readStanding(request: Request): Promise<Standing> {
       );
     }
     await checkSameItems(request, used);
-    if (counts.ok && !options.keepTrials) checkSameCode(request, previous);
   }
 
   // Trying until a trial succeeds would bias the results, so it takes asking. With no results it cannot.
@@ -215,6 +222,7 @@ export async function readStanding(request: Request): Promise<Standing> {
   const isLeft = (trial: PlannedTrial) => !stored.has(trial.id) && !isChosen(trial);
   const skipped = chosen.length ? [...outputs].filter(([, filter]) => plan.select(filter).some(isLeft)) : [];
   const [selected, pending] = [all.filter(isChosen).length, open.filter(isChosen)];
+  if (previous && counts.ok && !options.keepTrials) checkSameCode(request, previous, pending.length > 0);
   const unseen = request.claims.filter(
     (claim) => !plan.select(beforeRunning(trialsOf(claim))).some(({ id }) => stored.get(id) === "ok"),
   );

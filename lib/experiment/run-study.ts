@@ -54,7 +54,11 @@ function manifestFor(request: Request, standing: Standing): Manifest {
     sizes,
     looks: previous?.looks,
     artefacts: previous?.artefacts ?? {},
-    code: { ...trialCodeOf(study), grade: previous?.code.grade },
+    // It names the code that wrote the trials, so a run that adds none leaves it.
+    code:
+      previous && !standing.pending.length && !options.keepTrials
+        ? previous.code
+        : { ...trialCodeOf(study), grade: previous?.code.grade },
     sampling: previous?.sampling,
     quoted: typeof study.quoted === "function" ? study.quoted(settings) : study.quoted,
     counts: { ...counts },
@@ -72,24 +76,6 @@ async function storeItems({ folder, plan }: Request, { used }: Standing): Promis
   for await (const item of readLines<Item>(path))
     if (used.has(item.id) && !plan.items.has(item.id)) items.push(item);
   store(path, items.map((item) => `${JSON.stringify(item)}\n`).join(""));
-}
-
-/** What may or may not make the stored trials unlike the new ones. */
-function warnOfChanges(
-  { options }: Request,
-  { previous, counts, pending }: Standing,
-  manifest: Manifest,
-): void {
-  if (!previous || !counts.ok) return;
-  const advice = "If the change affects them, use another folder (--out).";
-  if (manifest.source && previous.code.file !== manifest.code.file) {
-    options.onWarning?.(`${manifest.source} has changed, and the stored trials are kept. ${advice}`);
-  }
-  if (pending.length && !previous.code.prepare && manifest.model.capabilities.includes("thinking")) {
-    options.onWarning?.(
-      `The stored trials are from a release in which a model thought unless told not to. ${advice}`,
-    );
-  }
 }
 
 /** Refuses what is wrong whatever the model, so that a slip is not found only after a download. */
@@ -116,7 +102,6 @@ export async function runStudy(study: Study, options: StudyOptions, isPilot = fa
   try {
     const standing = await readStanding(request);
     const manifest = manifestFor(request, standing);
-    warnOfChanges(request, standing, manifest);
     storeJson(join(folder, FILES.manifest), manifest);
     await storeItems(request, standing);
     const writer = {

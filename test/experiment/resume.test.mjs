@@ -112,6 +112,25 @@ test("an edit to a file that the study imports is refused, and graded again if t
   assert.deepEqual(readLines(path("grades.jsonl"))[0].grade, { word: "new" });
 });
 
+test("after an edit elsewhere in the study's file, its trials are analysed again but not added to", async (t) => {
+  const file = join(scratch(t), "study.ts");
+  const saying = (word, ids) => {
+    const members = `name: "toy", design: () => ({ items: [..."${ids}"].map((id) => ({ id })) }), trial: () => ({ word })`;
+    writeFileSync(file, `const word = "${word}";\nexport default { ${members} };`);
+    return importStudy(file, {});
+  };
+  const { again, path } = await finishedRun(t, await saying("old", "a"));
+  await assert.rejects(again({}, await saying("new", "ab")), /The study's file has changed.*--keep-trials/);
+  await again({}, await saying("new", "a"));
+  // Analysing again must not make the new file pass for the one that wrote the trials.
+  await assert.rejects(again({ config: {} }, await saying("new", "ab")), /The study's file has changed/);
+  await again({ keepTrials: true }, await saying("new", "ab"));
+  assert.deepEqual(
+    readLines(path("trials.jsonl")).map(({ result }) => result.word),
+    ["old", "new"],
+  );
+});
+
 test("trials ignore a checkpoint's own sampling, and the manifest records what they used", async (t) => {
   const sampling = ({ generationConfig }) =>
     generationConfig === false ? { temperature: 0 } : { temperature: 0.6 };
