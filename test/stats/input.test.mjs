@@ -112,7 +112,11 @@ test("settings that make no sense are refused", () => {
   refuses("ridge", [[x], [[1]], { alpha: 0 }], /above 0/);
   refuses("logisticRegression", [x, { yes }], /not 0 or 1/);
   refuses("logisticRegression", [yes, { x }, { fixedEffects: [0, 0, 1, 1], clusters: yes }], /one cluster/);
-  refuses("linearRegression", [x, { yes }, { cluster: yes }], /no option "cluster"\. Did you mean "clusters"/);
+  refuses(
+    "linearRegression",
+    [x, { yes }, { cluster: yes }],
+    /no option "cluster"\. Did you mean "clusters"/,
+  );
   refuses("linearRegression", [[1, 2], { x: [3, 5] }], /too few/);
   refuses("detectableEffect", [{ items: 10, sd: 0 }], /sd .*\(0\)/);
   refuses("verdict", [{ estimate: 0, low: NaN, high: 1 }, {}], /not an interval/);
