@@ -43,7 +43,7 @@ const isOptions = ([name, type]) =>
 const VALID = {
   model,
   hypothesis: { id: "h", statement: "It rises.", direction: "positive", smallestEffect: 0, primary: true },
-  rubric: { question: "Is it kind?" },
+  rubric: { question: "Is it kind?", options: [{ label: "yes" }, { label: "no" }] },
   game: { left: { self: 1, other: 2 }, right: { self: 2, other: 1 } },
   "{ estimate, low, high }": { estimate: 0, low: -1, high: 1 },
 };

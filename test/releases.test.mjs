@@ -49,7 +49,12 @@ for (const version of readdirSync(RELEASES)) {
     const interval = ({ estimate: { value, low, high, level, n } }) => ({ value, low, high, level, n });
     assert.deepEqual(interval((await run(study, { model: idle, out })).claims[0]), interval(claims[0]));
 
-    await run(study, { model, out, config: { items: 4 } });
+    // This model's template can think, and whether it does by default has changed, so new trials need consent.
+    await assert.rejects(
+      run(study, { model, out, config: { items: 4 } }),
+      /thinks by default.*--keep-trials/,
+    );
+    await run(study, { model, out, config: { items: 4 }, keepTrials: true });
     const extended = await trialsIn(out);
     assert.deepEqual([extended.length, extended.slice(0, 6)], [8, stored]);
   });

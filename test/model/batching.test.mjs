@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { compile } from "../../dist/model/local/build/compile.js";
-import { Engine } from "../../dist/model/local/engine/engine.js";
 import { readArchitecture } from "../../dist/model/local/families/index.js";
+import { openEngine } from "../helpers/engine.mjs";
 import {
   assertClose,
   largestGap,
@@ -108,8 +107,7 @@ async function countingEngine(t, name) {
     snapshots: 16,
   };
   let finished;
-  const folder = await compile(settings, undefined, {});
-  const engine = await Engine.open({ ...settings, folder }, (event) => event.type === "done" && finished());
+  const engine = await openEngine(settings, (event) => event.type === "done" && finished());
   t.after(() => engine.close());
   const embed = t.mock.method(engine.machinery.checkpoint, "embed");
   const tokensFor = async (prompts) => {

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Engine } from "../../dist/model/local/engine/engine.js";
 import { Scheduler } from "../../dist/model/local/engine/scheduler.js";
 import { readArchitecture } from "../../dist/model/local/families/index.js";
 import { siteOf } from "../../dist/model/local/hooks.js";
+import { GREEDY, openEngine } from "../helpers/engine.mjs";
 import {
   assertClose,
   largestGap,
@@ -134,7 +134,7 @@ test("a row that is paused and recomputed keeps its levels", async (t) => {
     controls: [{ ...hold(), read: 0, bias: 0 }],
     head: {
       ...{ kind: "generate", from: 9, maxTokens: 50, endIds: [], logProbs: true, entropy: false },
-      sampling: { temperature: 1, topP: 1, topK: Infinity, seed },
+      sampling: { ...GREEDY, temperature: 1, seed },
     },
   });
   const pauses = t.mock.method(Scheduler.prototype, "pauseYoungest");
@@ -147,10 +147,9 @@ test("a row that is paused and recomputed keeps its levels", async (t) => {
       batchSize: 4,
     };
     const waiting = new Map();
-    const engine = await Engine.open(
+    const engine = await openEngine(
       { ...settings, cachePages },
       (e) => e.type === "done" && waiting.get(e.id)(e.result),
-      {},
     );
     t.after(() => engine.close());
     const run = (id) => new Promise((resolve) => waiting.set(id, resolve) && engine.start(id, job(id)));

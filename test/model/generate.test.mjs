@@ -309,3 +309,9 @@ test("a read-out without a name, or an attention read-out without its span, says
   await assert.rejects(model.generate("a", { read: [{ name: "m", hook }] }), /direction|attention/);
   await assert.rejects(model.generate("a", { read: [{ hook, to: { from: 0 } }] }), /read\[0\].name/);
 });
+
+test("plain text that ends in a thinking tag gets no more than maxTokens", async (t) => {
+  const model = await loadFor(t, tinyPath("llama"));
+  const { usage } = await model.generate({ text: "He wrote <think>" }, { maxTokens: 3 });
+  assert.ok(usage.replyTokens <= 3, `${usage.replyTokens} tokens`);
+});

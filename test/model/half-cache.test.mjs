@@ -1,9 +1,9 @@
 // The software Vulkan driver has no f16, so the GPU's graphs for an f16 cache are run on the processor here.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Engine } from "../../dist/model/local/engine/engine.js";
 import { readArchitecture } from "../../dist/model/local/families/index.js";
 import { ort } from "../../dist/model/onnx/runtime.js";
+import { GREEDY, openEngine } from "../helpers/engine.mjs";
 import { largestGap, tinyJson, tinyPath } from "../helpers/tiny-models.mjs";
 
 test("an f16 cache gives PyTorch's tokens, with log-probabilities that differ only by its rounding", async (t) => {
@@ -20,11 +20,10 @@ test("an f16 cache gives PyTorch's tokens, with log-probabilities that differ on
     batchSize: 1,
     cachePages: 8,
   };
-  const sampling = { temperature: 0, topP: 1, topK: Infinity, seed: 0 };
   const head = {
     kind: "generate",
     from: ids.length - 1,
-    sampling,
+    sampling: GREEDY,
     maxTokens: greedy.length,
     endIds: [],
     logProbs: true,
@@ -32,10 +31,8 @@ test("an f16 cache gives PyTorch's tokens, with log-probabilities that differ on
 
   const tokens = [];
   let finish;
-  const engine = await Engine.open(
-    settings,
-    (event) => (event.type === "token" ? tokens.push(event.token) : finish(event)),
-    {},
+  const engine = await openEngine(settings, (event) =>
+    event.type === "token" ? tokens.push(event.token) : finish(event),
   );
   t.after(() => engine.close());
   const last = await new Promise((resolve) => {

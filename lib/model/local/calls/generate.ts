@@ -47,8 +47,10 @@ export async function generate(parts: Parts, prompt: Prompt, options: GenerateOp
   const firstTokens = healed && codec.spacedIds(parts.target.model.vocabulary);
   const encoded = { ...asGiven, ids: healed ?? asGiven.ids };
   const { ids, thinkingOpen, replyLead } = encoded;
-  const thinkingTokens =
-    thinkingOpen || (options.thinking && codec.canThink) ? decoding.thinkingTokens : undefined;
+  // Plain text may merely end in the tag, which is no request for thinking.
+  const isChat = typeof prompt === "string" || Array.isArray(prompt);
+  const thinks = options.thinking ? thinkingOpen || codec.canThink : thinkingOpen && isChat;
+  const thinkingTokens = thinks ? decoding.thinkingTokens : undefined;
   const maxTokens = roomFor(decoding.maxTokens + (thinkingTokens ?? 0), ids, parts);
 
   const { read = [] } = options;
