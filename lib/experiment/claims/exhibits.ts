@@ -155,7 +155,7 @@ export function tabulate(index: TrialIndex, contrast: Contrast, modelId: string)
   const counts = rows.flatMap(({ values }) => (values.n as number | null) ?? []);
   const sizes = [...new Set([Math.min(...counts), Math.max(...counts)])].join(" to ");
   const over = counts.length
-    ? `, with 95% intervals over ${sizes} ${contrast.cluster ? "clusters" : "items"}`
+    ? `, with 95% intervals; n = ${sizes} ${contrast.cluster ? "clusters" : "items"}`
     : "";
   const source = caption.includes(modelId) ? "" : `Measured on ${modelId}${over}.`;
   const table = { id, title, caption: `${caption} ${source}`.trim(), ...(paper && { paper }), columns, rows };
