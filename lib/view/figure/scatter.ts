@@ -38,13 +38,13 @@ const overlap = (a: Box, b: Box): number =>
   );
 
 /** Where each point's label goes: where it covers least of the points and earlier labels, within the panel. */
-function cornersOf(rows: TidyRow[], { x, y, logX, label }: ScatterOptions): Map<TidyRow, string> {
-  const shares = (key: string, log = false) => {
+function cornersOf(rows: TidyRow[], { x, y, logX, yRange, label }: ScatterOptions): Map<TidyRow, string> {
+  const shares = (key: string, log = false, range?: readonly number[]) => {
     const values = rows.map((row) => (log ? Math.log(numberOf(row, key) ?? 1) : (numberOf(row, key) ?? 0)));
-    const [least, most] = [Math.min(...values), Math.max(...values)];
+    const [least, most] = range ?? [Math.min(...values), Math.max(...values)];
     return values.map((value) => (value - least) / (most - least || 1));
   };
-  const [xs, ys] = [shares(x, logX), shares(y)];
+  const [xs, ys] = [shares(x, logX), shares(y, false, yRange)];
   const { letter, line, marker } = SIZE;
   const around = (value: number, reach: number): [number, number] => [value - reach, value + reach];
   const taken = xs.map((at, i): Box => [around(at, marker), around(ys[i], marker)]);
