@@ -1,4 +1,5 @@
 export { estimator } from "./claims/estimate";
+export { headline, leadClaim } from "./claims/headline";
 export { curvature, interaction, slope } from "./claims/terms";
 export { isDecided, judgeClaim, remarksOn, untestableClaim, verdictWord } from "./claims/verdicts";
 export { defineStudy } from "./define";
