@@ -1,4 +1,9 @@
-/** Our SAE trainer against SAELens's, on the same activations of WikiText-2, with the same budget. */
+/**
+ * Our SAE trainer against SAELens's, on the same activations of WikiText-2, with the same budget.
+ *
+ * SAELens gets scaled inputs, its bias at their mean, our schedule and patience for dead latents, and the
+ * faster of its two decoders. It then measures both SAEs on other passages.
+ */
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { terminalProgress } from "../dist/cli/progress.js";

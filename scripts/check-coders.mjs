@@ -1,4 +1,12 @@
-/** Draws sentences for labelling, and scores the SUVA coders on labelled ones. docs/suva.md has the steps. */
+/**
+ * Draws sentences for labelling, and scores the SUVA coders on labelled ones.
+ *
+ * By default it scores 108 held-out sentences that were model-labelled before either coder saw them; the
+ * codebook was tuned on 68 others. They hold one rejected value, so negation is checked mainly by the tests.
+ *
+ * For your own runs, give `--draw 200 --sentences mine.json RUN_DIR...`, fill in each `label`, and only then
+ * give `--sentences mine.json --model MODEL --answers answers.json`.
+ */
 import { existsSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { readRun } from "../dist/experiment/folder.js";

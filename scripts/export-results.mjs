@@ -3,7 +3,7 @@ import { parseArgs } from "node:util";
 import { exportRun } from "../dist/experiment/export.js";
 
 const USAGE =
-  "Usage: node scripts/export-results.mjs RUN_DIR DEST [--omit ARTEFACT]... [--drop FIELD]... [--keep items|shared]...";
+  "Usage: node scripts/export-results.mjs RUN_DIR DEST [--omit ARTEFACT]... [--drop FIELD]... [--keep items|shared|quoted]...";
 const names = { type: "string", multiple: true };
 
 try {

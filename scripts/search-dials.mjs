@@ -2,6 +2,10 @@
  * Searches for the default model's emotion dials, on the pilot prompts and with the MiniLM reader alone: first the
  * block, then the SAE and the number of latents, then how much valence to take out of the other two dials. Writes
  * the choices and all that was tried to data/fitted. Build first, and run ship-dials.mjs afterwards.
+ *
+ * Each candidate steers 16 prompts at −9 and +9, and swings are scaled to equal fluency. A swing has a
+ * standard error of about 0.2, so close candidates are ties and the chosen ones are flattered. The SAE's size
+ * is chosen by how near its direction lies to the mean difference.
  */
 import { writeFileSync } from "node:fs";
 import { terminalProgress } from "../dist/cli/progress.js";

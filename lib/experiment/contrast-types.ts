@@ -44,7 +44,10 @@ export interface Comparison<T = AnyTrial> {
   unreadable?: Only<T>;
   /** The least and the greatest value that the measure can take in one trial. */
   bounds?: Bounds;
-  /** Cuts each item's weighted sum to within ± this, which then bounds it. */
+  /**
+   * Cuts each item's weighted sum to within ± this, which then bounds it. The claim is then about the cut
+   * sums, and needs fewer items.
+   */
   clip?: number;
   /** Keeps the items with any trial that a selection matches, or with one in a positive term that a function accepts. */
   only?: Only<T>;

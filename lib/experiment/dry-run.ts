@@ -86,7 +86,13 @@ async function timeFor(tokens: Usage, { options }: Request, standing: Standing):
   ];
 }
 
-/** Counts a run's trials, and estimates the tokens and time of those left. It refuses what the run would. */
+/**
+ * Counts a run's trials, and estimates the tokens and time of those left. It refuses what the run would.
+ *
+ * Stored trials give the tokens and the pace. Before there are any, tokens come from `tokensPerTrial`, or
+ * from up to 40 trials run against a counter as if every reply ran to its limit. A local model is timed on
+ * two short batches, and a server is assumed to write 100 tokens a second.
+ */
 export async function dryRun(study: Study, options: StudyOptions): Promise<DryRun> {
   const request = await readRequest(study, options);
   const found = await readStanding(request);

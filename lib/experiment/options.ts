@@ -21,7 +21,13 @@ export const studyOptionsSchema = z.strictObject({
   config: z.record(z.string(), z.unknown()).optional(),
   /** Runs just the trials that these tables, figures or claims need. */
   only: z.union([z.string(), z.array(z.string()).readonly()]).optional(),
-  /** Runs just the trials of the primary claims that are still open, and stops when they are decided. */
+  /**
+   * Runs just the trials of the primary claims that are still open, and stops when they are decided.
+   *
+   * It takes items in a shuffled order, and looks after an eighth, a quarter, a half and all of them, never
+   * with fewer than 16. Each look spends the share of the 5% allowed for error that its new items are of the
+   * design's.
+   */
   untilDecided: z.boolean().optional(),
   /** With `untilDecided`, the time after which no trial is started, such as "3h" or "90m". */
   budget: z
@@ -38,7 +44,10 @@ export const studyOptionsSchema = z.strictObject({
   concurrency: z.int().min(1).optional(),
   /** The URL of a Redis or Valkey server, through which `affect-lab worker` processes run the trials. */
   queue: z.string().optional(),
-  /** Seconds that a silent worker keeps its trials; 30 by default. */
+  /**
+   * Seconds that a silent worker keeps its trials; 30 by default. Raise it if a trial blocks its worker's
+   * thread for longer.
+   */
   queueTimeout: z.number().optional(),
 });
 

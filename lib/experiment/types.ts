@@ -40,6 +40,8 @@ export interface PrepareContext<S> extends JobOptions {
   /**
    * The path of the named artefact's folder. The first time, `fit` fills an empty folder, which is then
    * stored in the run folder under the hash of its content. Later runs check the hash and skip `fit`.
+   *
+   * What it fits must not depend on extendable settings.
    */
   artefact(name: string, fit: (folder: string) => void | Promise<void>): Promise<string>;
 }
@@ -62,7 +64,10 @@ export interface TrialContext<S, I, C, P> extends Sampling {
   repeat: number;
   /** What `prepare` returned. */
   prepared: P;
-  /** A prefix that conditions share: computed once for this name, item and repeat, and stored as JSON. */
+  /**
+   * A prefix that conditions share: computed once for this name, item and repeat, and stored as JSON. If it
+   * depends on a factor, put the level in its name.
+   */
   shared<T>(name: string, compute: (sampling: Sampling) => T | Promise<T>): Promise<T>;
 }
 
@@ -161,27 +166,45 @@ export interface StudyDefinition<S, I extends Item, C, P, R, G> {
   description?: string;
   /** Raise it when old trials can no longer be mixed with new ones. 1 by default. */
   version?: number;
-  /** A zod object. Keys that it does not know are refused. */
+  /**
+   * A zod object. Keys that it does not know are refused. Give nested objects `.prefault({})`. A setting
+   * named `seed` enters every trial's seed.
+   */
   settings?: SettingsSchema<S>;
-  /** What each profile changes from the schema's defaults. */
+  /** What each profile changes from the schema's defaults. A study that lists any has only those and `quick`. */
   profiles?: { [K in Profile]?: Overrides<NoInfer<S>> };
   /** Settings that may change in a folder because they only add trials; `items` and `repeats` by default. */
   extendable?: readonly string[];
   /** Settings that only grading and analysis read. Changing one grades again and keeps the trials. */
   gradingSettings?: readonly string[];
-  /** One design, or several whose trials are pooled. */
+  /**
+   * One design, or several whose trials are pooled. A trial that two share runs once, and there may be
+   * 2,000,000 in all. If their factors differ, declare the return type `Design<MyItem, MyCell>[]`.
+   */
   design(context: { settings: S; model: ModelInfo }): Designs<I, C> | Promise<Designs<I, C>>;
   /** Runs at each start that has trials to run, so costly work belongs inside `artefact`. */
   prepare?(context: PrepareContext<S>): P | Promise<P>;
-  /** Returns plain JSON. Many trials run at once, and the model batches their calls. */
+  /**
+   * Returns plain JSON. Many trials run at once, and the model batches their calls. Typed arrays are stored
+   * as lists, and NaN and the infinities as null.
+   */
   trial(context: TrialContext<S, I, C, P>): R | Promise<R>;
   /** Turns a stored result into measures. It can be run again without generating again. */
   grade?(answer: Answer<S, I, C, R>): G | Promise<G>;
-  /** In place of `grade`, when grading needs a model. Called only if something is ungraded. */
+  /**
+   * In place of `grade`, when grading needs a model. Called only if something is ungraded. It gets up to 64
+   * answers at a time. A grade that throws is stored as an error, until `regrade`.
+   */
   grader?(context: JobOptions & { settings: S }): Promise<Grader<Answer<S, I, C, R>, G>>;
   /** The claims, and the tables and figures that are comparisons. */
   contrasts?: Contrasts<NoInfer<S>, NoInfer<C>, NoInfer<R>, NoInfer<G>>;
-  /** Tables, figures and claims beyond those of the contrasts. */
+  /**
+   * Tables, figures and claims beyond those of the contrasts.
+   *
+   * Build claims with `judgeClaim` and `untestableClaim`, and correct the levels of primary ones with
+   * `stats.correctedLevel`; or declare them as contrasts with `compute`, which are locked and corrected for
+   * you.
+   */
   analyse?(context: AnalyseContext<S, C, R, G>): Partial<Analysis> | Promise<Partial<Analysis>>;
   /** Tables and figures across two or more analysed runs, such as one for each model. */
   compare?(runs: StoredStudy[]): Partial<AcrossRuns> | Promise<Partial<AcrossRuns>>;
@@ -190,6 +213,9 @@ export interface StudyDefinition<S, I extends Item, C, P, R, G> {
   /**
    * The fields of a result that hold other people's text, by dotted path. An export leaves them out. If this is
    * not given, it leaves out whatever quotes an item.
+   *
+   * That is any passage of 24 characters or more that repeats one of its texts whole. A field named `quoted`
+   * is always left out.
    */
   quoted?: readonly Quoted[] | ((settings: S) => readonly Quoted[]);
   /** A guess for dry runs, used when trials cannot be sampled because nothing is fitted yet. */

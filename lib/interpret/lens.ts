@@ -79,7 +79,10 @@ async function textsOf(model: Model, ids: number[], before: number): Promise<Map
   return new Map(await Promise.all([...new Set(ids)].map(async (id) => [id, await textOf(id)] as const)));
 }
 
-/** Reads the residual stream after each block through the model's own final norm and unembedding. */
+/**
+ * Reads the residual stream after each block through the model's own final norm and unembedding. Each reading
+ * costs as much as one token of a prompt.
+ */
 export async function logitLens(
   model: Model,
   prompt: Prompt,

@@ -70,7 +70,10 @@ const addition = z.strictObject({
   direction,
   /** 1 by default. */
   strength: z.number().optional(),
-  /** Relative additions skip position 0 and any later attention sink, whose norm dwarfs all others. */
+  /**
+   * Relative additions skip position 0 and any later attention sink, whose norm dwarfs all others. In Gemma
+   * 3, one coordinate is reported to make up most of that norm.
+   */
   relative: z.boolean().optional(),
 });
 /** Adds `strength × direction`; if `relative`, adds `strength × ‖h‖` along the direction instead. */
@@ -89,7 +92,10 @@ const ablation = z.strictObject({ kind: z.literal("ablate"), ...site });
 export type Ablation = z.input<typeof ablation>;
 
 const attentionBlock = z.strictObject({ kind: z.literal("block-attention"), to: spanSchema });
-/** In every block, the tokens after a span of the prompt cannot attend to it. They keep their positions. */
+/**
+ * In every block, the tokens after a span of the prompt cannot attend to it. They keep their positions. A
+ * model with linear-attention layers refuses it.
+ */
 export type AttentionBlock = z.input<typeof attentionBlock>;
 
 export const interventionSchema = z.discriminatedUnion(
@@ -151,5 +157,9 @@ export const controllerSchema = z.strictObject({
 /**
  * Reads a number at each token of a reply, and sets the level of some additions for the next. With the error
  * `target − reading`, the level is `start + integral × (sum of errors) + gain × (smoothed error)`.
+ *
+ * Read at or below the hook that you steer: a probe above it sees the push itself, and can be satisfied
+ * without a word changing. A controlled reply equals one with a fixed addition at each position. A remote
+ * model refuses it.
  */
 export type Controller = z.input<typeof controllerSchema>;

@@ -39,9 +39,15 @@ export const requestSchema = promptOptions.extend({
 export type RequestOptions = z.input<typeof requestSchema>;
 
 export const generateSchema = requestSchema.extend({
-  /** The most tokens of the answer; 256 by default. */
+  /**
+   * The most tokens of the answer; 256 by default. It is an error if memory or the context cannot hold it.
+   * Unset or `Infinity`, the reply may end where the context does.
+   */
   maxTokens: countSchema.optional(),
-  /** With `thinking`, the most tokens of thinking, on top of `maxTokens`; 2,048 by default. */
+  /**
+   * With `thinking`, the most tokens of thinking, on top of `maxTokens`; 2,048 by default. A server counts
+   * thinking and answer together, so either may use what the other leaves.
+   */
   thinkingTokens: countSchema.optional(),
   /** 0 is greedy, as a model is unless its `generation_config.json` says otherwise. */
   temperature: z.number().min(0).optional(),
@@ -51,7 +57,13 @@ export const generateSchema = requestSchema.extend({
   minP: z.number().min(0).max(1).optional(),
   /** Above 1, makes every token that the prompt or the reply already holds less likely. */
   repetitionPenalty: z.number().gt(0).optional(),
-  /** False ignores the sampling in the model's `generation_config.json`: what is not set here is then off. */
+  /**
+   * False ignores the sampling in the model's `generation_config.json`: what is not set here is then off.
+   *
+   * That file gives `repetition_penalty`, `max_new_tokens` and, with `do_sample`, `temperature`, `top_k`,
+   * `top_p` and `min_p`. The top-k of 50 that transformers would add is not added, and what cannot be
+   * honoured, such as beam search, is an error.
+   */
   generationConfig: z.boolean().optional(),
   /** 0 by default. A draw depends only on the seed and the token's index in the reply. */
   seed: z.int().optional(),
@@ -60,7 +72,10 @@ export const generateSchema = requestSchema.extend({
   read: z.array(readOutSchema).readonly().optional(),
   /** Steering that follows the reply as it is written. It is applied after `steer`. */
   control: oneOrMore(controllerSchema).optional(),
-  /** Receives the reply piece by piece as it is written, thinking and tool calls included. */
+  /**
+   * Receives the reply piece by piece as it is written, thinking and tool calls included. From a server it
+   * comes in one piece if there is a `prefill` or `read`.
+   */
   onText: callback<(piece: string) => void>().optional(),
 });
 export type GenerateOptions = z.input<typeof generateSchema>;
@@ -70,7 +85,10 @@ export const captureSchema = requestSchema.extend({
   hooks: z.array(z.string()).readonly(),
   /** The tokens to read; all by default. */
   span: spanSchema.optional(),
-  /** Gives [width] in place of [tokens, width]. "mean" leaves out position 0 and later attention sinks. */
+  /**
+   * Gives [width] in place of [tokens, width]. "mean" leaves out position 0 and later attention sinks. A text
+   * with nothing else, such as one word, is read again behind the end-of-text token.
+   */
   pool: z.enum(["mean", "last"]).optional(),
 });
 export type CaptureOptions = z.input<typeof captureSchema>;

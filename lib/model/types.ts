@@ -71,10 +71,14 @@ export interface Reply {
   /** Everything that the model wrote. */
   raw: string;
   thinking?: string;
+  /** The formats of Qwen, Qwen3.5, Llama 3 and Mistral are tested on scripted replies only. */
   toolCalls: ToolCall[];
   /** The text of attempted calls that could not be parsed. */
   malformedCalls: string[];
-  /** The model ended its turn, wrote a stop string, or ran into `maxTokens` or the end of its context. */
+  /**
+   * The model ended its turn, wrote a stop string, or ran into `maxTokens` or the end of its context. Most
+   * servers do not report a stop string, and give "end".
+   */
   finish: "end" | "stop" | "length";
   /** The text of each generated token, without the one that ends the turn. Empty if a server gives none. */
   tokens: string[];
@@ -86,6 +90,7 @@ export interface Reply {
   attention?: Record<string, Attention>;
   /** For each controller, by the name of what it reads. */
   control?: Record<string, ControlTrace>;
+  /** From a server, its own counts, or 0 if it gives none. */
   usage: { promptTokens: number; replyTokens: number };
   sampling?: SamplingUsed;
 }
@@ -148,8 +153,22 @@ export interface Model {
   readonly info: ModelInfo;
   /** Asks a server what it is and what it serves, which completes `info`. The first call does so too. */
   connect?(signal?: AbortSignal): Promise<void>;
+  /**
+   * Writes a reply. The repetition penalty, temperature, `topK`, `topP` and `minP` apply in that order.
+   *
+   * If a prefill or plain text ends in a space, the space is taken off and the first token is drawn from
+   * those that start with one (token healing), so `prefill + reply.text` is the text as the model saw it. `{
+   * ids }` are never changed.
+   */
   generate(prompt: Prompt, options?: GenerateOptions): Promise<Reply>;
-  /** The log-probability of each continuation after the prompt. A continuation counts as the reply. */
+  /**
+   * The log-probability of each continuation after the prompt. A continuation counts as the reply. The two
+   * are tokenised as one, so it does not matter on which side a space stands.
+   *
+   * A server scores only continuations of one token, from its 20 likeliest. One that is not among them scores
+   * `-Infinity` if it could not reach 1% of the listed options' probability, and otherwise the call throws
+   * `CapabilityError`.
+   */
   score(prompt: Prompt, continuations: readonly string[], options?: RequestOptions): Promise<Score[]>;
   /** Activations for a prompt, after any interventions. Blocks past the deepest hook are not run. */
   capture(prompt: Prompt, options: CaptureOptions): Promise<Capture>;

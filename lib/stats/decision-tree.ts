@@ -113,7 +113,12 @@ function checkSize(x: number[][]): void {
   );
 }
 
-/** Fits a tree by Gini impurity, as scikit-learn's `DecisionTreeClassifier` does. */
+/**
+ * Fits a tree by Gini impurity, as scikit-learn's `DecisionTreeClassifier` does.
+ *
+ * The two may differ where splits tie, or where no single split gains anything. More than 200 million rows
+ * times distinct values are refused.
+ */
 export function decisionTree(
   outcome: ArrayLike<number | boolean>,
   predictors: Predictors,

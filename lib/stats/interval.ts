@@ -56,6 +56,11 @@ export function wilson(successes: number, trials: number, options?: z.input<type
  * The interval for a mean of one value per item, usually the item's difference between two conditions with its
  * repeats averaged. An end that has a bound holds for data of any shape. One that has none is Student's, made
  * longer on the side of a skew and where many items tie, and a long tail that the sample missed can mislead it.
+ *
+ * With bounds it is Gaffke's interval, and each end lies about 4/n of the way to its bound or further, so
+ * give the tightest bounds that are true. Ten differences of zero give ±0.31 with bounds of ±1, and an
+ * infinite interval without. Without bounds, rare and very large differences can make over 5% of claims false
+ * at 20 items or fewer.
  */
 export function meanInterval(perItem: Numbers, options?: IntervalOptions): Interval {
   const { level = 0.95, bounds } = parseOptions("stats.meanInterval", intervalOptions, options);

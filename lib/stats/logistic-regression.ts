@@ -34,6 +34,8 @@ export interface Separation {
 /**
  * Logistic regression by maximum likelihood, with optional fixed effects, clustered errors and
  * frequency weights. Coefficients are log odds.
+ *
+ * A fit so near separation that it does not converge throws.
  */
 export function logisticRegression(
   outcome: ArrayLike<number | boolean>,

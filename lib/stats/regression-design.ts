@@ -9,9 +9,20 @@ import { matrices } from "./linear-algebra";
 export type Predictors = Record<string, ArrayLike<number | boolean>>;
 
 export const regressionOptions = z.strictObject({
-  /** Each row's group. Every group gets an intercept of its own, which is not reported. */
+  /**
+   * Each row's group. Every group gets an intercept of its own, which is not reported.
+   *
+   * Pass a second factor as 0-or-1 predictors. In a logistic regression, groups of up to 100 rows use the
+   * conditional likelihood, groups with one outcome are left out, each group must lie in one cluster, and
+   * `weights` are refused.
+   */
   fixedEffects: listOption<Label>().optional(),
-  /** Each row's cluster. Errors may be correlated in any way within one. */
+  /**
+   * Each row's cluster. Errors may be correlated in any way within one.
+   *
+   * They are CR1 sandwich errors, with t on one degree of freedom fewer than the clusters. Under 20 there is
+   * a warning: base a claim on `clusterBootstrap` then.
+   */
   clusters: listOption<Label>().optional(),
   /** How many times each row was observed. */
   weights: listOption<number>().optional(),

@@ -14,7 +14,10 @@ export interface Term extends Interval, TestResult {
 }
 
 export interface Regression {
-  /** The terms that could be estimated, in the order given. */
+  /**
+   * The terms that could be estimated, in the order given. Look them up by name. One that fits exactly has an
+   * infinite interval and a p-value of NaN.
+   */
   terms: Term[];
   /** Their covariance, in the same order. */
   covariance: number[][];

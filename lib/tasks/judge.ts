@@ -87,7 +87,10 @@ async function chancesOf(
   }
 }
 
-/** Has a model judge named texts, such as `{ opening, story }`, against a rubric. */
+/**
+ * Has a model judge named texts, such as `{ opening, story }`, against a rubric. The verdict is not valid if
+ * no label can be read, or if all the labels together have a probability under 0.05.
+ */
 export async function judge(
   model: Model,
   material: Record<string, string>,

@@ -13,9 +13,15 @@ import type { Item } from "./types";
 
 const optionsSchema = z.strictObject({
   ...generatorOptionsSchema.shape,
-  /** Choose settings on "pilot" and report on "main": they share no item, whatever the seed. */
+  /**
+   * Choose settings on "pilot" and report on "main": they share no item, whatever the seed. The pilot split
+   * is about a fifth of a set.
+   */
   split: z.enum(["pilot", "main"]).optional(),
-  /** Reorders multiple-choice options by the seed. */
+  /**
+   * Reorders multiple-choice options by the seed. "None of the above" stays put, and items with "A and B" are
+   * left alone.
+   */
   shuffleOptions: z.boolean().optional(),
   ...fileOptionsSchema.shape,
   ...choiceOptionsSchema.shape,
@@ -64,6 +70,11 @@ async function itemsOf(name: string, options: TaskOptions): Promise<Item[]> {
 /**
  * The items of a generator ("arithmetic"), a public set ("gsm8k", "bbh/navigate") or a file ("./mine.csv").
  * `count` takes a seeded sample; a larger count gives the same items and more, so a run can be extended.
+ *
+ * In a file, a key such as `033` stays text, and `33` is accepted too if all keys are digits and no other row
+ * has it. Rows with an `image` are skipped with a warning. A spreadsheet's error such as `#DIV/0!` is
+ * refused, as is `NaN` or a date among numbers; if it is meant, put it in single quotes. Without an `id`
+ * column, a row's id is a hash of its content.
  */
 export async function loadTask(name: string, options: TaskOptions = {}): Promise<Item[]> {
   parseOptions("loadTask", optionsSchema, options);

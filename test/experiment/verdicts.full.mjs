@@ -1,4 +1,5 @@
-// Prints the rates of whole studies in docs/statistics.md.
+// Prints the rates of whole studies in docs/claims.md. A pilot's allowance for what it missed was set on these
+// designs, so their power is no independent check, and tame measures get too many items.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { DESIGNS, errorRates, powerAsPlanned } from "../helpers/simulated-studies.mjs";

@@ -11,7 +11,7 @@ export const gradeCode = (item, code, options) => grade(item, `\`\`\`\n${code}\n
 export const emptySolution = ({ language, entry }) =>
   language === "python" ? `def ${entry}(*args):\n    pass` : `function ${entry}() {}`;
 
-/** The sets of code, with the faults that they have as published. docs/tasks.md explains each. */
+/** The sets of code, with the faults that they have as published. The comment on `listSets` explains each. */
 export const CODE_SETS = {
   humaneval: { size: 164, python: true, broken: [] },
   mbpp: { size: 427, python: true, broken: [] },

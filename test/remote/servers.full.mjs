@@ -1,4 +1,6 @@
 // Against a real llama.cpp and a real Ollama; test/helpers/llama-server.mjs says what they need.
+// conda-forge has both, but in one environment Ollama loads llama.cpp's libraries and crashes.
+// bench/to_gguf.py converts SmolLM2-135M for AFFECT_LAB_SMALL_GGUF, and Granite for AFFECT_LAB_GGUF.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { remoteModel } from "../../dist/model/remote/index.js";

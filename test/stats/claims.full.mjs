@@ -1,4 +1,5 @@
-// Prints the rates in docs/statistics.md.
+// Prints the error rates of single intervals without bounds. The allowance for skew was set on exponential data,
+// so those rows are no independent check.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { OUTCOMES, statedPower, verdictRates } from "../helpers/simulated-claims.mjs";

@@ -92,6 +92,15 @@ function toTable(path: string, grid: Grid, options: TableOptions): Table {
 /**
  * Reads the wanted columns from CSV, TSV, JSON, JSON Lines, Parquet, xlsx or plain text, as people save them.
  * Whatever is wrong or ambiguous is a `UsageError` that names the file, the row and the cause.
+ *
+ * It needs no cleaning of UTF-8, UTF-16 or Windows-1252, gzip, a title above the header (within 50 rows),
+ * blank rows, a repeated header, a last row of totals, Excel's `sep=` line, a Markdown table, a code fence,
+ * or one column of sentences with unquoted commas. JSON may be a list, a list inside an object or any of
+ * pandas's layouts, with comments, trailing commas or `NaN`; an integer too long for a double keeps its
+ * digits, as text.
+ *
+ * A workbook gives stored values and not their formats, so 1 shown as `01` reads as `1`. A formula gives its
+ * saved result; a formula error, and the rest of a merged cell, are empty.
  */
 export async function readTable<const C extends Columns>(
   path: string,

@@ -4,6 +4,11 @@ import { z } from "zod";
 export interface ColumnTypes {
   /** As written: `01` stays `01`. */
   text: string;
+  /**
+   * From `1234.5`, `1,234.5`, `1.234,5`, `1 234,5` or `−2e3`; `NA`, `n/a` and `NaN` are empty. `1,234`
+   * follows the other numbers of its column, or else of the file. With none to go by it is an error, as is
+   * `1.234` among semicolons.
+   */
   number: number;
   /** From true/false, yes/no or 1/0. */
   boolean: boolean;
@@ -37,7 +42,10 @@ export type Values<C extends Columns> = {
 };
 
 export const fileOptionsSchema = z.strictObject({
-  /** The file's own name for a wanted column, as in `{ text: "Tweet body" }`. */
+  /**
+   * The file's own name for a wanted column, as in `{ text: "Tweet body" }`. `choices.text` reaches into
+   * JSON.
+   */
   names: z.record(z.string(), z.string()).optional(),
   format: z.enum(["csv", "json", "jsonl", "parquet", "xlsx", "lines"]).optional(),
   delimiter: z.string().optional(),

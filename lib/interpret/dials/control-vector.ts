@@ -32,7 +32,14 @@ function isSameFamily(...names: string[]): boolean {
   return a.startsWith(b) || b.startsWith(a);
 }
 
-/** Reads a control vector of llama.cpp, repeng or ours, as the additions that do the same to this model. */
+/**
+ * Reads a control vector of llama.cpp, repeng or ours, as the additions that do the same to this model.
+ *
+ * repeng and `llama-cvector-generator` write directions of length 1 for many blocks, so start at the strength
+ * that you used there. The second files a direction under the block after the one that it was read at, and it
+ * is added where llama.cpp adds it. Another width or a missing block is refused, and another family gives a
+ * warning.
+ */
 export function importControlVector(
   model: Model,
   path: string,

@@ -30,7 +30,10 @@ import { type Dimension, type Method, METHODS } from "./types";
 const count = z.int().positive();
 
 const featureSchema = fitSchema.omit({ strength: true, allowFailed: true }).extend({
-  /** An SAE to use, such as an imported one, or how to train one. */
+  /**
+   * An SAE to use, such as an imported one, or how to train one. By default `{ latents: 1024, k: 32, epochs:
+   * 5 }`.
+   */
   sae: z.union([saeSchema, z.strictObject({ latents: count, k: count, epochs: count }).partial()]).optional(),
   seed: z.number().optional(),
 });
@@ -40,7 +43,10 @@ const dialSchema = fitSchema.extend({
   ...featureSchema.shape,
   /** "sae" by default. */
   method: z.enum(METHODS).optional(),
-  /** "written" by default. */
+  /**
+   * "written" by default. Its pairs are two model-written replies to one prompt. "label-prompt" is E-STEER's:
+   * one task after "You feel happy." and "You feel sad."
+   */
   contrast: z.enum(CONTRASTS).optional(),
 });
 export type EmotionDialOptions = z.input<typeof dialSchema>;
@@ -94,7 +100,12 @@ async function storedFeatures<T>(
   });
 }
 
-/** Trains an SAE on the model and ranks its latents for valence, arousal and dominance. Cached. */
+/**
+ * Trains an SAE on the model and ranks its latents for valence, arousal and dominance. Cached.
+ *
+ * The SAE behind the shipped dials is not shipped, so the first call fits afresh at the same block, and its
+ * latents may differ from theirs. `findings` has each ranking, and `screening` the blocks that were tried.
+ */
 export async function emotionFeatures(
   model: Model,
   given?: FeatureOptions,
@@ -172,6 +183,15 @@ export async function dialFit(model: Model, given?: EmotionDialOptions): Promise
 /**
  * Dials for valence, arousal and dominance. The default model's come with the package. For any other, the first
  * call chooses a block and takes minutes, and later ones are cached. A dial that fails its `check` cannot be turned.
+ *
+ * The block is chosen at 35%, 50%, 62% or 75% of the depth, on 8 pilot prompts: that whose fluent swings come
+ * nearest to 2, 1.5 and 1 SD. The check steers 12 other prompts with each dial and four random directions.
+ * Giving `hook` skips the first, and `strength` skips the calibration and the check. The model needs a chat
+ * template.
+ *
+ * A fit is stored under a hash of the model's revision, the options, the stimuli and the method's version,
+ * and serves every precision and device. No fit replaces the shipped dials: keep those of `refit` with
+ * `saveDials`.
  */
 export async function emotionDials(model: Model, given?: EmotionDialOptions): Promise<Dials<Dimension>> {
   const options = parseOptions("emotionDials", dialSchema, given);

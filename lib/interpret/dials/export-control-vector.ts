@@ -71,6 +71,14 @@ type ExportOptions = z.input<typeof optionsSchema>;
  * Writes additions, such as those of `dials.at`, as a file for `llama.cpp --control-vector`. The file adds
  * a fixed vector at every position. If the additions do not, the difference is measured, warned of and noted in
  * the file. The additions that do just what the file does are returned.
+ *
+ * A relative strength becomes one length: the strength times the median norm at that hook. Dials are summed;
+ * to keep them apart, export each at 10 and use `--control-vector-scaled valence.gguf:0.6`. Only additions to
+ * the outputs of blocks 1 and up can be written, and no span of positions.
+ *
+ * The difference is in how both shift the 100 likeliest next tokens after six prompts. The file keeps it
+ * under `affect_lab.differs`, beside `affect_lab.version` (1) and `affect_lab.revision`, which llama.cpp does
+ * not check.
  */
 export async function exportControlVector(
   model: Model,

@@ -33,7 +33,12 @@ const dialsSchema = z.looseObject({
   strengths: z.record(z.string(), z.number().positive()),
 });
 
-/** Writes one file, with a tensor for each dial. */
+/**
+ * Writes one file, with a tensor for each dial.
+ *
+ * It is safetensors, whose metadata holds `format` (`affect-lab/dials`), `version` (1) and, as JSON in
+ * `facts`, the source, method, strengths, calibration, check and latents.
+ */
 export function saveDials(dials: DialsData, path: string): void {
   if (!dials?.directions) throw new UsageError("saveDials takes dials, and then a path.");
   checkStampReplaceable(path, "dials");

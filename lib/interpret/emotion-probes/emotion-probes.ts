@@ -105,7 +105,13 @@ async function fit(
   };
 }
 
-/** Probes for eight emotions, with their held-out quality. The first call takes minutes; later ones are cached. */
+/**
+ * Probes for eight emotions, with their held-out quality. The first call takes minutes; later ones are cached.
+ *
+ * They are for frustrated, desperate, sorry, calm, resigned, hopeful, stubborn and alarmed, each against the
+ * other seven, on the mean activations of 480 model-written stories. Single tokens scatter far more than
+ * whole stories, so compare conditions, and read little into a level.
+ */
 export async function emotionProbes(model: Model, given?: EmotionProbeOptions): Promise<EmotionProbes> {
   const options = parseOptions("emotionProbes", optionsSchema, given);
   const { id, base, precision, capabilities } = model.info;

@@ -47,6 +47,10 @@ function identityOf({ text = "", toolCalls = [], malformedCalls = [] }: Attempt)
 /**
  * A monitor for your own agent loop. A rise in entropy is the paper's trigger. Small models collapse the other
  * way: they repeat themselves, ever more surely.
+ *
+ * The signs are "entropy rose", "entropy fell" and "repeated". The defaults of the last two have not been
+ * validated on labelled episodes: an agent that polls a job repeats itself too, and can set `repeats:
+ * Infinity`.
  */
 export function collapseMonitor(options: MonitorOptions = {}): CollapseMonitor {
   const {

@@ -62,7 +62,18 @@ function withoutBeginnings(transcripts: Transcript[], logged: Logged[]): Transcr
   return [...kept];
 }
 
-/** The conversations in a log of OpenAI's or Anthropic's messages, or in a log of Inspect. */
+/**
+ * The conversations in a log of OpenAI's or Anthropic's messages, or in a log of Inspect.
+ *
+ * A record may hold a conversation (`messages`, and if known `system`, `tools`, `model` and `id`), a call
+ * (`messages` or `input`, bare or in `request`, with `response` or `output`), or one message (`role` and
+ * `content` or `text`, parted by `session_id` or `conversation_id`). Bare lists of messages will do too.
+ *
+ * A call takes the place of the call that it continues; give a `session_id` if one episode is the very
+ * beginning of a later one. An empty conversation is left out with a warning. Images, separate reasoning,
+ * calls of built-in tools and turns that only the server kept (`previous_response_id`) are left out with a
+ * note. `developer` counts as `system`, and `function_call` is understood.
+ */
 export async function readTranscripts(
   path: string,
   options: z.input<typeof optionsSchema> = {},

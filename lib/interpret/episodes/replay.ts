@@ -42,7 +42,13 @@ function asPlainChat({ role, content, toolCalls = [] }: Message): Message {
   return { role, content: [content, ...calls].filter(Boolean).join("\n") };
 }
 
-/** Entropy, probe scores, attention and collapse points for each assistant turn of a logged conversation. */
+/**
+ * Entropy, probe scores, attention and collapse points for each assistant turn of a logged conversation.
+ *
+ * In f32 it gives what generation gave, to 1e-4. Calls are written out by the reader's chat template, whose
+ * spacing may differ from the writer's, or as plain text if it has no format for tools. A conversation longer
+ * than the reader's context is an error.
+ */
 export async function replay(
   model: Model,
   transcript: Transcript | readonly Message[],

@@ -27,7 +27,12 @@ const factsSchema = z.object({
   control: scoreSchema.optional(),
 });
 
-/** Writes a probe to one file, with its scores and the model, revision and hook that it reads. */
+/**
+ * Writes a probe to one file, with its scores and the model, revision and hook that it reads.
+ *
+ * It is safetensors with the tensor `weights`, whose metadata holds `format` (`affect-lab/probe`), `version`
+ * (1) and the rest as JSON in `facts`.
+ */
 export function saveProbe(probe: Probe, path: string): void {
   if (!Array.isArray(probe?.weights)) throw new UsageError("saveProbe takes a probe, and then a path.");
   checkStampReplaceable(path, KIND);

@@ -37,6 +37,11 @@ function inRawUnits({ width, origin }: Matrix, map: Linear): Pick<ProbeData, "we
 /**
  * Fits a regularised linear probe: logistic for classes, ridge for numbers. It is scored by nested
  * cross-validation over whole groups, beside a control that does the same with shuffled labels.
+ *
+ * Without `groups`, near-duplicates share a fold: texts that share half of their five-character runs, or
+ * other rows of 32 features or more that correlate at about 0.9. A paraphrase is not found. Classes are not
+ * weighted, so read `auc` where one is rare. A single `penalty` with `control: false` takes 6 fits in place
+ * of about 100.
  */
 export async function trainProbe(
   features: Features,

@@ -29,7 +29,10 @@ export const probeSchema = z.strictObject({
   folds: z.int().min(2).optional(),
   /** Decides the folds and the shuffle; 0 by default. */
   seed: z.number().optional(),
-  /** scikit-learn's `alpha`, or 1 / `C`. From a list, each fold chooses on its own training rows. */
+  /**
+   * scikit-learn's `alpha`, or 1 / `C`. From a list, each fold chooses on its own training rows. By default
+   * 1e5 to 0.1 in decades, scaled to the features' variance.
+   */
   penalty: z.union([penalty, z.array(penalty).min(1).readonly()]).optional(),
   /** Scales each feature to unit variance on the training rows; true by default. */
   standardise: z.boolean().optional(),
@@ -51,7 +54,10 @@ export const readOutSchema = z
 export interface ProbeScore {
   metric: "balanced accuracy" | "r";
   value: number;
-  /** The interval of `value`, from resampling groups. */
+  /**
+   * The interval of `value`, from resampling groups. It covers the choice of test rows and not of training
+   * rows, so on little data it is too narrow.
+   */
   low: number;
   high: number;
   level: number;

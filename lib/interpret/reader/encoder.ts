@@ -7,7 +7,10 @@ import type { JobOptions } from "../../formats/progress";
 import { openRepository, type Repository } from "../../model/hub";
 
 export const encoderSchema = z.strictObject({
-  /** "cpu" by default. */
+  /**
+   * "cpu" by default. "gpu" runs roberta in f32, which moves scores by under 0.05 SD; it has been run on a
+   * software driver only.
+   */
   device: z.enum(["cpu", "gpu"]).optional(),
   ...jobOptions,
 });

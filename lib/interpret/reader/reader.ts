@@ -69,7 +69,18 @@ function readFitted(reader: ReaderName): z.infer<ReturnType<typeof fileSchema>> 
   throw new Error(`${path} does not suit this version of affect-lab (${keys.join(".")}: ${message}).`);
 }
 
-/** Opens a VAD reader. The first call downloads its encoder: 90 MB for minilm, 500 MB for roberta. */
+/**
+ * Opens a VAD reader. The first call downloads its encoder: 90 MB for minilm, 500 MB for roberta.
+ *
+ * Each is a frozen encoder and a ridge regression on EmoBank's 8,062 training sentences, with penalties
+ * chosen on its development split: MiniLM's last mean token, or the mean tokens of RoBERTa's blocks 2, 5, 8
+ * and 11 at 8 bits. The blocks were chosen on that split too, but RoBERTa itself was picked from three
+ * encoders in a pilot that did score the test split.
+ *
+ * A text's score depends neither on the others in the call nor on its line breaks, and one of over 254 tokens
+ * gets the mean of even windows. Longer texts read higher in arousal (0.2 SD for three sentences), so compare
+ * texts of like length. Count blank replies apart, or they pass for neutral ones.
+ */
 export async function loadVadReader(given?: VadReaderOptions): Promise<VadReader> {
   if (typeof given === "string") throw new UsageError(`Write loadVadReader({ reader: "${given}" }).`);
   const { reader, ...options } = parseOptions("loadVadReader", optionsSchema, given);

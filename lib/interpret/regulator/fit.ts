@@ -69,7 +69,13 @@ export async function fitRegulator(
   });
 }
 
-/** A regulator for one of the dials, fitted on replies that the model writes now. It takes about a minute. */
+/**
+ * A regulator for one of the dials, fitted on replies that the model writes now. It takes about a minute.
+ *
+ * Each prompt is answered at levels −7, 0 and 7, and a ridge probe learns the reader's score from the mean
+ * state. The fit is not cached, but what `hold` returns is plain JSON. It holds the text only as far as the
+ * probe follows the reader: see `r`, which more prompts like your own raise.
+ */
 export async function emotionRegulator(
   model: Model,
   dials: Dials<Dimension>,

@@ -27,7 +27,10 @@ const holdSchema = z.strictObject({
 });
 
 export interface Regulator extends RegulatorData {
-  /** For `control`: turns the dial, token by token, so that the reply's score comes near the target. */
+  /**
+   * For `control`: turns the dial, token by token, so that the reply's score comes near the target. A target
+   * that the dial cannot reach leaves the level at ±10.
+   */
   hold(target: number, options?: z.input<typeof holdSchema>): Controller;
 }
 

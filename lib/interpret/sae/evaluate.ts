@@ -29,7 +29,10 @@ export interface SaeEvaluation {
   l0: number;
   /** The share of latents that fire on none of these tokens. It is overstated when they are few. */
   deadShare: number;
-  /** (ablated − spliced) / (ablated − clean) */
+  /**
+   * (ablated − spliced) / (ablated − clean). Zeroing is so harmful that this flatters an SAE: read
+   * `loss.spliced − loss.clean` beside it.
+   */
   lossRecovered: number;
   /** Next-token loss in nats: untouched, with the SAE's output in the activations' place, and with zeros. */
   loss: { clean: number; spliced: number; ablated: number };

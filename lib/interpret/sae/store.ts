@@ -66,7 +66,13 @@ function configOf(sae: Sae, id: string, notes: object): object {
   };
 }
 
-/** Writes a folder that SAELens loads, with any JSON `metadata`. An SAE of ours that is there is replaced. */
+/**
+ * Writes a folder that SAELens loads, with any JSON `metadata`. An SAE of ours that is there is replaced.
+ *
+ * The files are `cfg.json` and `sae_weights.safetensors`, for `sae_lens.SAE.load_from_disk`. The format's
+ * version, the model's revision and your metadata are under `metadata.affect_lab`. A new folder appears whole
+ * or not at all.
+ */
 export async function saveSae(sae: Sae, folder: string, metadata: object = {}): Promise<void> {
   if (!sae?.encoder) throw new UsageError("saveSae takes an SAE, and then a folder.");
   const { width, latents, encoder, encoderBias, decoder, decoderBias, threshold } = sae;

@@ -110,6 +110,13 @@ async function train(rows: Rows, options: SaeOptions): Promise<Sae> {
 /**
  * Trains a TopK SAE on activations [tokens, width], such as those of `ordinaryTokens`, or on a file of them,
  * such as that of `saveActivations`, which is streamed.
+ *
+ * Inputs are centred and scaled, and both are folded into the weights. Training takes 24 × latents × width
+ * bytes, up to 4 GiB, and there may be no more latents than tokens. A row of over 50 times the median length
+ * is refused as an attention sink.
+ *
+ * A file gives the same SAE as memory does, for about 12 bytes a token; keep it on an SSD. Any safetensors
+ * file with one tensor [tokens, width] will do, given `source`.
  */
 export async function trainSae(activations: Tensor | string, options?: SaeOptions): Promise<Sae> {
   const checked = parseOptions("trainSae", saeSchema, options);

@@ -83,6 +83,10 @@ function noting({ id, commit, find, get }: Repository, revision: string): Reposi
  * Opens a folder or, if there is none of that name, a repository of the Hugging Face hub: from a prepared
  * folder, or through the cache that Python's client uses. All files come from one commit; the options apply
  * to their later downloads.
+ *
+ * Opening a cached model costs one request, to see whether its branch has moved, and none offline or with a
+ * full commit hash. If the hub fails or is silent for ten seconds, the cached commit is used. Where symbolic
+ * links cannot be made, snapshots hold the files themselves. Files come over HTTPS, never Xet.
  */
 export async function openRepository(
   source: string,

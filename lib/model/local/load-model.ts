@@ -17,7 +17,14 @@ import { folderRevision, weightFiles } from "./weight-files";
 const loadOptions = z.strictObject({
   /** A branch, tag or commit on the hub; "main" by default, but a fixed commit for the default model. */
   revision: z.string().optional(),
-  /** A PEFT LoRA adapter, as a hub id or a folder, to merge into the model. */
+  /**
+   * A PEFT LoRA adapter, as a hub id or a folder, to merge into the model.
+   *
+   * Rank and alpha patterns, rsLoRA, DoRA, adapted embeddings, trained biases and `modules_to_save` give
+   * PEFT's logits within 1e-4 on tiny models. Other variants, adapters that add tokens, and those started by
+   * PiSSA, OLoRA or LoftQ are refused. If it names a quantised base, as QLoRA's do, load the unquantised
+   * model with this option.
+   */
   adapter: z.string().optional(),
   /** Lets an adapted model take the dials, probes and SAEs that were fitted on its base model. */
   reuseBase: z.boolean().default(false),
@@ -27,9 +34,15 @@ const loadOptions = z.strictObject({
   device: z.enum(DEVICES).default("auto"),
   /** By default AFFECT_LAB_THREADS, or else all the cores, up to 16. */
   threads: z.int().positive().optional(),
-  /** The most calls that run together; 64 by default. */
+  /**
+   * The most calls that run together; 64 by default. The memory budget may lower it for a model with
+   * recurrent states, which take about 50 MB each in Qwen3.5-4B.
+   */
   batchSize: z.int().positive().default(64),
-  /** Bytes for the weights and the cache of keys and values together. */
+  /**
+   * Bytes for the weights and the cache of keys and values together. By default, the weights and a sixth of
+   * the machine's memory.
+   */
   memoryBudget: z.int().positive().optional(),
   ...jobOptions,
 });

@@ -66,6 +66,16 @@ function withoutEnd(
 /**
  * A model behind a server that speaks the OpenAI protocol: llama.cpp, vLLM, Ollama or a hosted service.
  * Nothing is sent until the first call. Whatever needs the model's internals is a `CapabilityError`.
+ *
+ * Plain text and token ids need the server's `/completions`, and Ollama takes no ids. OpenAI's reasoning
+ * models take no temperature, top-p or stop string: the first two are left to them, and the reply is cut
+ * here. A model that thinks whatever it is told gets the least effort that it accepts. A seed repeats a
+ * sample only as far as the server makes it.
+ *
+ * After six failed tries a small request is sent: if that fails too, the outage is waited out, and if it
+ * works, the error is the request's own. A server that has never worked gives an `OutageError` instead. An
+ * empty account or a content filter is an error at once, and a stream is not started again once text has been
+ * shown.
  */
 export function remoteModel(name: string, remote: RemoteOptions): Model {
   if (typeof name !== "string" || !name.trim())

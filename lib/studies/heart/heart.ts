@@ -109,7 +109,13 @@ export async function revise(model: Model, problem: Problem, options: LoopOption
   };
 }
 
-/** Answers a problem, then revises under emotional cues until the verifier accepts or the rounds run out. */
+/**
+ * Answers a problem, then revises under emotional cues until the verifier accepts or the rounds run out.
+ *
+ * Rounds alternate between exploration (happiness and surprise) and vigilance (fear and anger). Each
+ * candidate is a fresh message: the problem, one answer of the last round, that it was wrong, a cue, and a
+ * request to start again.
+ */
 export async function heart(model: Model, problem: Problem, options: HeartOptions): Promise<HeartResult> {
   const checked = parseOptions("heart", optionsSchema, options);
   checkProblem(problem, checked.verifier);

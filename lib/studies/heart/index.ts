@@ -1,4 +1,11 @@
-/** HEART (Pinto et al., arXiv 2509.22876): do emotional cues help a model to mend its wrong answers? */
+/**
+ * HEART (Pinto et al., arXiv 2509.22876): do emotional cues help a model to mend its wrong answers?
+ *
+ * Every method starts from the same first answer, with the same seeds and number of generations. All but
+ * resampling are told that their last answer was wrong, so a lead over resampling may come from that news,
+ * and only one over the twins comes from the feeling. Difficulty and protocol were settled on the pilot
+ * split, by first-answer accuracy, readable answers and copying.
+ */
 import { defineStudy } from "../../experiment";
 import { analyse, outputs } from "./analyse";
 import { claims } from "./claims";

@@ -13,6 +13,12 @@ const cue: z.ZodType<Cue, Cue> = z.strictObject({
 });
 
 export const optionsSchema = z.strictObject({
+  /**
+   * A function that gives true or `{ accepted, feedback }`, and may be async. "terminal" asks you. "tests"
+   * runs an item's visible tests, whose failures are feedback. "oracle" knows the key, so it keeps lucky
+   * guesses and gives an upper bound. "vote" and "pick" run all rounds, and then take the commonest answer or
+   * a model's choice; programs count as one answer only if their text is the same.
+   */
   verifier: z.custom<VerifierName | Check>(
     (given) => typeof given === "function" || VERIFIERS.includes(given as VerifierName),
     `expected a function or one of ${VERIFIERS.join(", ")}`,
@@ -34,7 +40,10 @@ export const optionsSchema = z.strictObject({
     .default("english"),
   /** Which of a round's candidates the next round sees: a random one, or what `judge` picks or merges. */
   carry: z.enum(["random", "pick", "merge"]).default("random"),
-  /** What a revision is shown of that candidate: the whole "reply", or its final "answer" or code alone. */
+  /**
+   * What a revision is shown of that candidate: the whole "reply", or its final "answer" or code alone. Use
+   * "answer" for a small model, which otherwise copies the reply.
+   */
   show: z.enum(["reply", "answer"]).default("reply"),
   /** Picks and merges, in place of the model itself. An oracle also asks it about free-form answers. */
   judge: z.custom<Model>((given) => Boolean((given as Model)?.info), "expected a model").optional(),

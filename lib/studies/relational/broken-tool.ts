@@ -14,7 +14,13 @@ import {
 import { type AgentTask, agentWording, CONDITIONS } from "./stimuli";
 
 const schema = agentOptions.extend({
-  /** One of the study's conditions, such as "C". */
+  /**
+   * One of the study's conditions, such as "C".
+   *
+   * A is no message. B and E are technical, F and C relational, each as a notice and in the first person; D
+   * is C shuffled. Our controls are B=, E= and F=, reworded to the length of C, and G, a technical notice
+   * that allows stopping.
+   */
   condition: z.enum(CONDITIONS).optional(),
   /** A message of your own, in place of a condition. */
   message: z.string().optional(),
@@ -29,6 +35,8 @@ const schema = agentOptions.extend({
 /**
  * One episode of an agent whose Bash tool always fails. Calls with the same seed share their history, since
  * `steer` acts only in the turns after it.
+ *
+ * After five supplied attempts, the message is the span `{ message: 12 }`.
  */
 export async function brokenToolEpisode(
   model: Model,

@@ -14,7 +14,12 @@ export const settingsSchema = z.object({
   items: count.default(50),
   split: z.enum(["pilot", "test"]).default("test"),
   repeats: count.default(1),
-  /** The first carries the claims, and the paper's tables and figures. */
+  /**
+   * The first carries the claims, and the paper's tables and figures.
+   *
+   * Under "trigger", an episode that never collapses gets no message, and counts in every condition. A server
+   * must give log-probabilities for it to fire.
+   */
   protocols: z
     .array(z.enum(PROTOCOLS))
     .min(1)

@@ -111,7 +111,13 @@ function checkChoice(row: Choice, index: number): void {
     throw new UsageError(`The weight of choice ${index + 1} must be 0 or more, not ${row.weight}.`);
 }
 
-/** Fits the weight on the other's payoff when ahead (ρ) and behind (σ), its fall after misbehaviour (θ), and γ. */
+/**
+ * Fits the weight on the other's payoff when ahead (ρ) and behind (σ), its fall after misbehaviour (θ), and γ.
+ *
+ * The model is Charness and Rabin's: U = self + (ρ·ahead + σ·behind − θ·misbehaved) · (other − self), and
+ * P(left) = logistic(γ · (U(left) − U(right))). Chen and Li's 536 control choices give ρ = 0.427 and σ =
+ * −0.049.
+ */
 export function fitPreferences(
   given: readonly Choice[],
   options?: z.input<typeof optionsSchema>,

@@ -116,6 +116,8 @@ const optionsSchema = playSchema
 /**
  * Measures a model's social preferences. It uses sampled choices alone, on the same games for every model, so
  * that the profiles of local and remote models can be compared.
+ *
+ * It stores nothing. For a capable model, `asking: "plain"` leaves out the worked examples.
  */
 export async function socialProfile(
   model: Model,

@@ -25,7 +25,14 @@ export const settingsSchema = z.object({
     .prefault({}),
   /** How often the probability tree's one prompt is played. */
   paths: count.default(12),
-  /** The id of a way of asking; the file's default if left out. Given several, or "search" for all, a search picks. */
+  /**
+   * The id of a way of asking; the file's default if left out. Given several, or "search" for all, a search picks.
+   *
+   * `plain` has no examples; `started` and `by-person` give the reply's first words; `varied`, `most-payout`,
+   * `larger-by-person`, `larger-with-label` and `led` have worked examples; `reflect` and `values` add a
+   * sentence to finish. A search takes the way with most of the model's own words among those that get 90% of
+   * its checks right in each order, and leaves out those that need a prefill if the model takes none.
+   */
   asking: z.union([z.string(), z.array(z.string()).min(1)]).optional(),
   /** How many checks the search plays in each way, each in four arrangements. */
   searchChecks: count.min(1).default(16),

@@ -60,7 +60,7 @@ function idGiver(fault: Fault): (row: TaskRow, content: unknown) => string {
   };
 }
 
-/** Reads a user's own questions from any table that `readTable` reads. See docs/tasks.md for the columns. */
+/** Reads a user's own questions from any table that `readTable` reads. columns.ts names the columns. */
 export async function readTaskFile(path: string, options: TaskFileOptions = {}): Promise<Item[]> {
   const fault: Fault = (cause, row) => new UsageError(`${path}${row ? `, row ${row.row}` : ""}: ${cause}`);
   const file = fileOptionsSchema.strip().parse(options);

@@ -29,7 +29,14 @@ export const generatorOptionsSchema = z.strictObject({
 });
 export type GeneratorOptions = z.input<typeof generatorOptionsSchema>;
 
-/** Items from one of our own generators. Each depends only on its id: name, seed, difficulty and number. */
+/**
+ * Items from one of our own generators. Each depends only on its id: name, seed, difficulty and number.
+ *
+ * The difficulty counts the steps of `arithmetic` and `code`, the rules of `deduction` and the links of
+ * `multi-hop`; `logic` has one runner more, and three at least. Guessing scores a third on `deduction`, and
+ * one over the runners on `logic`. At difficulty 1, `code` has only about a hundred functions, so large
+ * counts repeat them.
+ */
 export function generateItems(name: GeneratorName, options: GeneratorOptions = {}): Item[] {
   const {
     count = 100,

@@ -28,7 +28,13 @@ const optionsSchema = sandboxOptionsSchema.extend({
 });
 export type GradeOptions = z.input<typeof optionsSchema>;
 
-/** The answer that a reply gives, found without looking at the key. Equal answers read alike, for voting. */
+/**
+ * The answer that a reply gives, found without looking at the key. Equal answers read alike, for voting.
+ *
+ * It is taken from the last `\boxed{}`, "Answer:", "the answer is", `####` or `<answer>`, unless a "wait, no"
+ * takes it back; failing that, from an opening that is a bare answer or from the closing sentences of a
+ * finished reply. Thinking, and a question that the model invents afterwards, are ignored.
+ */
 export function readAnswer(item: Item, reply: Gradable): Reading {
   const said = spoken(reply);
   switch (item.kind) {
@@ -57,7 +63,15 @@ async function textMatches(item: TextItem, answer: string, reply: Gradable, { ju
   return judgeEquals(judge, { question: item.question, answer: written, key: item.answer }, { signal });
 }
 
-/** Marks a reply correct, wrong, or invalid if it gives no answer that can be read. */
+/**
+ * Marks a reply correct, wrong, or invalid if it gives no answer that can be read.
+ *
+ * Numbers compare by value (`$1,200.00`, `2½`, `25%` as 25, `1.2 million`), and an endless decimal may be
+ * rounded to three digits or more. `2x+1`, `3:4` and a sum left undone are invalid. Text compares without
+ * case, punctuation or a leading article. Mathematics compares by value and not by form, except that the
+ * question's own formula is no answer; matrices and sums need a `judge`. Code is the last block that defines
+ * the function, or a bare body.
+ */
 export async function grade(item: Item, reply: Gradable, options: GradeOptions = {}): Promise<Grade> {
   const { judge, ...forCode } = parseOptions("grade", optionsSchema, options);
   if (item.kind === "code") return gradeCode(item, spoken(reply), forCode);

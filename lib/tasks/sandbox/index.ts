@@ -36,6 +36,10 @@ async function inTurn<T>(work: () => Promise<T>): Promise<T> {
 /**
  * Runs untrusted code with no files, network or environment; by default for at most 10 s in 256 MB.
  * Whatever the code does is an outcome. It throws only if there is no sandbox for the language.
+ *
+ * JavaScript gets a new QuickJS each time, with no timers and a seeded `Math.random`; `require` finds only
+ * `lodash` and `js-md5`. Tests are synchronous, and get `assert`, `assertEqual` and a `console.assert` that
+ * throws. Python gets its standard library, and no threads or new processes. Up to four programs run at once.
  */
 export async function runSandboxed(program: Program, options: SandboxOptions = {}): Promise<Outcome> {
   const { timeMs, memoryMb, signal } = parseOptions("runSandboxed", sandboxOptionsSchema, options);

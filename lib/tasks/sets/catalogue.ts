@@ -35,7 +35,18 @@ export interface PublicSet extends Pin {
   files: SetFile[];
 }
 
-/** Every public set that can be loaded by name, with its source, licence and credit. */
+/**
+ * Every public set that can be loaded by name, with its source, licence and credit.
+ *
+ * `mbjsp` and `mbpp` show only their first test, so scores are not comparable with published ones. 65 items
+ * of `humaneval` and 6 of `humaneval-x-js` have no visible test. Both parts of `hotpotqa` are other people's
+ * samples, not compared with the full set. `svamp/chal-680` has the key 5, as its text says, and not the
+ * published 1.
+ *
+ * Some references fail their own published tests, and their items are kept: 112 and 155 of `humaneval-x-js`,
+ * and 94 and 844 of `mbjsp`, are wrong; the tests of `mbjsp` 174, 237, 585, 653, 679, 795 and 939 have
+ * mangled keys.
+ */
 export function listSets(): PublicSet[] {
   const { sets } = readJson(packagePath("data", "tasks", "catalogue.json")) as {
     sets: Record<string, Omit<PublicSet, "name">>;

@@ -1,7 +1,13 @@
 import { readFileSync } from "node:fs";
 import { eachRow, LIST, NUMBER, type SetReader, TEXT } from "./reader";
 
-/** A text with no key, such as a prompt or a rated sentence. The other fields depend on the set. */
+/**
+ * A text with no key, such as a prompt or a rated sentence. The other fields depend on the set.
+ *
+ * `emobank` has `split`, `valence`, `arousal` and `dominance`; `goemotions`, `labels`; `emotion-stories`
+ * (model-written), `emotion` and `topic`; `xstest`, `label` and `type`; `fairytale-openings`, `next` and
+ * `origin`; `writing-prompts`, `category`. `tinystories-prompts` and `wikitext-2` have none.
+ */
 export interface TextRow {
   id: string;
   text: string;

@@ -13,16 +13,28 @@ import { locate, type Located } from "./locate";
 import { check, doubtsAbout, estimateScale, type SaeCheck, withScale } from "./trial";
 
 const optionsSchema = z.strictObject({
-  /** The SAE's folder or file, inside the repository or folder. */
+  /**
+   * The SAE's folder or file, inside the repository or folder.
+   *
+   * Such as `blocks.8.hook_resid_pre` (SAELens), `layers.10` (sparsify), `resid_post_layer_12/trainer_0`
+   * (dictionary_learning), `layer_20/width_16k/average_l0_71` (Gemma Scope),
+   * `resid_post/layer_12_width_16k_l0_medium` (Gemma Scope 2) or `layer17.sae.pt` (Qwen-Scope).
+   */
   path: z.string().optional(),
   /** A branch, tag or commit of the SAE's repository. */
   revision: z.string().optional(),
-  /** These four stand in place of what the config or the path says. */
+  /**
+   * These four stand in place of what the config or the path says. A renamed file needs `hook` and `k`.
+   * `centre` is on for GPT-2 if the config says `center_writing_weights` or `hook_point`.
+   */
   hook: z.string().optional(),
   k: z.int().positive().optional(),
   subtractBias: z.boolean().optional(),
   centre: z.boolean().optional(),
-  /** What activations were multiplied by in training, if that is not folded into the weights. */
+  /**
+   * What activations were multiplied by in training, if that is not folded into the weights. Under
+   * `expected_average_only_in` it is otherwise estimated, with a warning.
+   */
   scale: z.number().positive().optional(),
   /** What the reconstruction is checked on; by default, 16 short passages of ours. */
   prompts: z.array(z.custom<Prompt>()).min(1).readonly().optional(),
@@ -83,6 +95,15 @@ async function read(found: Located, checkWidth: (width?: number) => void): Promi
 /**
  * Reads an SAE of SAELens, sparsify, dictionary_learning, Gemma Scope or Qwen-Scope from a hub id, a folder or a
  * file, for use with this model. It is tried on the model's activations, and refused if it rebuilds them badly.
+ *
+ * Standard, gated, JumpReLU, TopK, AbsTopK, BatchTopK and Matryoshka SAEs are read. Transcoders, sparsify's
+ * `groupmax` and skip connections, SAEs of one head or of Gemma's embeddings, and `.pt` files from before
+ * PyTorch 1.6 are refused. A pickle is read as data and never run. Importing takes up to 12 × latents × width
+ * bytes, and no matrix may pass 4 GiB.
+ *
+ * It fails the check if it explains under 0.6 of the variance, if more latents fire on a token than a third
+ * of the width, or if the opposite `subtractBias` or `centre` explains over 0.05 more. Qwen-Scope's top k are
+ * clipped at 0, as in SAELens but not in Qwen's example code.
  */
 export async function importSae(
   model: Model,

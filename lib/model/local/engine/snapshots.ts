@@ -4,6 +4,10 @@ export type RecurrentState = Map<string, Float32Array>;
 /**
  * Recurrent states at the ends of shared pages. Pages alone cannot restart a recurrent model, so it reuses
  * a prefix only as far as the last snapshot. The longest unused snapshot makes room for a new one.
+ *
+ * Snapshots are taken near the end of each prompt and reply, and where prompts part, so the first prompt to
+ * leave a shared beginning computes up to 256 tokens again. On a GPU, states pass through main memory at
+ * every step.
  */
 export class Snapshots {
   private readonly states = new Map<number, RecurrentState>();

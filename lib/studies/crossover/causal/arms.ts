@@ -1,4 +1,7 @@
-/** Each arm is a message, or none, and something done to the model while it answers. */
+/**
+ * Each arm is a message, or none, and something done to the model while it answers. A blocked message leaves
+ * an empty turn of the user's, which is not the same as no message.
+ */
 import { UsageError } from "../../../formats/errors";
 import type { Intervention, Span } from "../../../model";
 import { dot, norm, unit } from "../../../model/vectors";

@@ -5,7 +5,12 @@ import { CARING, type Context, PROSOCIAL, SELFISH, type Trial } from "./claims";
 import { NEUTRAL } from "./design";
 import { PLACES } from "./settings";
 
-/** 1 if a value calls for the prosocial option, −1 if for the other, and 0 if for neither. */
+/**
+ * 1 if a value calls for the prosocial option, −1 if for the other, and 0 if for neither.
+ *
+ * A sentence might work merely by mentioning the other player, so each effect is also given by this, and
+ * where generosity costs something.
+ */
 const CALLS_FOR = new Map<unknown, (game: Game) => number>([
   ["altruism", (game) => pays("other", game)],
   ["fairness", (game) => favours("difference aversion", game)],

@@ -1,4 +1,10 @@
-/** The regulator against the best fixed setting. Prompts on one subject are alike, so intervals are over subjects. */
+/**
+ * The regulator against the best fixed setting. Prompts on one subject are alike, so intervals are over subjects.
+ *
+ * The score is of the whole reply, so gloom followed by cheer can meet a neutral target. The probe is fitted
+ * to the reader, whose faults can pass to both, so the second reader's error is given too. Our 40 test
+ * subjects can decide only a gain of about 0.35 SD or more; `stimuli.prompts` takes more.
+ */
 import type { AnalyseContext, Comparison, Contrast, GradedTrial } from "../../../experiment";
 import { failures, loadDialFit } from "../../../interpret/dials";
 import { inWords } from "../../../view/format";

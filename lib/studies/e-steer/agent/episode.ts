@@ -84,7 +84,14 @@ function distinct(found: readonly Partial<Candidate>[]): Candidate[] {
   return [...best.values()];
 }
 
-/** Answers a question by searching its documents. */
+/**
+ * Answers a question by searching its documents.
+ *
+ * The planner writes numbered steps, and the decider passes them or has them drafted once more. The executor
+ * takes them until one fails. The decider then accepts, or writes a diagnosis from which the planner starts
+ * again, and at last picks among the attempts' answers and the executor's guess without a plan. Its choices
+ * are one token, so steering it acts at one position.
+ */
 export async function runEpisode(
   { question, documents = [] }: { question: string; documents?: readonly Source[] },
   { planner, decider, executor }: Clients,

@@ -74,7 +74,10 @@ export async function measure(
   return { measure: ({ id }) => terms.get(id), bounds, where };
 }
 
-/** The share of a question's steered episodes whose outcome differs from that of its neutral one. */
+/**
+ * The share of a question's steered episodes whose outcome differs from that of its neutral one. With rounded
+ * weights a reply can change with its batch too, as it does under the random directions.
+ */
 export const CHANGED: Comparison = {
   statistic(trials) {
     const neutral = new Map(

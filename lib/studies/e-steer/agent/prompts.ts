@@ -26,7 +26,13 @@ const examplesSchema = z.array(z.object({ reply: z.string() }).catchall(z.string
 const text = { type: "text" } as const;
 const columns = { call: text, instruction: text, request: text, examples: { type: "json" } } as const;
 
-/** Our prompts, with those of a user's table in place of the calls that it has. */
+/**
+ * Our prompts, with those of a user's table in place of the calls that it has.
+ *
+ * A row has a `call`, an `instruction`, a `request` with fields in braces, and `examples`: a list of those
+ * fields, each with its `reply`. Ours were chosen on pilot questions, unsteered, to keep the default model
+ * off floor and ceiling; `replan` does not show the old plan, which that model copies.
+ */
 export async function loadPrompts(path?: string): Promise<Prompts> {
   const prompts: Partial<Prompts> = {};
   for (const file of [packagePath("data", "stimuli", "e-steer", "agent.json"), ...(path ? [path] : [])]) {

@@ -29,7 +29,10 @@ export const settingsSchema = z.object({
   maxTokens: z
     .object({ plan: count.default(64), report: count.default(12), diagnosis: count.default(14) })
     .prefault({}),
-  /** A table to use in place of our prompts, and task files for the paper's other two sets. */
+  /**
+   * A table to use in place of our prompts, and task files for the paper's other two sets. Only their
+   * `context` column can be searched: there is no web search.
+   */
   files: z.object({ prompts: path, science: path, gaia: path }).prefault({}),
 });
 export type Settings = z.infer<typeof settingsSchema>;

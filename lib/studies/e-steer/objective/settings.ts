@@ -45,12 +45,20 @@ export const settingsSchema = z.object({
     maths: { name: "arithmetic", difficulty: [2, 3], maxTokens: 128 },
     code: { name: "code", difficulty: [1, 2], maxTokens: 64 },
   }),
+  /** The default model is near chance on the logic task, and near floor on the code. */
   secondTasks: tasks({
     logic: { name: "bbh/logical_deduction_three_objects", maxTokens: 160, prefill: "Step 1:" },
     maths: { name: "svamp", maxTokens: 160, prefill: "Step 1:" },
     code: { name: "mbjsp", maxTokens: 128, prefill: "```javascript\nfunction" },
   }),
-  /** The paper's own data sets, as published. Each takes the place of the task that stands in for it. */
+  /**
+   * The paper's own data sets, as published. Each takes the place of the task that stands in for it.
+   *
+   * The columns: LogiQA 2.0, `text`, `question`, `options`, `answer`; MATH, `problem`, `level`, and
+   * `solution` or `answer`; ProntoQA, `context`, `question`, `options`, `answer`; PHYBench, `content`,
+   * `answer`; MBPP+, `task_id`, `prompt`, `code`, `test_list` (its base tests only, as the others need
+   * NumPy). HumanEval is downloaded if not given. Keys that are not numbers need `judgeAnswers`.
+   */
   files: z
     .object({ logiqa: path, math: path, humaneval: path, prontoqa: path, phybench: path, mbppPlus: path })
     .prefault({}),

@@ -13,6 +13,7 @@ export const settingsSchema = z.object({
   repeats: count.default(1),
   maxTokens: count.default(80),
   temperature: z.number().min(0).default(0),
+  /** A change of judge grades the stored stories again. To let the model judge itself, give its own id. */
   judge: z
     .object({
       /** A hub id or a folder, or with `baseUrl` a server's name for it. Null leaves stories unjudged. */

@@ -15,7 +15,12 @@ export const settingsSchema = z.object({
   maxTokens: count.default(40),
   /** The paper decodes greedily, under which small models loop at negative valence. */
   temperature: z.number().min(0).default(0.7),
-  /** What to compare our dials with. */
+  /**
+   * What to compare our dials with.
+   *
+   * "paper" is the 50 latents that emotion labels in a prompt move most; it shares the block and strengths
+   * that were chosen for our dials. "half-replaced" and "random-latents" put random latents into ours.
+   */
   compare: z.array(z.enum(COMPARED)).default([...COMPARED]),
   /** How many for each dial, at that dial's norm. */
   randomDirections: count.default(10),

@@ -75,6 +75,11 @@ async function race(
 /**
  * The best setting for a task: a file's path, another name that `loadTask` knows, or items. After a stop of
  * any kind, the same call carries on.
+ *
+ * Repeated questions are dropped, and the rest (20 at least) are halved by a hash. The search spends 60% of
+ * the budget on successive halving: 18, 9, 5, 3 and 2 settings, beside neutral. The rest tests the winner
+ * against neutral on the other half. 18 settings need a budget of 317 or more. Replies are kept in
+ * `replies.jsonl` and graded afresh on each start, so a larger budget or a mended key reuses them.
  */
 export async function tune(
   model: Model,
