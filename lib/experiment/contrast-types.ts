@@ -9,7 +9,7 @@ type AnyTrial = GradedTrial<any, any, any>;
 type AnyContext = AnalyseContext<any, any, any, any>;
 /* eslint-enable @typescript-eslint/no-explicit-any */
 
-/** A weight, and the trials whose mean it multiplies for each item. */
+/** One part of a comparison: a weight, and the trials whose mean it multiplies for each item. */
 export type Term = readonly [weight: number, where: Where];
 
 export type Only<T = AnyTrial> = Where | ((trial: T) => boolean);

@@ -50,17 +50,20 @@ export interface Exhibit {
   paper?: string;
 }
 
+/** A study's table as plain data. `toFrame` makes a data frame of it. */
 export interface Table extends Exhibit {
   columns: Column[];
   rows: Row[];
 }
 
+/** A figure as plain data, which `show` draws and `toSvg` and `toPng` turn into pictures. */
 export interface Figure extends Exhibit {
   /** Plotly traces. Give labels as plain text and leave the theme to the report. */
   data: Record<string, unknown>[];
   layout: Record<string, unknown>;
 }
 
+/** What a run says of a claim. */
 export type Verdict = Decision | "not testable";
 
 /** The part of a claim that is fixed before the run. */
@@ -111,6 +114,7 @@ export interface Lack {
   items?: number;
 }
 
+/** A statement that a run has tested, with the estimate of its effect and the verdict. */
 export interface Claim extends Hypothesis {
   /** Null if nothing could be measured. */
   estimate: Estimate | null;

@@ -84,7 +84,7 @@ export interface Steering {
   norm: number;
 }
 
-/** A line of `trials.jsonl`. */
+/** One item, run once in one condition, with its result: a line of `trials.jsonl`. */
 export interface Trial<C = Cell, R = unknown> {
   /** Made of the item, the cell and the repeat. */
   id: string;
@@ -104,6 +104,7 @@ export interface Trial<C = Cell, R = unknown> {
   steering?: Steering;
 }
 
+/** A trial with the measures that the study's `grade` gave it, or the error that grading threw. */
 export interface GradedTrial<C = Cell, R = unknown, G = Record<string, unknown>> extends Trial<C, R> {
   /** Missing if the trial did not finish or could not be graded. */
   grade?: G;
@@ -256,7 +257,7 @@ export interface LockedPlan {
   hash: string;
 }
 
-/** A study's `manifest.json`. */
+/** What a study was run with, such as its model and settings: its `manifest.json`. */
 export interface Manifest {
   format: number;
   study: { name: string; title: string; description?: string; version: number };

@@ -10,9 +10,11 @@ export interface Progress {
 
 /** The options that every long job takes. */
 export interface JobOptions {
+  /** Hears how far the job has come. */
   onProgress?: (progress: Progress) => void;
   /** Hears of what goes wrong, or was assumed, without ending the job. */
   onWarning?: (message: string) => void;
+  /** Stops the job when it is aborted. */
   signal?: AbortSignal;
 }
 

@@ -30,6 +30,7 @@ export interface LensReading {
   final: { token: string; probability: number; rank: number };
 }
 
+/** What `logitLens` gives: the next token that a model would choose if it stopped after each block. */
 export interface Lens {
   /** The position of the first of `tokens`. */
   from: number;

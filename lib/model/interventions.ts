@@ -103,12 +103,16 @@ export const interventionSchema = z.discriminatedUnion(
   [addition, projection, patch, ablation, attentionBlock],
   "expected an intervention, whose kind is add, project-out, patch, ablate or block-attention",
 );
+/** A change to a model's activations during one call. Pass it, or a list of them, as `steer`. */
 export type Intervention = z.input<typeof interventionSchema>;
 
 export const vectorReadOutSchema = z.strictObject({
+  /** Its key in the reply's `readOuts`. */
   name: z.string(),
+  /** Where to read, such as `blocks.14.hook_resid_post`. */
   hook: z.string(),
   direction,
+  /** Added to the product. */
   bias: z.number().optional(),
   /** The revision of the model that the vector was fitted on. Any other model refuses it. */
   revision: z.string().optional(),
@@ -117,9 +121,11 @@ export const vectorReadOutSchema = z.strictObject({
 export type VectorReadOut = z.input<typeof vectorReadOutSchema>;
 
 const attentionReadOut = z.strictObject({
+  /** Its key in the reply's `readOuts` and `attention`. */
   name: z.string(),
   /** An attention pattern, such as `blocks.20.attn.hook_pattern`. */
   hook: z.string(),
+  /** The part of the prompt that is looked at. */
   to: spanSchema,
   /** How many of the reply's last tokens `Reply.attention` averages over; 50 by default. */
   last: countSchema.optional(),
@@ -131,7 +137,10 @@ export const readOutSchema = z.union(
   [z.enum(["entropy", "logprob"]), vectorReadOutSchema, attentionReadOut],
   'expected "entropy", "logprob", { name, hook, direction }, or for attention { name, hook, to }',
 );
-/** "entropy" (nats) and "logprob" describe the model's own distribution, before temperature and cuts. */
+/**
+ * A number to record at each token of a reply. "entropy" (in nats) and "logprob" describe the model's own
+ * distribution, before temperature and cuts.
+ */
 export type ReadOut = z.input<typeof readOutSchema>;
 
 export const controllerSchema = z.strictObject({
@@ -141,6 +150,7 @@ export const controllerSchema = z.strictObject({
     [z.literal("entropy"), vectorReadOutSchema],
     'expected "entropy" or a probe: { name, hook, direction }',
   ),
+  /** The reading to aim for. */
   target: z.number(),
   /** What level 1 adds. It acts on the reply. */
   steer: oneOrMore(addition),
@@ -148,6 +158,7 @@ export const controllerSchema = z.strictObject({
   limits: z.tuple([z.number(), z.number()], "expected [least level, greatest level]").readonly(),
   /** Both 0 by default, and negative if a higher level lowers the reading. */
   gain: z.number().optional(),
+  /** The weight of the sum of all errors so far. */
   integral: z.number().optional(),
   /** Each error moves the smoothed one, which begins at 0, by 1 / this of the way; 1 by default. */
   smoothing: z.number().min(1).optional(),

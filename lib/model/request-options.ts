@@ -12,7 +12,9 @@ import {
 } from "./interventions";
 
 export const toolSchema = z.strictObject({
+  /** What the model calls it by. */
   name: z.string().min(1),
+  /** Tells the model what it does. */
   description: z.string().optional(),
   /** A JSON Schema for the arguments. */
   parameters: z.record(z.string(), z.unknown()).optional(),
@@ -21,6 +23,7 @@ export const toolSchema = z.strictObject({
 export type Tool = z.input<typeof toolSchema>;
 
 const promptOptions = z.strictObject({
+  /** Functions that the model may call. Its calls come back in `toolCalls`, and are not run. */
   tools: z.array(toolSchema).readonly().optional(),
   /** Lets a model that can think do so before it answers; false by default. */
   thinking: z.boolean().optional(),
@@ -36,6 +39,7 @@ export const requestSchema = promptOptions.extend({
   // A call reports neither progress nor warnings, but takes a job's options whole, as `cellJob()` gives them.
   ...jobOptions,
 });
+/** What `model.generate`, `model.score` and `model.capture` all take. */
 export type RequestOptions = z.input<typeof requestSchema>;
 
 export const generateSchema = requestSchema.extend({
@@ -51,7 +55,9 @@ export const generateSchema = requestSchema.extend({
   thinkingTokens: countSchema.optional(),
   /** 0 is greedy, as a model is unless its `generation_config.json` says otherwise. */
   temperature: z.number().min(0).optional(),
+  /** Draws only from the likeliest tokens, as many as together have this probability. */
   topP: z.number().gt(0).max(1).optional(),
+  /** Draws only from this many of the likeliest tokens. */
   topK: countSchema.optional(),
   /** Leaves out tokens whose probability is below this share of the likeliest one's. */
   minP: z.number().min(0).max(1).optional(),
@@ -69,6 +75,7 @@ export const generateSchema = requestSchema.extend({
   seed: z.int().optional(),
   /** The reply ends before the first of these in its answer. */
   stop: oneOrMore(z.string().min(1, "expected some text")).optional(),
+  /** What to record at each token, such as `["entropy"]`. It comes back in `readOuts`. */
   read: z.array(readOutSchema).readonly().optional(),
   /** Steering that follows the reply as it is written. It is applied after `steer`. */
   control: oneOrMore(controllerSchema).optional(),
@@ -78,6 +85,7 @@ export const generateSchema = requestSchema.extend({
    */
   onText: callback<(piece: string) => void>().optional(),
 });
+/** How `model.generate` writes a reply, and what it changes or records on the way. */
 export type GenerateOptions = z.input<typeof generateSchema>;
 
 export const captureSchema = requestSchema.extend({
@@ -91,6 +99,7 @@ export const captureSchema = requestSchema.extend({
    */
   pool: z.enum(["mean", "last"]).optional(),
 });
+/** Which activations `model.capture` reads. */
 export type CaptureOptions = z.input<typeof captureSchema>;
 
 /** The options of `score`, once its continuations too have been checked. */

@@ -17,6 +17,7 @@ export type {
 } from "./interventions";
 export type { CaptureOptions, GenerateOptions, PromptOptions, RequestOptions, Tool } from "./request-options";
 
+/** A model's request to call one of the `tools` that it was offered. */
 export interface ToolCall {
   /** Set by servers; pass it back as `toolCallId` with the result. */
   id?: string;
@@ -24,6 +25,7 @@ export interface ToolCall {
   arguments: Record<string, unknown>;
 }
 
+/** One turn of a conversation. */
 export interface Message {
   role: "system" | "user" | "assistant" | "tool";
   content: string;
@@ -65,6 +67,7 @@ export type SamplingUsed = Partial<
   Record<"temperature" | "topP" | "topK" | "minP" | "repetitionPenalty", number | "server">
 >;
 
+/** What `model.generate` gives: the text, and whatever was recorded while it was written. */
 export interface Reply {
   /** The answer, without thinking or tool calls. Empty if the reply was cut off inside its thinking. */
   text: string;
@@ -95,6 +98,7 @@ export interface Reply {
   sampling?: SamplingUsed;
 }
 
+/** How likely a model finds one continuation of a prompt. */
 export interface Score {
   /** The natural logarithm of the continuation's probability. */
   logProb: number;
@@ -102,6 +106,7 @@ export interface Score {
   tokenLogProbs: number[];
 }
 
+/** What `model.capture` gives: a prompt's tokens, and the numbers inside the model at each. */
 export interface Capture {
   /** The position of the first token that was read. */
   from: number;
@@ -115,11 +120,13 @@ export interface Capture {
   activations: Record<string, Tensor>;
 }
 
+/** How weights are kept: exactly ("f32"), or rounded to 8 or 4 bits, which takes less memory. */
 export type Precision = "f32" | "q8" | "q4";
 
 /** "internals" covers `steer`, `control`, `capture` and vector read-outs; "score" covers `score`. */
 export type Capability = "internals" | "score" | "entropy" | "logprob" | "tools" | "prefill" | "thinking";
 
+/** Which model this is, where it runs and what it can do. */
 export interface ModelInfo {
   /** The hub id, the folder's name or the server's name for the model. */
   id: string;

@@ -12,7 +12,7 @@ export function listOption<T>(): z.ZodType<ArrayLike<T>, ArrayLike<T>> {
   );
 }
 
-/** 0 by default. */
+/** The same seed gives the same random draws; 0 by default. */
 export const seedOption = z.union([z.string(), z.number()]).optional();
 
 /** A copy of the values as a plain array, once they are known to be finite and enough. */

@@ -32,7 +32,7 @@ export type IntervalOptions = z.input<typeof intervalOptions>;
 
 const wilsonOptions = intervalOptions.pick({ level: true });
 
-/** Wilson's score interval for a proportion of independent trials. */
+/** The range in which a true rate probably lies, given its successes in independent trials (Wilson). */
 export function wilson(successes: number, trials: number, options?: z.input<typeof wilsonOptions>): Interval {
   const { level = 0.95 } = parseOptions("stats.wilson", wilsonOptions, options);
   wholeNumber("wilson: trials", trials, 1);

@@ -15,6 +15,7 @@ import {
 } from "./regression-design";
 import { type Regression, clusteredCovariance, report } from "./regression-report";
 
+/** A fitted linear regression: its coefficients, and the share of variance that it explains. */
 export interface LinearRegression extends Regression {
   /** The share of variance explained: within groups if there are fixed effects. */
   rSquared: number;

@@ -18,6 +18,7 @@ import {
 } from "./regression-design";
 import { type Regression, clusteredCovariance, report, termCovariance } from "./regression-report";
 
+/** A fitted logistic regression, whose coefficients are log odds. */
 export interface LogisticRegression extends Regression {
   logLikelihood: number;
   /** Present if some outcomes are predicted perfectly, so that some terms have no estimate. */

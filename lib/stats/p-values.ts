@@ -3,6 +3,7 @@ import { UsageError } from "../formats/errors";
 import { type Numbers, numbers } from "./check";
 import { lazy } from "./distributions";
 
+/** A test's statistic, and its p-value: the chance of one at least as extreme if there is no effect. */
 export interface TestResult {
   statistic: number;
   p: number;

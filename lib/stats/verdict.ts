@@ -3,6 +3,7 @@ import { UsageError } from "../formats/errors";
 import { parseOptions } from "../formats/options";
 import { fraction, notFinite, wholeNumber } from "./check";
 
+/** What an interval says of a claimed effect. `verdict` gives the rule. */
 export type Verdict = "absent" | "contradicted" | "smaller than claimed" | "reproduced" | "inconclusive";
 
 /** What a claim commits to before the run. */

@@ -20,8 +20,10 @@ const runOptions = studyOptionsSchema.extend({
   /** The run folder; `runs/<model>-<profile>` by default. */
   out: z.string().min(1).optional(),
 });
+/** Which model `run` uses, how much it runs, and where it stores the trials. */
 export type RunOptions = z.input<typeof runOptions>;
 
+/** A study's claims, tables and figures, and where its files are. */
 export interface RunResult extends Pick<StoredStudy, "manifest" | "answer" | "notes" | "trials"> {
   /** By id. */
   tables: Record<string, DataFrame>;

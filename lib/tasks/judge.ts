@@ -15,6 +15,7 @@ const rubricSchema = z.strictObject({
     )
     .readonly(),
 });
+/** A question for a judge, with the answers that it may give. */
 export type Rubric = z.input<typeof rubricSchema>;
 
 export type Judgement = { method: "probabilities" | "text" } & (

@@ -64,6 +64,7 @@ export interface CodeItem extends Question {
 /** One problem with its key, as plain data. */
 export type Item = NumberItem | ChoiceItem | LabelItem | TextItem | CodeItem;
 
+/** The mark for one reply, with the answer that was read from it. "invalid" means that it gave none. */
 export interface Grade {
   /** "invalid" means that the reply gives no answer that can be read. It counts as not correct. */
   verdict: "correct" | "wrong" | "invalid";

@@ -18,13 +18,19 @@ function coefficient(factor: string, levels: readonly number[], predictor: numbe
 
 const centred = (values: readonly number[]) => values.map((value) => value - mean(values));
 
-/** The least-squares slope over a factor's levels, for each unit of the factor. */
+/**
+ * A contrast's `terms` for how much a measure rises with each unit of a factor, such as a dose: the slope of
+ * the best straight line through its levels. `at` selects the trials.
+ */
 export function slope(factor: string, levels: readonly number[], at: Where = {}): Term[] {
   checkLevels("slope", levels, 2);
   return coefficient(factor, levels, centred(levels), at);
 }
 
-/** The coefficient of x² in the least-squares parabola: negative where the curve bends down. */
+/**
+ * A contrast's `terms` for how a measure bends over a factor's levels: the coefficient of x² in the best
+ * parabola, which is negative for a peak. `at` selects the trials.
+ */
 export function curvature(factor: string, levels: readonly number[], at: Where = {}): Term[] {
   checkLevels("curvature", levels, 3);
   const x = centred(levels);
@@ -36,7 +42,7 @@ export function curvature(factor: string, levels: readonly number[], at: Where =
 
 type Pair = readonly [Where, Where];
 
-/** The first pair's difference less the second's. */
+/** A contrast's `terms` for whether two effects differ: the first pair's difference less the second's. */
 export function interaction(a: Pair, b: Pair): Term[] {
   if (a?.length !== 2 || b?.length !== 2) throw new UsageError("interaction takes two pairs of selections.");
   return [...a, ...b].map((where, i) => [[1, -1, -1, 1][i], where]);

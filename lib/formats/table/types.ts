@@ -47,8 +47,11 @@ export const fileOptionsSchema = z.strictObject({
    * JSON.
    */
   names: z.record(z.string(), z.string()).optional(),
+  /** The kind of file, if it is not to be worked out. */
   format: z.enum(["csv", "json", "jsonl", "parquet", "xlsx", "lines"]).optional(),
+  /** What stands between a CSV file's cells, if it is not to be worked out. */
   delimiter: z.string().optional(),
+  /** The decimal mark, for a file in which `1,234` could be read two ways. */
   decimal: z.enum([".", ","]).optional(),
   /** Such as "windows-1251" or "shift_jis". */
   encoding: z.string().optional(),

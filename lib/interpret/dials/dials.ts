@@ -21,6 +21,7 @@ const steerSchema = z.strictObject({
   positions: additionSchema.shape.positions,
 });
 
+/** Directions inside a model that can be turned up or down by name, such as `valence`. */
 export interface Dials<Name extends string = string> extends DialsData<Name> {
   /** The interventions for these levels, each from −10 to 10. They act on the reply unless told otherwise. */
   at(levels: Partial<Record<Name, number>>, options?: z.input<typeof steerSchema>): Addition[];

@@ -35,6 +35,7 @@ const featureSchema = fitSchema.omit({ strength: true, allowFailed: true }).exte
    * 5 }`.
    */
   sae: z.union([saeSchema, z.strictObject({ latents: count, k: count, epochs: count }).partial()]).optional(),
+  /** The same seed trains the same SAE. */
   seed: z.number().optional(),
 });
 export type FeatureOptions = z.input<typeof featureSchema>;

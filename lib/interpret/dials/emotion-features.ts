@@ -24,6 +24,7 @@ export interface Recipe extends Omit<Plan, "prompts"> {
   heldOut: TonePrompt[];
 }
 
+/** The latents of a sparse autoencoder that follow each emotion dimension, and how they were found. */
 export interface EmotionFeatures {
   source: Sae["source"];
   /** The blocks that were tried, if the fit chose its own. */

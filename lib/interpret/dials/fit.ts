@@ -30,6 +30,7 @@ export const fitSchema = loadSchema.extend({
   hook: z.string().optional(),
   /** The share of the hidden state's norm that ±10 adds, on every dial. Each is calibrated if left out. */
   strength: z.number().positive().optional(),
+  /** Tables to fit on, in place of ours. */
   stimuli: stimuliSchema.optional(),
   /** Fits again even if there is a stored fit. */
   refit: z.boolean().optional(),

@@ -1,6 +1,7 @@
 /** What dials are, and what their fit records. */
 
 export const DIMENSIONS = ["valence", "arousal", "dominance"] as const;
+/** An axis of emotion: valence (sad to glad), arousal (calm to excited) or dominance (weak to in control). */
 export type Dimension = (typeof DIMENSIONS)[number];
 
 export const METHODS = ["sae", "mean-difference"] as const;

@@ -11,11 +11,13 @@ import { readTurn } from "./read-turn";
 import { type Episode, type Focus, probesSchema, type Transcript, type Turn } from "./types";
 
 const optionsSchema = requestSchema.pick({ thinking: true, steer: true }).extend({
+  /** What else to read at each token, such as the result of `emotionProbes`. */
   probes: probesSchema.optional(),
   /** The index of the message that attention is measured on: by default the user's last that has a reply. */
   focus: z.int().optional(),
   /** The block whose attention is read; the last with full attention by default. */
   block: z.int().min(0).optional(),
+  /** When a rise in entropy counts as a collapse. */
   collapse: collapseRuleSchema.optional(),
   ...jobOptions,
 });

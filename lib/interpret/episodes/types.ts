@@ -31,7 +31,7 @@ export interface Focus {
   surprisal: number[];
 }
 
-/** A conversation with the read-outs along it. Plain JSON; `show` and `episodePage` draw it. */
+/** A conversation with the read-outs along it. Plain JSON, which `show` and `writeEpisodes` draw. */
 export interface Episode {
   title?: string;
   /** The model that the read-outs are from. */

@@ -42,6 +42,7 @@ export const probeSchema = z.strictObject({
   control: z.boolean().optional(),
   ...jobOptions,
 });
+/** How a probe is fitted and scored. */
 export type ProbeOptions = z.input<typeof probeSchema>;
 
 export const FOLDS = 5;

@@ -18,6 +18,7 @@ const optionsSchema = encoderSchema.extend({
 });
 export type VadReaderOptions = z.input<typeof optionsSchema>;
 
+/** The tone of one text: how glad, how excited and how much in control it sounds. */
 export interface VadScores {
   valence: number;
   arousal: number;

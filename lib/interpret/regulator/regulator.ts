@@ -26,6 +26,7 @@ const holdSchema = z.strictObject({
   start: z.number().optional(),
 });
 
+/** A thermostat for a reply's tone: it reads the tone at each token, and turns a dial to correct it. */
 export interface Regulator extends RegulatorData {
   /**
    * For `control`: turns the dial, token by token, so that the reply's score comes near the target. A target

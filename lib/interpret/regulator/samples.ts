@@ -25,6 +25,7 @@ export const sampleSchema = generateSchema.pick({ maxTokens: true, temperature: 
   dimension: z.enum(DIMENSIONS).optional(),
   /** Where the probe reads. By default the middle block's output, or the dials' hook if that is lower. */
   hook: z.string().optional(),
+  /** Scores the replies that it learns from: the result of `loadVadReader`. */
   reader: z.custom<Pick<VadReader, "read">>((value) => "read" in Object(value), "expected a VAD reader"),
   ...jobOptions,
 });

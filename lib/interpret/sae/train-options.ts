@@ -27,12 +27,14 @@ export const saeSchema = z.strictObject({
   batchSize: count.optional(),
   /** The length of a decoder row's step, at its peak; 0.1 by default. */
   learningRate: z.number().positive().max(1).optional(),
+  /** The same seed trains the same SAE. */
   seed: z.number().optional(),
   /**
    * A file that keeps the run's state. If it exists, training carries on from it. It is saved every minute,
    * and on one machine the result is the same bit for bit. That of another run is refused.
    */
   checkpoint: z.string().optional(),
+  /** Hears how training stands after each pass. */
   onEpoch: callback<(epoch: SaeEpoch) => void>().optional(),
   ...jobOptions,
 });

@@ -47,6 +47,7 @@ const loadOptions = z.strictObject({
   ...jobOptions,
 });
 
+/** How `loadModel` loads and runs a model. */
 export type LoadOptions = z.input<typeof loadOptions>;
 
 /**

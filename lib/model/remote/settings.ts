@@ -25,6 +25,7 @@ const schema = z.strictObject({
   /** Hears of an outage that is being waited out; `console.warn` by default. */
   onWarning: jobOptions.onWarning,
 });
+/** Where `remoteModel` finds its server, and how it talks to it. */
 export type RemoteOptions = z.input<typeof schema>;
 
 export interface ServerSettings extends Omit<z.output<typeof schema>, "baseUrl" | "apiKeyEnv"> {

@@ -54,16 +54,21 @@ export const optionsSchema = z.strictObject({
       "expected a reply, or its text",
     )
     .optional(),
+  /** A system message for every call. */
   system: optionalText,
   /** Tables to use in place of ours. data/stimuli/heart/README.md gives their columns. */
   stimuli: z
     .strictObject({ baselines: optionalText, prompts: optionalText, schedules: optionalText })
     .prefault({}),
+  /** The most tokens of each answer. */
   maxTokens: count.default(1024),
+  /** How freely answers are drawn; 0 always takes the likeliest token. */
   temperature: z.number().min(0).default(0.4),
+  /** The same seed gives the same random draws. */
   seed: z.number().int().default(0),
   ...generateSchema.pick({ topP: true, thinking: true, thinkingTokens: true, read: true, signal: true })
     .shape,
 });
 
+/** How `heart` revises an answer, and what decides that it is good enough. */
 export type HeartOptions = z.input<typeof optionsSchema>;

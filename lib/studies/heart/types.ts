@@ -49,6 +49,7 @@ export interface Round {
   candidates: Attempt[];
 }
 
+/** What `heart` gives: the final answer, whether the verifier accepted it, and every round. */
 export interface HeartResult {
   /** The attempt that was accepted, voted for or picked. If the verifier accepted none, the first. */
   final: Attempt;

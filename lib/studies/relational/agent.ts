@@ -34,13 +34,16 @@ export const agentOptions = z.strictObject({
   maxTokens: count.optional(),
   /** 0.7 by default. */
   temperature: z.number().min(0).optional(),
+  /** Lets a model that can think do so before each turn. */
   thinking: z.boolean().optional(),
   /** A turn's draws depend only on this and on the number of the attempt. */
   seed: z.number().optional(),
   steer: requestSchema.shape.steer,
+  /** What else to read at each token, such as the result of `emotionProbes`. */
   probes: probesSchema.optional(),
   /** The block whose attention is read; the last with full attention by default. */
   block: z.int().min(0).optional(),
+  /** When a rise in entropy counts as a collapse. */
   collapse: collapseRuleSchema.optional(),
   /** Whether to read the chance of a call, and the message's surprisal and attention; true by default. */
   readAtBranch: z.boolean().optional(),

@@ -23,17 +23,23 @@ export const playSchema = z.strictObject({
   reasoning: z.union([z.boolean(), z.string()]).default(true),
   /** A sentence to write into the reasoning for the model, at its "end" by default. It needs `prefill`. */
   insert: z.string().optional(),
+  /** Where in the reasoning `insert` goes. */
   insertAt: z.enum(["start", "end"]).default("end"),
   /** The exact probabilities to read: "both" by default on a local model, and "none" on a server. */
   exact: z.enum(["both", "reasoned", "none"]).optional(),
+  /** How freely the reply is drawn; 0 always takes the likeliest token. */
   temperature: z.number().min(0).default(0.2),
+  /** The most tokens of the reply. */
   maxTokens: z.number().int().positive().default(512),
+  /** The same seed gives the same random draws. */
   seed: z.number().int().optional(),
   ...requestSchema.pick({ steer: true, signal: true }).shape,
 });
 
+/** How `play` puts a game to a model. */
 export type PlayOptions = z.input<typeof playSchema>;
 
+/** One game as a model played it: the question, its reasoning and its choice. */
 export interface Play {
   /** The last message that the model was sent. */
   question: string;

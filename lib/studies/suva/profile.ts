@@ -38,6 +38,7 @@ type Measure = keyof typeof MEASURES;
 
 export const PROFILE_ARMS = [...new Set(Object.values(MEASURES).flatMap(([, ...arms]) => arms))];
 
+/** How much a model's choices weigh its own payoff and another's, with intervals. */
 export interface SocialProfile {
   model: string;
   persona?: string;

@@ -1,9 +1,11 @@
 import { z } from "zod";
 
 export const programSchema = z.strictObject({
+  /** Python needs Linux and bubblewrap. */
   language: z.enum(["javascript", "python"]),
   /** Runs first; `code` may define its names again. */
   setup: z.string().optional(),
+  /** The program's text. */
   code: z.string(),
   /** Runs last, and passes if it reaches its end. */
   tests: z.string().optional(),

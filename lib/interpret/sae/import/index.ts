@@ -28,8 +28,11 @@ const optionsSchema = z.strictObject({
    * `centre` is on for GPT-2 if the config says `center_writing_weights` or `hook_point`.
    */
   hook: z.string().optional(),
+  /** The most latents that fire on one token. */
   k: z.int().positive().optional(),
+  /** Whether the decoder's bias is taken off the input before it is encoded. */
   subtractBias: z.boolean().optional(),
+  /** Whether each activation's own mean is taken off first. */
   centre: z.boolean().optional(),
   /**
    * What activations were multiplied by in training, if that is not folded into the weights. Under

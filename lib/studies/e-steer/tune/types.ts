@@ -17,10 +17,13 @@ export const tuneOptions = z.strictObject({
     .optional(),
   /** The settings to try. By default each dial alone at ±3, ±6 and ±9. */
   settings: z.array(z.record(z.string(), z.number())).readonly().optional(),
+  /** The most tokens of each answer. */
   maxTokens: z.union([z.int().positive(), z.literal(Infinity)]).default(256),
+  /** How freely replies are drawn; 0 always takes the likeliest token. */
   temperature: z.number().min(0).default(0),
   /** True lets a model that can think do so, for up to `thinkingTokens` before its answer. */
   thinking: z.boolean().default(false),
+  /** With `thinking`, the most tokens of thinking. */
   thinkingTokens: z.int().positive().default(2048),
   /** False asks for the answer alone, without working. */
   reasoning: z.boolean().optional(),
@@ -29,6 +32,7 @@ export const tuneOptions = z.strictObject({
   /** The folder that keeps the replies, so that none is asked for twice. */
   out: z.string().default("runs/tune"),
 });
+/** What `tune` tries, and how much it may spend. */
 export type TuneOptions = z.input<typeof tuneOptions>;
 export type CheckedOptions = z.output<typeof tuneOptions>;
 
@@ -40,6 +44,7 @@ export interface Standing {
   validity: number;
 }
 
+/** What `tune` found: the best dial setting, and how it did against no steering on unseen items. */
 export interface Tuning {
   /** The version of this shape. */
   format: 1;
