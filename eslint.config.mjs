@@ -33,7 +33,7 @@ const directions = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
 });
 
 export default tseslint.config(
-  { ignores: ["dist", "vendor", "runs", ".jupyter"] },
+  { ignores: ["api", "dist", "vendor", "runs", ".jupyter"] },
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: ["error", "smart"] } },
