@@ -1,4 +1,4 @@
-// Measures the figures in docs/probes.md: valence, arousal and dominance probes on EmoBank, by layer.
+// Measures valence, arousal and dominance probes on EmoBank, by layer.
 // Usage: node scripts/probe-emobank.mjs [--model ID] [--train 2000] [--every 3]
 // EmoBank's own split puts sentences of one document on both sides, so the r of folds grouped by document is
 // printed too.
