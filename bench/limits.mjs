@@ -1,74 +1,68 @@
-/** The machine's own limits, as ONNX Runtime reaches them: matrix products, and reading weights from memory. */
-import { median, sum } from "simple-statistics";
-import { readArchitecture } from "../dist/model/local/families/index.js";
+/** The machine's own limits, as ONNX Runtime reaches them, and the least time that they allow a workload. */
+import { join } from "node:path";
+import { max, median, sum } from "simple-statistics";
 import { linearsOf, outputsOf } from "../dist/model/local/families/architecture.js";
+import { readArchitecture } from "../dist/model/local/families/index.js";
 import { Graph } from "../dist/model/onnx/graph.js";
-import { openSession, ort, tensor } from "../dist/model/onnx/runtime.js";
-import { benchCommand, printTable, timed } from "./common.mjs";
-import { buildWorkloads, describeModel } from "./workloads.mjs";
+import { openSession, ort } from "../dist/model/onnx/runtime.js";
+import { timed } from "./common.mjs";
+import { range } from "./workloads.mjs";
 
-const SQUARE = [1024, 4096];
-const TOKENS = 256;
+const [INPUTS, OUTPUTS] = [1024, 4096];
 const ROUNDS = 9;
 
-const options = benchCommand("Measures the machine's rate of matrix products and its memory bandwidth.")
-  .parse()
-  .opts();
-
-/** The seconds that `tokens` rows take through matrices of these shapes, with nothing else in the graph. */
-async function secondsFor(tokens, shapes, { integers = true } = {}) {
+/** The 8-bit weights a second that `tokens` rows pass through, with nothing but products in the graph. */
+async function weightRate({ tokens, matrices, threads }) {
   const g = new Graph();
-  const feeds = {};
-  shapes.forEach(([inputs, outputs], i) => {
-    const [x, shape] = [`x${inputs}`, [tokens, inputs]];
-    if (!feeds[x]) g.input(x, integers ? "u8" : "f32", shape);
-    feeds[x] = integers
-      ? new (ort().Tensor)(new Uint8Array(tokens * inputs).fill(1), shape)
-      : tensor(new Float32Array(tokens * inputs).fill(1), shape);
-    const weights = g.constant(new (integers ? Int8Array : Float32Array)(inputs * outputs).fill(i + 1), [
-      inputs,
-      outputs,
-    ]);
-    const y = integers
-      ? g.op("com.microsoft.MatMulIntegerToFloat", [x, weights, g.scalar(1), g.scalar(1)])
-      : g.op("MatMul", [x, weights]);
+  g.input("x", "u8", [tokens, INPUTS]);
+  for (const i of range(matrices)) {
+    const weights = g.constant(new Int8Array(INPUTS * OUTPUTS).fill(i + 1), [INPUTS, OUTPUTS]);
+    const y = g.op("com.microsoft.MatMulIntegerToFloat", ["x", weights, g.scalar(1), g.scalar(1)]);
     g.output(`y${i}`, g.op("Gather", [y, g.ints(0)]));
-  });
+  }
   const session = await openSession(g.encode(), {
-    intraOpNumThreads: options.threads,
+    intraOpNumThreads: threads,
     graphOptimizationLevel: "disabled",
   });
+  const feeds = { x: new (ort().Tensor)(new Uint8Array(tokens * INPUTS).fill(1), [tokens, INPUTS]) };
   const times = [];
-  for (let round = 0; round < ROUNDS; round++) times.push((await timed(() => session.run(feeds))).seconds);
+  while (times.length < ROUNDS) times.push((await timed(() => session.run(feeds))).seconds);
   await session.release();
-  return median(times);
+  return (matrices * INPUTS * OUTPUTS) / median(times);
 }
 
-/** Billions of `units` a second, for `count` matrices of one shape. */
-async function rate(units, tokens, count, how) {
-  return (units * count) / (await secondsFor(tokens, Array(count).fill(SQUARE), how)) / 1e9;
+/** Multiplications a second in a wide batch, and bytes of weights read a second for a lone token. */
+export async function measureLimits(threads) {
+  return {
+    products: 256 * (await weightRate({ tokens: 256, matrices: 20, threads })),
+    // Enough matrices to be far larger than any processor's cache.
+    bytes: await weightRate({ tokens: 1, matrices: 80, threads }),
+  };
 }
 
-const described = await describeModel(options.model);
-const { single, capture } = buildWorkloads(described);
-const model = readArchitecture(`${described.folder}/config.json`);
-const shapes = linearsOf(model).map((linear) => [linear.inputs, outputsOf(linear)]);
-const captured = shapes.slice(0, ((shapes.length - 1) / model.blocks.length) * (capture.block + 1));
-const weights = SQUARE[0] * SQUARE[1];
+/** The tokens of these prompts, counting once a beginning that several share. */
+function distinctTokens(prompts) {
+  return new Set(prompts.flatMap((ids) => ids.map((_, i) => String(ids.slice(0, i + 1))))).size;
+}
 
-const figures = {
-  "f32 products, billion operations a second": await rate(2 * TOKENS * weights, TOKENS, 10, {
-    integers: false,
-  }),
-  "int8 products, billion operations a second": await rate(2 * TOKENS * weights, TOKENS, 20),
-  // Enough matrices to be far larger than any processor's cache.
-  "weights read for one token, GB a second": await rate(weights, 1, 80),
-  "seconds of `single` for its products alone": single.maxTokens * (await secondsFor(1, shapes)),
-  "seconds of `capture` for its products alone":
-    (sum(capture.texts.map((ids) => ids.length)) / TOKENS) * (await secondsFor(TOKENS, captured)),
-};
-printTable(
-  ["limit", "median"],
-  Object.entries(figures).map(([name, value]) => [name, value.toPrecision(3)]),
-);
-if (options.json) console.log(JSON.stringify(figures));
+/**
+ * The longer of two times: for the job's matrix products, and for reading every weight once for each token of
+ * its longest chat. `replies` are our engine's. Attention, norms and sampling count as free.
+ */
+export function leastSeconds(job, replies, { folder }, limits) {
+  const model = readArchitecture(join(folder, "config.json"));
+  const sizes = linearsOf(model).map((linear) => linear.inputs * outputsOf(linear));
+  const [blocks, head] = [sum(sizes.slice(0, -1)), sizes.at(-1)];
+  if (job.texts) {
+    const share = (job.block + 1) / model.blocks.length;
+    return (distinctTokens(job.texts) * blocks * share) / limits.products;
+  }
+  const read =
+    distinctTokens(job.chats.map(({ turns }) => turns[0])) +
+    job.chats.flatMap(({ turns }) => turns.slice(1).flat()).length;
+  const written = replies.map((chat) => sum(chat.map(({ ids, ended }) => ids.length + Number(ended))));
+  return Math.max(
+    (read * blocks + sum(written) * (blocks + head)) / limits.products,
+    (max(written) * (blocks + head)) / limits.bytes,
+  );
+}

@@ -53,6 +53,21 @@ export function printResults(runs) {
   );
 }
 
+/** Our speed as a share of the machine's limit. `leastSeconds` takes a workload's name. */
+export function printLimits(runs, { products, bytes }, leastSeconds) {
+  const billions = (rate) => (rate / 1e9).toPrecision(3);
+  console.log(
+    `\nThe machine does ${billions(products)} billion 8-bit multiplications and reads ${billions(bytes)} GB of weights a second:\n`,
+  );
+  printTable(
+    ["workload", "least seconds", "our share of the limit"],
+    Object.entries(runs).map(([workload, { ours }]) => {
+      const least = leastSeconds(workload);
+      return [workload, least.toFixed(2), `${((100 * least) / medianSeconds(ours)).toFixed(0)}%`];
+    }),
+  );
+}
+
 /** Median seconds by workload and engine; null where an engine did not run. */
 export function medians(runs) {
   const byEngine = (engines) => ["ours", ...PEERS].map((engine) => [engine, medianSeconds(engines[engine])]);

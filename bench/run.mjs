@@ -10,8 +10,9 @@ import {
   runScript,
   someOf,
 } from "./common.mjs";
+import { leastSeconds, measureLimits } from "./limits.mjs";
 import { benchPath, startOurs, startPeer } from "./peer-process.mjs";
-import { GOALS, medians, PEERS, printResults } from "./results.mjs";
+import { GOALS, medians, PEERS, printLimits, printResults } from "./results.mjs";
 import { ggufFile, installLlamaCpp, python } from "./set-up.mjs";
 import { buildWorkloads, describeModel, withReplies, WORKLOADS } from "./workloads.mjs";
 
@@ -79,7 +80,8 @@ await runScript(async () => {
     engines.ours = await startOurs(options);
     await startPeers(engines, model);
     await measure(engines, buildWorkloads(model, Math.min(options.scale, WARM_UP_SCALE)), 1, "Warm-up");
-    const runs = await measure(engines, buildWorkloads(model, options.scale), options.repeats, "Round");
+    const jobs = buildWorkloads(model, options.scale);
+    const runs = await measure(engines, jobs, options.repeats, "Round");
 
     const scaled = options.scale === 1 ? "" : `; scaled by ${options.scale}, so the goals do not apply`;
     console.log(`\n${options.model}, ${options.threads} threads of ${cpus()[0]?.model}${scaled}`);
@@ -89,6 +91,10 @@ await runScript(async () => {
         .join("; ")}\n`,
     );
     printResults(runs);
+    if (options.device === "cpu" && options.precision === "q8") {
+      const limits = await measureLimits(options.threads);
+      printLimits(runs, limits, (name) => leastSeconds(jobs[name], runs[name].ours[0].replies, model, limits));
+    }
     if (options.json) console.log(JSON.stringify(medians(runs)));
   } finally {
     await Promise.all(Object.values(engines).map((engine) => engine.close()));
