@@ -93,7 +93,9 @@ await runScript(async () => {
     printResults(runs);
     if (options.device === "cpu" && options.precision === "q8") {
       const limits = await measureLimits(options.threads);
-      printLimits(runs, limits, (name) => leastSeconds(jobs[name], runs[name].ours[0].replies, model, limits));
+      printLimits(runs, limits, (name) =>
+        leastSeconds(jobs[name], runs[name].ours[0].replies, model, limits),
+      );
     }
     if (options.json) console.log(JSON.stringify(medians(runs)));
   } finally {
