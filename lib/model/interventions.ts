@@ -52,7 +52,7 @@ const positions = z.union(
 export type Positions = z.input<typeof positions>;
 
 const site = {
-  /** A hook name, such as `blocks.14.hook_resid_post`. */
+  /** A hook name, such as `blocks.14.hook_resid_post`; `blocks.*.hook_resid_post` is that hook of every block. */
   hook: z.string(),
   /** "all" by default. */
   positions: positions.optional(),

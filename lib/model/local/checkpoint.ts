@@ -76,16 +76,18 @@ export class Checkpoint {
     return this.read(name).map((value) => value + offset);
   }
 
-  /** The stream before the first block, [tokens, width]. Read from disk: exact, and it takes no memory. */
-  embed(ids: readonly number[], positions: readonly number[]): Float32Array {
+  /**
+   * The two parts of the stream before the first block, each [tokens, width]; `placed` is zero unless positions
+   * are learned. Read from disk: exact, and it takes no memory.
+   */
+  embed(ids: readonly number[], positions: readonly number[]): Record<"embedded" | "placed", Float32Array> {
     const { embedding, positions: table, width } = this.model;
-    const stream = new Float32Array(ids.length * width);
+    const [embedded, placed] = [new Float32Array(ids.length * width), new Float32Array(ids.length * width)];
     ids.forEach((id, token) => {
-      const row = rowOf(stream, token, width);
-      addScaled(row, this.read(embedding.name, id, id + 1), embedding.scale);
-      if (table) addScaled(row, this.read(table, positions[token], positions[token] + 1), 1);
+      addScaled(rowOf(embedded, token, width), this.read(embedding.name, id, id + 1), embedding.scale);
+      if (table) placed.set(this.read(table, positions[token], positions[token] + 1), token * width);
     });
-    return stream;
+    return { embedded, placed };
   }
 
   close(): void {

@@ -28,12 +28,24 @@ const PLACES: Record<string, [stage: number, part: Site["part"]]> = {
   hook_resid_post: [3, "stream"],
 };
 
+const EVERY_BLOCK = "blocks.*.";
+
+/** The hooks that an intervention names: one, or with `blocks.*.` that of every block. */
+export function hooksOf(hook: string, model: Architecture): string[] {
+  if (!hook.startsWith(EVERY_BLOCK)) return [hook];
+  return model.blocks.map((_, block) => hook.replace("*", String(block)));
+}
+
 /** Finds the site of a TransformerLens hook name. */
 export function siteOf(hook: string, model: Architecture): Site {
+  // Before the first block, the tokens' embeddings are the branch, and any learned positions the stream.
+  if (hook === "hook_embed") return { cut: 0, part: "branch", width: model.width };
+  if (hook.startsWith(EVERY_BLOCK))
+    throw new UsageError(`Only an intervention can name every block, as "${hook}" does. Give a number for *.`);
   const [, block, place] = /^blocks\.(\d+)\.(.+)$/.exec(hook) ?? [];
   if (!place || !Object.hasOwn(PLACES, place)) {
     const places = Object.keys(PLACES).join(", ");
-    throw new UsageError(`Unknown hook "${hook}". Write blocks.N. and then one of: ${places}`);
+    throw new UsageError(`Unknown hook "${hook}". Write hook_embed, or blocks.N. and then one of: ${places}`);
   }
   if (Number(block) >= model.blocks.length) {
     throw new UsageError(`There is no hook "${hook}": this model has blocks 0 to ${model.blocks.length - 1}`);

@@ -2,6 +2,7 @@
 import { range } from "../../../formats/values";
 import { Graph } from "../../onnx/graph";
 import { openSession, type OrtTensor, tensor } from "../../onnx/runtime";
+import { addScaled } from "../../vectors";
 import type { Checkpoint } from "../checkpoint";
 import { attentionInputs } from "../engine/attention-inputs";
 import { cpuCache } from "../engine/cache";
@@ -62,7 +63,9 @@ export async function* calibrate(
   const sizeOf = (source: LinearSource) => source.inputs * outputsOf(source);
   // One block's matrices at a time, always in the same memory.
   const rooms = new Map<string, Float32Array>();
-  let stream = tensor(checkpoint.embed(ids, range(0, ids.length)), [ids.length, model.width]);
+  const { embedded, placed } = checkpoint.embed(ids, range(0, ids.length));
+  addScaled(embedded, placed, 1);
+  let stream = tensor(embedded, [ids.length, model.width]);
 
   /** Runs a part of the model whose projections are `sources`, and moves the stream on. */
   async function pass(sources: LinearSource[], build: (g: Graph, context: Context) => string) {

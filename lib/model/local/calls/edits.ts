@@ -16,7 +16,7 @@ import {
 import { norm, unit } from "../../vectors";
 import type { Edit, Range, Read } from "../engine/protocol";
 import type { Target } from "../graph/target";
-import { type Site, siteOf } from "../hooks";
+import { hooksOf, type Site, siteOf } from "../hooks";
 import type { Parts } from "./parts";
 
 function vectorSite(hook: string, { model }: Target): Site {
@@ -117,8 +117,10 @@ export function editsOf(
   end: number,
   { target, base }: Parts,
 ): Edit[] {
-  return [steer ?? []].flat().flatMap((intervention) => {
-    if (intervention.kind === "block-attention") return [];
+  const atEachHook = (one: Intervention): AtHook[] =>
+    one.kind === "block-attention" ? [] : hooksOf(one.hook, target.model).map((hook) => ({ ...one, hook }));
+  const interventions = [steer ?? []].flat().flatMap(atEachHook);
+  return interventions.flatMap((intervention) => {
     const { hook, positions = "all", revision = target.revision } = intervention;
     checkRevision({ revision: target.revision, base }, revision, `The vector for ${hook}`);
     const site = vectorSite(hook, target);

@@ -63,7 +63,9 @@ export class Sequence {
     this.loops = (job.controls ?? []).map((control) => new ControlLoop(control));
     const reach = ({ vector, control }: Edit) =>
       norm(vector) * (control === undefined ? 1 : Math.max(...job.controls![control].limits.map(Math.abs)));
-    this.isTame = job.edits.reduce((growth, edit) => growth * (1 + reach(edit)), 1) < TAME_GROWTH;
+    const relative = job.edits.filter(({ kind }) => kind === "add-relative");
+    const added = job.edits.reduce((sum, edit) => sum + reach(edit), 1);
+    this.isTame = relative.reduce((growth, edit) => growth * (1 + reach(edit)), added) < TAME_GROWTH;
     this.recorders = job.reads.map((read) => new Recorder(read.keep));
     this.depth = job.head ? stageCount(model) : Math.max(...job.reads.map((read) => read.site.cut));
     if (job.head?.kind === "logits") this.logits = new Recorder(job.head.mean ? "mean" : "rows");

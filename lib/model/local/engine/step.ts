@@ -55,8 +55,7 @@ export async function runStep(
   };
   const matrix = (data: Float32Array) => tensor(data, [ids.length, data.length / ids.length]);
 
-  let stream = checkpoint.embed(ids, positions);
-  let branch: Float32Array = new Float32Array(stream.length);
+  let { placed: stream, embedded: branch } = checkpoint.embed(ids, positions);
   let done = 0;
   const runTo = async (to: number, extras: Extra[], outputs: string[]) => {
     const inputs = { ...fixed, stream: matrix(stream), branch: matrix(branch) };
