@@ -58,7 +58,7 @@ const site = {
   positions: positions.optional(),
   /** The revision of the model that the vector was read from. Any other model refuses it. */
   revision: z.string().optional(),
-  /** At `attn.hook_z`, the heads to act on; all by default. Vectors keep the hook's whole width. */
+  /** At a hook with heads, such as `attn.hook_z`, the heads to act on; all by default. Vectors keep the hook's whole width. */
   heads: z.array(z.number(), "expected a list, such as [9]").readonly().optional(),
   /** Marks a random direction that serves as a control. It has no effect on the result. */
   random: z.boolean().optional(),

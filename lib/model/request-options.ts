@@ -22,7 +22,7 @@ export const toolSchema = z.strictObject({
 /** A function that the model may call, described as in the OpenAI chat protocol. */
 export type Tool = z.input<typeof toolSchema>;
 
-const promptOptions = z.strictObject({
+export const promptOptions = z.strictObject({
   /** Functions that the model may call. Its calls come back in `toolCalls`, and are not run. */
   tools: z.array(toolSchema).readonly().optional(),
   /** Lets a model that can think do so before it answers; false by default. */
@@ -32,6 +32,12 @@ const promptOptions = z.strictObject({
 });
 /** How a conversation becomes tokens. */
 export type PromptOptions = z.input<typeof promptOptions>;
+
+export const tokenizeSchema = promptOptions.extend({
+  /** The tokens to give; all by default. */
+  span: spanSchema.optional(),
+});
+export type TokenizeOptions = z.input<typeof tokenizeSchema>;
 
 export const requestSchema = promptOptions.extend({
   /** Applied in order. Relative strengths all refer to the norm before any of them. */

@@ -15,7 +15,7 @@ export type {
   Span,
   VectorReadOut,
 } from "./interventions";
-export type { CaptureOptions, GenerateOptions, PromptOptions, RequestOptions, Tool } from "./request-options";
+export type { CaptureOptions, GenerateOptions, PromptOptions, RequestOptions, TokenizeOptions, Tool } from "./request-options";
 
 /** A model's request to call one of the `tools` that it was offered. */
 export interface ToolCall {
@@ -107,13 +107,17 @@ export interface Score {
 }
 
 /** What `model.capture` gives: a prompt's tokens, and the numbers inside the model at each. */
-export interface Capture {
-  /** The position of the first token that was read. */
+/** A prompt, or a span of it, as the model reads it. */
+export interface Tokens {
+  /** The position of the first token. */
   from: number;
   ids: number[];
   tokens: string[];
   /** Whether each token is a control token. */
   special: boolean[];
+}
+
+export interface Capture extends Tokens {
   /** By hook, whether each token is an attention sink there: position 0, or a state over 10 times the typical length. Missing for a mean. */
   sinks?: Record<string, boolean[]>;
   /** By hook: [tokens, width], or [width] if pooled; an attention pattern is [heads, tokens, keys]. */

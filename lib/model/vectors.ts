@@ -27,6 +27,15 @@ export function rowOf(data: Float32Array, index: number, width: number): Float32
   return data.subarray(index * width, (index + 1) * width);
 }
 
+/** What each head adds, [heads, width], given the heads' `z` and the output projection, [z's width, width]. */
+export function headResults(z: Float32Array, weights: Float32Array, heads: number): Float32Array {
+  const width = weights.length / z.length;
+  const results = new Float32Array(heads * width);
+  for (let i = 0; i < z.length; i++)
+    addScaled(rowOf(results, Math.floor((i * heads) / z.length), width), rowOf(weights, i, width), z[i]);
+  return results;
+}
+
 /** Ordinary tokens stay within a few times the median length, and attention sinks reach hundreds of times it. */
 const SINK_RATIO = 10;
 

@@ -5,6 +5,7 @@ import { jobOptions, parseOptions } from "../../formats/options";
 import { loadTextCodec } from "../text";
 import { openSources } from "./adapter/sources";
 import { compile } from "./build/compile";
+import { Checkpoint } from "./checkpoint";
 import { DEFAULT_MODEL, DEVICES, PRECISIONS } from "./choices";
 import { chooseGpu } from "./device";
 import { EngineClient } from "./engine/client";
@@ -96,6 +97,7 @@ export async function loadModel(source: string = DEFAULT_MODEL, given?: LoadOpti
     target,
     codec: codec.value,
     engine: engine.value,
+    openCheckpoint: () => new Checkpoint(files, model, adapter?.settings),
     cacheTokens: memory.cachePages * PAGE_TOKENS,
   });
 }

@@ -38,6 +38,8 @@ export interface TextCodec {
   /** A decoder for one reply. It spells out control tokens and keeps the first token's leading space. */
   decoder(): StreamDecoder;
   isSpecial(id: number): boolean;
+  /** The id of a control token, or another that was added whole, by its name. */
+  controlId(name: string): number | undefined;
   /** The ids that end a turn. */
   endIds: number[];
   /** The ids below `size` whose text starts with a space. */
@@ -169,6 +171,10 @@ export async function loadTextCodec(find: FindFile): Promise<TextCodec> {
     pieces,
     decoder: () => streamDecoder(vocabulary.bytesOf),
     isSpecial: vocabulary.isSpecial,
+    controlId(name) {
+      const id = vocabulary.idOf(name);
+      return id !== undefined && vocabulary.isAdded(id) ? id : undefined;
+    },
     endIds,
     spacedIds: (size) => (spaced ??= range(0, size).filter((id) => vocabulary.bytesOf(id)[0] === 0x20)),
     supportsTools: template?.traits.showsTools ?? false,

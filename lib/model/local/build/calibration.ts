@@ -18,8 +18,9 @@ import {
   vectorsOf,
 } from "../families/architecture";
 import { declareAttentionInputs } from "../graph/attention";
-import { type Context, mixingStage, mlpStage, normed, outputStage } from "../graph/block";
+import { type Context, normed, runStages } from "../graph/block";
 import { declareRecurrenceInputs } from "../graph/recurrence";
+import { STAGES } from "../stages";
 import { holdMatrix, type Matrix, streamMatrix } from "./matrix";
 import type { Samples } from "./smoothing";
 
@@ -106,8 +107,8 @@ export async function* calibrate(
 
   for (const [index, block] of model.blocks.entries()) {
     const { matrices, given } = await pass(linearsIn(block), (g, context) => {
-      const { state } = mixingStage(g, ["stream", g.scalar(0)], index, context);
-      return g.op("Add", mlpStage(g, outputStage(g, state, index, context), index, context));
+      const { state } = runStages(g, ["stream", g.scalar(0)], { block: index, stages: STAGES }, context);
+      return g.op("Add", state);
     });
     for (const [source, matrix] of matrices) {
       // An expert's first projection reads what the router does.

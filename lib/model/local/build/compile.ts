@@ -11,7 +11,7 @@ import { calibrationIds } from "./calibration-text";
 import type { BuildSettings } from "./worker";
 
 /** Part of every cached graph's name. Raise it whenever graph/ or build/ makes something different. */
-const GRAPH_VERSION = 4;
+const GRAPH_VERSION = 5;
 
 async function build(settings: BuildSettings, { onProgress, signal }: JobOptions): Promise<void> {
   const { model, precision } = settings.target;

@@ -9,6 +9,7 @@ import { buildGraph } from "../graph/forward";
 import { linear } from "../graph/linear";
 import { encodingOf, graphFile, type Target } from "../graph/target";
 import { load, WeightsFile } from "../graph/weights-file";
+import { GRAIN_NAMES } from "../stages";
 import { type Calibrated, calibrate } from "./calibration";
 import { LinearStore } from "./linear-store";
 import { streamMatrix } from "./matrix";
@@ -42,7 +43,7 @@ async function build({ folder, target, weightFiles, adapter, threads, ids }: Bui
       linears.set(nameOf(source), await store.add(matrix, encodingOf(source, target), samples));
       parentPort!.postMessage(linears.size);
     }
-    for (const grain of ["block", "stage"] as const) {
+    for (const grain of GRAIN_NAMES) {
       const bytes = buildGraph({
         ...target,
         grain,

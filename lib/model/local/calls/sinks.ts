@@ -7,13 +7,12 @@ import { range } from "../../../formats/values";
 import { norm, rowOf, sinkLengthAmong } from "../../vectors";
 import type { EngineClient, RunOptions } from "../engine/client";
 import type { Job, Read, Result } from "../engine/protocol";
-import type { Site } from "../hooks";
+import { type Site, siteKey } from "../hooks";
 import type { Parts } from "./parts";
 
 const REFERENCE_TOKENS = 24;
 
 const measured = new WeakMap<EngineClient, Map<string, Promise<number>>>();
-const keyOf = ({ cut, part }: Site): string => `${cut} ${part}`;
 
 async function measure({ engine, target, cacheTokens }: Parts, sites: Site[]): Promise<number[]> {
   const { vocabulary, context } = target.model;
@@ -30,17 +29,17 @@ async function measure({ engine, target, cacheTokens }: Parts, sites: Site[]): P
 export async function measureSinks(parts: Parts, sites: readonly Site[]): Promise<void> {
   const known = measured.get(parts.engine) ?? new Map<string, Promise<number>>();
   measured.set(parts.engine, known);
-  const unknown = [...new Map(sites.map((site) => [keyOf(site), site])).values()].filter(
-    (site) => !known.has(keyOf(site)),
+  const unknown = [...new Map(sites.map((site) => [siteKey(site), site])).values()].filter(
+    (site) => !known.has(siteKey(site)),
   );
   if (unknown.length) {
     const lengths = measure(parts, unknown);
     unknown.forEach((site, i) => {
       const length = lengths.then((all) => all[i]);
-      known.set(keyOf(site), length);
+      known.set(siteKey(site), length);
     });
   }
-  const lengths = await Promise.all(sites.map((site) => known.get(keyOf(site))));
+  const lengths = await Promise.all(sites.map((site) => known.get(siteKey(site))));
   sites.forEach((site, i) => (site.sinkLength = lengths[i]));
 }
 

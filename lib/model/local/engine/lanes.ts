@@ -5,7 +5,7 @@ import { type OrtTensor, tensor } from "../../onnx/runtime";
 import { rowOf } from "../../vectors";
 import type { Architecture } from "../families/architecture";
 import { STATE_PARTS, stateInput, stateOutput, stateShapes } from "../graph/recurrence";
-import { STAGES_PER_BLOCK } from "../hooks";
+import { cutAfter } from "../stages";
 import type { Chunk } from "./sequence";
 
 /** One of the graph's state tensors. `stage` is the one that reads it and gives the next. */
@@ -22,7 +22,7 @@ export function stateTensors(model: Architecture): StateTensor[] {
       input: stateInput(block, STATE_PARTS[part]),
       output: stateOutput(block, STATE_PARTS[part]),
       shape,
-      stage: block * STAGES_PER_BLOCK,
+      stage: cutAfter(block, "qkv"),
     })),
   );
 }

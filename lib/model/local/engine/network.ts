@@ -1,14 +1,18 @@
 import { type InferenceSession, ON_GPU, openSession, ort, type OrtTensor } from "../../onnx/runtime";
-import type { Grain } from "../graph/block";
 import { graphFile } from "../graph/target";
 import { type Extra, EXTRAS } from "../graph/forward";
-import { stageCount, STAGES_PER_BLOCK } from "../hooks";
+import { canCut, type Grain, GRAIN_NAMES, stageCount } from "../stages";
 import type { EngineSettings } from "./protocol";
+
+/** After this many steps on a finer graph than they need, the faster one is loaded again. */
+const PATIENCE = 256;
 
 /** The loaded graph, run from one cut to another. */
 export class Network {
   private session?: InferenceSession;
   private grain: Grain = "block";
+  private needlessSteps = 0;
+  private patience = PATIENCE;
   private readonly on = new (ort().Tensor)("bool", [true], []);
   private readonly off = new (ort().Tensor)("bool", [false], []);
 
@@ -26,22 +30,29 @@ export class Network {
     }));
   }
 
-  /** Runs stages `from` up to `to`. The first cut inside a block loads the finer graph, for good. */
+  /** Readies a graph that can stop at these cuts, for the next step. */
+  async prepare(cuts: readonly number[]): Promise<void> {
+    const serves = (grain: Grain) => cuts.every((cut) => canCut(grain, cut));
+    const fastest = GRAIN_NAMES.find(serves)!;
+    this.needlessSteps = fastest === this.grain ? 0 : this.needlessSteps + 1;
+    if (serves(this.grain) && this.needlessSteps < this.patience) return;
+    await this.close();
+    // Work that keeps coming back to the finer graph waits longer each time, so that it is not spent on loading.
+    if (serves(this.grain)) this.patience *= 2;
+    [this.grain, this.needlessSteps] = [fastest, 0];
+  }
+
+  /** Runs stages `from` up to `to`. */
   async run(
     { from, to, extras }: { from: number; to: number; extras: readonly Extra[] },
     inputs: Record<string, OrtTensor>,
     outputs: string[],
   ): Promise<Record<string, OrtTensor>> {
-    if (this.grain === "block" && (from % STAGES_PER_BLOCK || to % STAGES_PER_BLOCK)) {
-      await this.close();
-      this.grain = "stage";
-    }
     const feeds = { ...inputs };
-    const stride = this.grain === "block" ? STAGES_PER_BLOCK : 1;
     let next = 0;
     const set = (runs: boolean) => (feeds[`run_${next++}`] = runs ? this.on : this.off);
-    for (let stage = 0; stage < stageCount(this.settings.target.model); stage += stride) {
-      set(stage >= from && stage < to);
+    for (let stage = 0; stage < stageCount(this.settings.target.model); stage++) {
+      if (canCut(this.grain, stage)) set(stage >= from && stage < to);
     }
     for (const extra of EXTRAS) set(extras.includes(extra));
     const session = await this.open();

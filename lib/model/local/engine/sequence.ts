@@ -2,12 +2,13 @@ import { range } from "../../../formats/values";
 import { norm } from "../../vectors";
 import type { Architecture } from "../families/architecture";
 import { PAGE_TOKENS } from "../graph/attention";
-import { stageCount } from "../hooks";
+import { stageCount } from "../stages";
 import { ControlLoop } from "./control-loop";
 import { lookUp } from "./draft";
 import type { PageTable } from "./pages";
 import type { Edit, Job, Range, Result } from "./protocol";
 import { Recorder } from "./recorder";
+import { type Shortcut, shortcutOf } from "./shortcut";
 import type { RecurrentState, Snapshots } from "./snapshots";
 
 /** The stream may grow by this factor, and its square still fit in f32. */
@@ -43,6 +44,7 @@ export class Sequence {
   isLong: boolean;
   outcome?: "complete" | "ended" | Error;
   private readonly longAfter: number;
+  private readonly shortcut?: Shortcut;
   private readonly loops: ControlLoop[];
   /** The names of the full pages' contents. */
   private names: number[] = [];
@@ -60,6 +62,7 @@ export class Sequence {
     this.longAfter = model.rotary?.long?.after ?? Infinity;
     this.isLong = this.ids.length > this.longAfter;
     this.hidden = job.hidden ?? [];
+    this.shortcut = shortcutOf(job);
     this.loops = (job.controls ?? []).map((control) => new ControlLoop(control));
     const reach = ({ vector, control }: Edit) =>
       norm(vector) * (control === undefined ? 1 : Math.max(...job.controls![control].limits.map(Math.abs)));
@@ -73,6 +76,11 @@ export class Sequence {
 
   get pending(): number {
     return this.ids.length - this.cached;
+  }
+
+  /** How many stages its next tokens leave out. */
+  get skipped(): number {
+    return this.shortcut && this.cached >= this.shortcut.from ? this.shortcut.cut : 0;
   }
 
   /** Whether its last step can skip the cache: it reads from its first page on, as its like will too. */
@@ -207,7 +215,9 @@ export class Sequence {
       });
     const hidden = this.hidden.filter(({ to }) => to < end).map(({ from, to }) => `${from}-${to}`);
     const before = index ? this.names[index - 1] : `depth ${this.depth}, long ${this.isLong}`;
-    return `${before}|${this.ids.slice(start, end)}|${edits}|${hidden}`;
+    // Such a page lacks the first blocks' keys and values.
+    const skipped = this.shortcut && this.shortcut.from < end ? `${this.shortcut.cut}@${this.shortcut.from}` : "";
+    return `${before}|${this.ids.slice(start, end)}|${edits}|${hidden}|${skipped}`;
   }
 }
 

@@ -1,24 +1,26 @@
 /** What happens where the forward pass is cut open: a controller's reads, interventions, then other reads. */
 import { addScaled, dot, isSink, norm, rowOf } from "../../vectors";
 import type { Architecture } from "../families/architecture";
-import type { Site } from "../hooks";
+import { type Site, siteKey } from "../hooks";
 import type { Edit, Range, Read } from "./protocol";
 import type { Recorder } from "./recorder";
 import type { Chunk, Sequence } from "./sequence";
 import { keyPlace, resultRow, type Seat, type Tiling } from "./tiles";
+import type { View } from "./views";
 
 const overlaps = (range: Range, { from, count }: Chunk): boolean =>
   range.from < from + count && range.to > from;
 const covers = (range: Range, position: number): boolean => position >= range.from && position < range.to;
 
-/** The sites at which any token of the step is changed or read. */
+/** The sites at which any token of the step is changed or read, each once. */
 export function openSites(chunks: readonly Chunk[]): Site[] {
-  return chunks.flatMap((chunk) => {
-    const { job, depth } = chunk.sequence;
+  const sites = chunks.flatMap((chunk) => {
+    const { job, depth, skipped } = chunk.sequence;
     return [...job.edits, ...job.reads]
-      .filter((use) => overlaps(use, chunk) && use.site.cut <= depth)
+      .filter((use) => overlaps(use, chunk) && use.site.cut >= skipped && use.site.cut <= depth)
       .map((use) => use.site);
   });
+  return [...new Map(sites.map((site) => [siteKey(site), site])).values()];
 }
 
 function patch(row: Float32Array, position: number, { vector, from, columns }: Edit): void {
@@ -38,26 +40,33 @@ function applyEdits(row: Float32Array, position: number, edits: readonly Edit[],
   }
 }
 
-/** Changes and reads `activations`, [the step's tokens, width], in place. */
-export function visit(site: Site, activations: Float32Array, chunks: readonly Chunk[]): void {
-  const isHere = (use: { site: Site }) => use.site.cut === site.cut && use.site.part === site.part;
+/** Changes and reads the step's activations at a site. */
+export function visit(site: Site, view: View, chunks: readonly Chunk[]): void {
+  const isHere = ({ site: { cut, part, pieces } }: Edit | Read) =>
+    cut === site.cut && part === site.part && pieces?.start === site.pieces?.start;
   for (const { sequence, from, count, offset } of chunks) {
     const edits = sequence.job.edits.filter(isHere);
-    const record = (row: Float32Array, position: number, unedited: boolean) => {
-      if (position < sequence.seen) return;
-      sequence.job.reads.forEach((read, index) => {
-        if (!isHere(read) || !covers(read, position) || Boolean(read.unedited) !== unedited) return;
-        const sparesSinks = unedited || read.keep === "mean";
-        if (!sparesSinks || !isSink(row, read.site.sinkLength)) sequence.recorders[index].add(row);
-        else if (unedited) sequence.recorders[index].skip();
-      });
-    };
+    const reads = [...sequence.job.reads.entries()].filter(([, read]) => isHere(read));
     for (let position = from; position < from + count; position++) {
-      const row = rowOf(activations, offset + position - from, site.width);
       const active = edits.filter((edit) => covers(edit, position));
-      record(row, position, true);
-      if (active.length) applyEdits(row, position, active, sequence);
-      record(row, position, false);
+      const reading = position < sequence.seen ? [] : reads.filter(([, read]) => covers(read, position));
+      if (!active.length && !reading.length) continue;
+      const token = offset + position - from;
+      const row = view.read(token);
+      const record = (unedited: boolean) => {
+        for (const [index, read] of reading) {
+          if (Boolean(read.unedited) !== unedited) continue;
+          const sparesSinks = unedited || read.keep === "mean";
+          if (!sparesSinks || !isSink(row, read.site.sinkLength)) sequence.recorders[index].add(row);
+          else if (unedited) sequence.recorders[index].skip();
+        }
+      };
+      record(true);
+      if (active.length) {
+        applyEdits(row, position, active, sequence);
+        view.write?.(token, row);
+      }
+      record(false);
     }
   }
 }

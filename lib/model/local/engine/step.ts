@@ -5,7 +5,8 @@ import type { Checkpoint } from "../checkpoint";
 import { type Architecture, attentionBlocks } from "../families/architecture";
 import { PAGE_TOKENS } from "../graph/attention";
 import type { Extra } from "../graph/forward";
-import { STAGES_PER_BLOCK } from "../hooks";
+import { cutAfter, STAGES_PER_BLOCK } from "../stages";
+import { columnsOf } from "../weights";
 import { attentionInputs } from "./attention-inputs";
 import type { Cache } from "./cache";
 import { applyHead, headInputs, headOutputs, headRows } from "./head";
@@ -14,6 +15,7 @@ import type { Network } from "./network";
 import type { Chunk } from "./sequence";
 import { openSites, visit, visitPattern } from "./sites";
 import { tile } from "./tiles";
+import { resultView, viewOf } from "./views";
 
 export interface Machinery {
   model: Architecture;
@@ -56,14 +58,15 @@ export async function runStep(
   const matrix = (data: Float32Array) => tensor(data, [ids.length, data.length / ids.length]);
 
   let { placed: stream, embedded: branch } = checkpoint.embed(ids, positions);
-  let done = 0;
+  const { depth, skipped } = chunks[0].sequence;
+  let done = skipped;
   const runTo = async (to: number, extras: Extra[], outputs: string[]) => {
     const inputs = { ...fixed, stream: matrix(stream), branch: matrix(branch) };
     const states = stateTensors(model).filter(({ stage }) => stage >= done && stage < to);
     const kept = stored ? ["new_cache", ...states.map((state) => state.output)] : [];
     const results = await network.run({ from: done, to, extras }, inputs, [...kept, ...outputs]);
     if (stored) {
-      const passed = attentionBlocks(model).filter((block) => block * STAGES_PER_BLOCK < done);
+      const passed = attentionBlocks(model).filter((block) => cutAfter(block, "mix") <= done);
       await cache.write(results.new_cache, passed.length, slots);
       keepStates(chunks, states, results);
     }
@@ -71,7 +74,7 @@ export async function runStep(
     return results;
   };
   const advanceTo = async (cut: number, extras: "pattern"[] = []) => {
-    if (cut === done) return;
+    if (cut <= done) return;
     const results = await runTo(cut, extras, ["next_stream", "next_branch", ...extras]);
     stream = results.next_stream.data as Float32Array;
     branch = results.next_branch.data as Float32Array;
@@ -79,22 +82,30 @@ export async function runStep(
   };
 
   const sites = openSites(chunks);
-  for (const cut of [...new Set(sites.map((site) => site.cut))].sort((a, b) => a - b)) {
-    const [atPattern, atBranch, atStream] = (["pattern", "branch", "stream"] as const).map((part) =>
-      sites.find((site) => site.cut === cut && site.part === part),
+  const cuts = [...new Set(sites.map((site) => site.cut))].sort((a, b) => a - b);
+  await network.prepare([...cuts, depth]);
+  for (const cut of cuts) {
+    const [[atPattern], [atResult], atBranch, [atStream]] = (["pattern", "result", "branch", "stream"] as const).map(
+      (part) => sites.filter((site) => site.cut === cut && site.part === part),
     );
-    // Attention runs alone, so that only this block's weights come back.
-    if (atPattern) await advanceTo(cut - 1);
+    const block = Math.floor(cut / STAGES_PER_BLOCK);
+    // The block's attention runs alone, so that only its weights come back.
+    if (atPattern) await advanceTo(block * STAGES_PER_BLOCK);
+    if (atResult) await advanceTo(cutAfter(block, "mix"));
+    const z = branch;
     await advanceTo(cut, atPattern ? ["pattern"] : []);
-    if (atBranch) visit(atBranch, branch, chunks);
+    if (atResult) {
+      const weights = columnsOf(checkpoint, model.blocks[block].attentionOut);
+      visit(atResult, resultView(atResult, { z, weights, branch }), chunks);
+    }
+    for (const site of atBranch) visit(site, viewOf(site, branch, ids.length), chunks);
     if (atStream) {
       addScaled(stream, branch, 1);
       branch.fill(0);
-      visit(atStream, stream, chunks);
+      visit(atStream, viewOf(atStream, stream, ids.length), chunks);
     }
   }
 
-  const { depth } = chunks[0].sequence;
   const wanted = headOutputs(rows);
   if (rows.length) applyHead(rows, await runTo(depth, ["head", ...wanted], ["checksum", ...wanted]));
   else if (stored && done < depth) await runTo(depth, [], []);

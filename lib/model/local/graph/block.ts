@@ -1,12 +1,10 @@
-/** The three stages of a block, for every family. */
+/** The stages of a block, for every family. */
 import type { Graph } from "../../onnx/graph";
-import { biasName, type LinearSource, type MlpSource, type RecurrentSource } from "../families/architecture";
+import { biasName, type LinearSource, type MlpSource, outputsOf, type RecurrentSource } from "../families/architecture";
+import type { Grain, Stage } from "../stages";
 import { attend, type Layout, softCap, withPositions } from "./attention";
-import { mixExperts } from "./experts";
+import { activateExperts, expertsDown, expertsUp, mixExperts } from "./experts";
 import { recur, silu } from "./recurrence";
-
-/** A switch for each block is faster; a switch for each stage reaches the hooks inside a block. */
-export type Grain = "block" | "stage";
 
 export interface Context extends Layout {
   grain: Grain;
@@ -16,13 +14,13 @@ export interface Context extends Layout {
   vector(g: Graph, name: string): string;
 }
 
-/** The residual stream, and the last stage's result, which has yet to be added to it. Both [tokens, width]. */
+/** The residual stream, and the last stage's result, which has yet to be added to it or worked on further. */
 export type State = [stream: string, branch: string];
 
 /** `kept` is for later steps: the new keys and values, or a recurrent block's next state. */
-interface Mixed {
+interface Staged {
   state: State;
-  kept: string[];
+  kept?: string[];
   weights?: string;
 }
 
@@ -58,18 +56,22 @@ function attention(g: Graph, projected: string, block: number, context: Context)
   const { z, weights } = attend(
     g,
     { queries, keys, values },
-    { block, withWeights: context.grain === "stage" },
+    { block, withWeights: context.grain !== "block" },
     context,
   );
   const gated = gate ? g.op("Mul", [z, g.reshape(g.op("Sigmoid", [gate]), -1, heads * headWidth)]) : z;
   return { z: gated, kept: [keys, values], weights };
 }
 
-/** Mixes tokens, by attention or by recurrence. */
-export function mixingStage(g: Graph, state: State, block: number, context: Context): Mixed {
-  const { attentionNorm, qkv, recurrent } = context.model.blocks[block];
+function qkvStage(g: Graph, state: State, block: number, context: Context): State {
+  const { attentionNorm, qkv } = context.model.blocks[block];
   const stream = g.op("Add", state);
-  const projected = context.project(g, normed(g, stream, attentionNorm, context), qkv);
+  return [stream, context.project(g, normed(g, stream, attentionNorm, context), qkv)];
+}
+
+/** Mixes tokens, by attention or by recurrence. */
+function mixStage(g: Graph, [stream, projected]: State, block: number, context: Context): Staged {
+  const { recurrent } = context.model.blocks[block];
   if (recurrent) {
     const weights = (role: keyof RecurrentSource) => context.vector(g, recurrent[role]);
     const { z, state: kept } = recur(g, projected, { block, weights }, context.model);
@@ -77,11 +79,6 @@ export function mixingStage(g: Graph, state: State, block: number, context: Cont
   }
   const { z, ...rest } = attention(g, projected, block, context);
   return { state: [stream, z], ...rest };
-}
-
-export function outputStage(g: Graph, [stream, z]: State, block: number, context: Context): State {
-  const { attentionOut, postNorms } = context.model.blocks[block];
-  return [stream, normed(g, context.project(g, z, attentionOut), postNorms?.attention, context)];
 }
 
 function activate(g: Graph, x: string, { model }: Context): string {
@@ -95,19 +92,66 @@ function mlp(g: Graph, x: string, { up, down }: MlpSource, context: Context): st
   return context.project(g, activate(g, context.project(g, x, up), context), down);
 }
 
-export function mlpStage(g: Graph, state: State, block: number, context: Context): State {
-  const { mlpNorm, mlps, router, postNorms } = context.model.blocks[block];
+/** Experts run all three of the MLP's stages at once, unless the graph can stop between them. */
+function upStage(g: Graph, state: State, block: number, context: Context): State {
+  const { mlpNorm, mlps, router } = context.model.blocks[block];
   const stream = g.op("Add", state);
   const x = normed(g, stream, mlpNorm, context);
-  const result = router
-    ? mixExperts(
-        g,
-        { x, scores: context.project(g, x, router.scores), router },
-        (g, tokens, expert) => mlp(g, tokens, mlps[expert], context),
-        context.gpu,
-      )
-    : mlp(g, x, mlps[0], context);
-  return [stream, normed(g, result, postNorms?.mlp, context)];
+  if (!router) return [stream, context.project(g, x, mlps[0].up)];
+  const routing = { x, scores: context.project(g, x, router.scores), router };
+  if (context.grain !== "fine")
+    return [stream, mixExperts(g, routing, (g, x, expert) => mlp(g, x, mlps[expert], context), context.gpu)];
+  const up = (g: Graph, x: string, expert: number) => context.project(g, x, mlps[expert].up);
+  return [stream, expertsUp(g, { ...routing, outputs: outputsOf(mlps[0].up) }, up, context.gpu)];
+}
+
+function activateStage(g: Graph, x: string, block: number, context: Context): string {
+  const { mlps, router } = context.model.blocks[block];
+  if (!router) return activate(g, x, context);
+  if (context.grain !== "fine") return x;
+  return activateExperts(g, { x, router, inputs: outputsOf(mlps[0].up) }, (x) => activate(g, x, context));
+}
+
+function downStage(g: Graph, x: string, block: number, context: Context): string {
+  const { mlps, router } = context.model.blocks[block];
+  const down = (g: Graph, x: string, expert: number) => context.project(g, x, mlps[expert].down);
+  if (!router) return down(g, x, 0);
+  if (context.grain !== "fine") return x;
+  return expertsDown(g, { x, router, inputs: mlps[0].down.inputs }, down, context.gpu);
+}
+
+function runStage(g: Graph, state: State, [stage, block]: [Stage, number], context: Context): Staged {
+  const { attentionOut, postNorms } = context.model.blocks[block];
+  const [stream, x] = state;
+  switch (stage) {
+    case "qkv":
+      return { state: qkvStage(g, state, block, context) };
+    case "mix":
+      return mixStage(g, state, block, context);
+    case "attention-out":
+      return { state: [stream, context.project(g, x, attentionOut)] };
+    case "post-norm":
+      return { state: [stream, normed(g, x, postNorms?.attention, context)] };
+    case "up":
+      return { state: upStage(g, state, block, context) };
+    case "activate":
+      return { state: [stream, activateStage(g, x, block, context)] };
+    case "down":
+      return { state: [stream, normed(g, downStage(g, x, block, context), postNorms?.mlp, context)] };
+  }
+}
+
+/** Adds some stages of a block to the graph, one after another. */
+export function runStages(
+  g: Graph,
+  state: State,
+  { block, stages }: { block: number; stages: readonly Stage[] },
+  context: Context,
+): Staged {
+  return stages.reduce<Staged>(
+    (done, stage) => ({ ...done, ...runStage(g, done.state, [stage, block], context) }),
+    { state },
+  );
 }
 
 /** From the last block's stream to the logits. */

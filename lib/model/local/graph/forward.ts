@@ -4,8 +4,9 @@
  * and no intervention ever needs another graph.
  */
 import { Graph } from "../../onnx/graph";
+import { GRAINS, STAGES } from "../stages";
 import { declareAttentionInputs } from "./attention";
-import { type Context, mixingStage, mlpStage, outputStage, type State, unembed } from "./block";
+import { type Context, runStages, type State, unembed } from "./block";
 import { declareHeadInputs, HEAD_OUTPUTS, type HeadOutput, rowSum } from "./head";
 import { joined, nothing } from "./join";
 import { declareRecurrenceInputs, STATE_PARTS, stateOutput, stateShapes } from "./recurrence";
@@ -35,7 +36,9 @@ export function buildGraph(context: Context): Uint8Array {
   if (model.recurrence) declareRecurrenceInputs(g, model);
   declareHeadInputs(g);
 
-  const parts = model.blocks.length * (grain === "block" ? 1 : 3);
+  const starts = GRAINS[grain].map((stage) => STAGES.indexOf(stage));
+  const groups = starts.map((start, i) => STAGES.slice(start, starts[i + 1]));
+  const parts = model.blocks.length * groups.length;
   const switches = Array.from({ length: parts + EXTRAS.length }, (_, i) => g.input(`run_${i}`, "bool", []));
   const extras = Object.fromEntries(EXTRAS.map((name, i) => [name, switches[parts + i]])) as Record<
     Extra,
@@ -53,28 +56,29 @@ export function buildGraph(context: Context): Uint8Array {
 
   model.blocks.forEach(({ recurrent }, block) => {
     const shapes = recurrent ? stateShapes(model) : [[model.headWidth], [model.headWidth]];
-    const withPattern = grain === "stage" && !recurrent;
-    const mix = (g: Graph): string[] => {
-      const { state: mixed, kept, weights } = mixingStage(g, state, block, context);
-      if (grain === "block")
-        return [...mlpStage(g, outputStage(g, mixed, block, context), block, context), ...kept];
-      if (!weights) return [...mixed, ...kept];
-      const pattern = g.choose(
-        extras.pattern,
-        (g) => [g.reshape(weights, -1)],
-        (g) => [nothing(g)],
+    const withPattern = grain !== "block" && !recurrent;
+    for (const stages of groups) {
+      const run = (g: Graph): string[] => {
+        const { state: next, kept = [], weights } = runStages(g, state, { block, stages }, context);
+        if (!weights) return [...next, ...kept];
+        const pattern = g.choose(
+          extras.pattern,
+          (g) => [g.reshape(weights, -1)],
+          (g) => [nothing(g)],
+        );
+        return [...next, ...kept, ...pattern];
+      };
+      if (!stages.includes("mix")) {
+        part(run);
+        continue;
+      }
+      const results = part(run, (g) =>
+        [...shapes, ...(withPattern ? [[]] : [])].map((shape) => nothing(g, ...shape)),
       );
-      return [...mixed, ...kept, ...pattern];
-    };
-    const results = part(mix, (g) =>
-      [...shapes, ...(withPattern ? [[]] : [])].map((shape) => nothing(g, ...shape)),
-    );
-    if (withPattern) patterns.push(results.pop()!);
-    if (recurrent) STATE_PARTS.forEach((name, i) => g.output(stateOutput(block, name), results[i]));
-    else cache.push(...results);
-    if (grain === "block") return;
-    part((g) => outputStage(g, state, block, context));
-    part((g) => mlpStage(g, state, block, context));
+      if (withPattern) patterns.push(results.pop()!);
+      if (recurrent) STATE_PARTS.forEach((name, i) => g.output(stateOutput(block, name), results[i]));
+      else cache.push(...results);
+    }
   });
 
   const [logits, checksum] = g.choose(

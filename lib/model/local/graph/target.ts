@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { Precision } from "../../types";
 import { type LinearSource, linearsOf, outputsOf } from "../families/architecture";
+import type { Grain } from "../stages";
 import type { Layout } from "./attention";
-import type { Grain } from "./block";
 import { BYTES_PER_WEIGHT, type Encoding } from "./encoding";
 
 /** What a built graph depends on. */
