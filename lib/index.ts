@@ -26,6 +26,7 @@ export type {
   Reply,
   Score,
   Span,
+  Tokens,
   Tool,
   ToolCall,
 } from "./model";
@@ -56,6 +57,7 @@ export {
 } from "./interpret/sae";
 export { emotionRegulator, type Regulator } from "./interpret/regulator";
 export { type Lens, logitLens } from "./interpret/lens";
+export { attribute, type Attribution, patchSweep, type PatchSweep } from "./interpret/circuits";
 export { loadProbe, probeFeatures, saveProbe, sweepProbes, trainProbe, wordCounts } from "./interpret/probes";
 export type { Probe, ProbeFeatures, ProbeOptions, ProbeScore, ProbeSweep } from "./interpret/probes";
 export { emotionProbes, type EmotionProbes } from "./interpret/emotion-probes";

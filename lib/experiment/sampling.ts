@@ -70,7 +70,7 @@ export function sampling(watched: WatchedModel, identity: (string | number)[], m
 
   async function call<O extends RequestOptions, T>(options: O, send: (options: O) => Promise<T>): Promise<T> {
     signal.throwIfAborted();
-    meter.steering = together(meter.steering, steeringOf(options));
+    meter.steering = together(meter.steering, steeringOf(options, model.info.shape?.blocks));
     meter.onCall?.(meter.steering);
     const own = options.signal && options.signal !== signal ? options.signal : undefined;
     try {

@@ -6,7 +6,7 @@ import type { Steering, Trial } from "./types";
 const LEAST_NORM = 0.8;
 
 /** The directions that one call adds or removes; undefined if it has none. */
-export function steeringOf({ steer = [], control = [] }: GenerateOptions): Steering | undefined {
+export function steeringOf({ steer = [], control = [] }: GenerateOptions, blocks = 1): Steering | undefined {
   const fixed = [steer].flat();
   const all = [...fixed, ...[control].flat().flatMap((controller) => controller?.steer ?? [])];
   const sums = new Map<string, Float64Array>();
@@ -19,13 +19,14 @@ export function steeringOf({ steer = [], control = [] }: GenerateOptions): Steer
     if (!strength || !length) continue;
     found = { random: Boolean(found?.random || one.random), norm: 0 };
     if (!fixed.includes(one)) continue;
-    const total = sums.get(one.hook) ?? new Float64Array(one.direction.length);
+    const hook = String(one.hook);
+    const total = sums.get(hook) ?? new Float64Array(one.direction.length);
     sums.set(
-      one.hook,
+      hook,
       total.map((value, i) => value + (strength * one.direction[i]) / (relative ? length : 1)),
     );
   }
-  const norm = Math.hypot(...[...sums.values()].map((total) => Math.hypot(...total)));
+  const norm = Math.hypot(...[...sums].map(([hook, total]) => Math.hypot(...total) * Math.sqrt(hook.includes("*") ? blocks : 1)));
   return found && { ...found, norm: Number(norm.toPrecision(4)) };
 }
 

@@ -7,7 +7,7 @@ export function blockOutputs({ info }: Model): string[] {
   return Array.from({ length: info.shape.blocks }, (_, block) => `blocks.${block}.hook_resid_post`);
 }
 
-/** The block that a hook belongs to, counted from 0. */
+/** The block that a hook belongs to, counted from 0. The embedding comes before them, at -1. */
 export function blockOf(hook: string): number {
-  return Number(hook.split(".")[1]);
+  return hook === "hook_embed" ? -1 : Number(hook.split(".")[1]);
 }

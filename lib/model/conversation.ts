@@ -1,7 +1,7 @@
 /** What local and remote models both need of a prompt. */
 import { UsageError } from "../formats/errors";
 import { suggestion } from "../formats/options";
-import { generateSchema } from "./request-options";
+import { captureSchema, generateSchema } from "./request-options";
 import type { Message, Prompt } from "./types";
 
 const ROLES = ["system", "user", "assistant", "tool"];
@@ -35,7 +35,9 @@ export function checkPrompt(prompt: Prompt): void {
   const { text, ids } = Object(prompt) as { text?: unknown; ids?: ArrayLike<number> };
   if (typeof text !== "string" && (typeof ids !== "object" || ids?.length === undefined))
     throw new UsageError("A prompt is a string, a list of messages, { text } or { ids }");
-  const option = Object.keys(prompt).find((key) => key in generateSchema.shape);
+  if (text !== undefined && ids !== undefined)
+    throw new UsageError("A prompt has text or ids, not both: write { text } or { ids }");
+  const option = Object.keys(prompt).find((key) => key in generateSchema.shape || key in captureSchema.shape);
   if (option) throw new UsageError(`"${option}" belongs in the options, which come after the prompt`);
 }
 

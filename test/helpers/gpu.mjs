@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { chooseGpu } from "../../dist/model/local/device.js";
 import { readArchitecture } from "../../dist/model/local/families/index.js";
+import { assertInnerHooksLikePyTorch, WITH_INNER_HOOKS } from "./inner-hooks.mjs";
 import { assertCapturesLikePyTorch, assertGeneratesLikePyTorch } from "./parity.mjs";
 import { copyTiny, loadFor, tinyPath } from "./tiny-models.mjs";
 
@@ -17,9 +18,10 @@ export const skip = await chooseGpu("gpu", large).then(
   (error) => (process.env.CI ? assert.fail(error) : error.message),
 );
 
-export async function assertGpuLikePyTorch(t, name) {
+export async function assertGpuLikePyTorch(t, name, { inner = false } = {}) {
   const model = await loadFor(t, tinyPath(name), { device: "gpu" });
   assert.equal(model.info.device, "gpu");
   await assertGeneratesLikePyTorch(model, name);
   await assertCapturesLikePyTorch(model, name);
+  if (inner && WITH_INNER_HOOKS.includes(name)) await assertInnerHooksLikePyTorch(model, name);
 }

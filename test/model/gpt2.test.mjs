@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { mean } from "simple-statistics";
 import { seededRandom } from "../../dist/stats/random.js";
+import { assertAttributesLikeTransformerLens, assertSweepsLikeTransformerLens } from "../helpers/ioi.mjs";
 import { assertRealParity } from "../helpers/real-models.mjs";
 
 const BOS = 50256;
@@ -77,6 +78,11 @@ test("GPT-2 equals PyTorch, and gives its known results", async (t) => {
     const scores = await inductionScores(model, 50);
     t.diagnostic(describe(scores, 7));
     assert.deepEqual(ranked(scores).slice(0, 5).sort(), ["5.1", "5.5", "6.9", "7.10", "7.2"]);
+  });
+
+  await t.test("attribution and patching equal TransformerLens's", async (t) => {
+    await assertAttributesLikeTransformerLens(t, model);
+    for (const hook of ["hook_resid_pre", "attn.hook_z"]) await assertSweepsLikeTransformerLens(t, model, hook, [8, 9]);
   });
 
   await t.test("patching finds the name movers", async (t) => {

@@ -46,6 +46,27 @@ test("local and remote models refuse a wrong option at any depth, and name the r
   await refuses(local.capture("Hi", { hooks: [hook], pool: "max" }), /"mean"\|"last"/);
 });
 
+test("a request that could only be half obeyed is refused", async (t) => {
+  const model = await loadFor(t, tinyPath("llama"));
+  const ids = [1, 2, 3, 4];
+  const steered = (steer) => () => model.capture({ ids }, { hooks: ["logits"], steer });
+  const patched = (shape, length, positions) =>
+    steered({ kind: "patch", hook, positions, values: { shape, data: randomVector(length, 1) } });
+  const slips = [
+    [patched([1, 32], 32), /has 1 rows, but the prompt has 4 tokens.*shape \[width\]/],
+    [patched([5, 32], 160), /has 5 rows, but only 4 positions/],
+    [patched([3, 32], 96, { from: 2 }), /has 3 rows, but only 2 positions/],
+    [patched([32], 64), /shape \[32\], but 64 values/],
+    [patched([0, 32], 0), /shape \[0,32\]/],
+    [steered({ hook, direction: [...direction].with(3, null) }), /value 3 is null/],
+    [steered({ hook, direction: new BigInt64Array(32) }), /should hold numbers/],
+    [steered({ ...add, relative: true, positions: { from: 0, to: 1 } }), /passes over position 0/],
+    [() => model.score({ ids, text: "Hi" }, ["a"]), /text or ids, not both/],
+    [() => model.capture({ ids, pool: "last" }, { hooks: [hook] }), /"pool" belongs in the options/],
+  ];
+  for (const [slip, message] of slips) await assert.rejects(slip, { name: "UsageError", message });
+});
+
 test("a random mark and a job's options change nothing", async (t) => {
   const model = await loadFor(t, tinyPath("llama"));
   const scored = (steer) => model.score("Hi", ["a"], { steer, onProgress() {}, onWarning() {} });

@@ -27,6 +27,7 @@ export interface LocalModel extends Model {
     normEpsilon: number;
     /** Whether a norm comes between attention's output projection and the stream. */
     postNorms: boolean;
+    learnedPositions: boolean;
     logitCap?: number;
   };
   /** A prompt's tokens, as every other call reads it: a string goes through the chat template, and `{ text }` does not. */
@@ -71,6 +72,7 @@ export function localModel(parts: Parts): LocalModel {
       norm: norm === "layer" ? norm : "rms",
       normEpsilon,
       postNorms: !!blocks[0].postNorms,
+      learnedPositions: !!target.model.positions,
       ...(logitCap && { logitCap }),
     },
     tokenize: (prompt, options) => tokenize(parts, prompt, parseOptions("tokenize", tokenizeSchema, options)),

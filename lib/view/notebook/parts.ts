@@ -1,14 +1,17 @@
 /** Results that are shown by way of simpler things: sentences, tables, figures and shaded tokens. */
 import type { Analysis } from "../../experiment";
 import { isRecord } from "../../formats/values";
+import type { Tensor } from "../../formats/tensor";
+import type { Attribution, PatchSweep } from "../../interpret/circuits";
 import type { Dials, EmotionFeatures } from "../../interpret/dials";
 import type { EmotionProbes } from "../../interpret/emotion-probes";
 import type { Probe, ProbeFeatures, ProbeScore, ProbeSweep } from "../../interpret/probes";
 import type { Sae } from "../../interpret/sae";
 import type { SaeEvaluation } from "../../interpret/sae/evaluate";
-import type { Attention, Model, Score } from "../../model/types";
+import type { Attention, Model, Score, Tokens } from "../../model/types";
 import type { Regression } from "../../stats";
 import { formatCount, formatValue } from "../format";
+import { attributionParts, sweepParts, tensorText, tokenRows } from "./circuits";
 import { emotionProbesTable, probeTable, scoreTable, sweepFigure } from "./probes";
 
 /** What the library returns is plain data, so its kinds are told apart by their fields. */
@@ -73,6 +76,10 @@ export function partsOf(value: unknown): unknown[] | undefined {
     return [value.evaluation, ...value.findings.flatMap(findingParts)];
   if (having<Dials>("directions", "source", "strengths")(value)) return [dialsText(value)];
   if (having<Regression>("terms", "warnings")(value)) return [value.terms, ...value.warnings];
+  if (having<Attribution>("total", "parts")(value)) return attributionParts(value);
+  if (having<PatchSweep>("clean", "corrupt", "values")(value)) return sweepParts(value);
+  if (having<Tokens>("ids", "tokens", "special")(value)) return [tokenRows(value)];
+  if (having<Tensor>("shape", "data")(value) && value.data instanceof Float32Array) return [tensorText(value)];
   if (having<Model>("info", "generate")(value)) {
     const { id, precision, device, shape } = value.info;
     return [{ id, precision, device, ...shape }];

@@ -1,6 +1,8 @@
 /** Checks a request's interventions and read-outs, and turns them into what the engine takes. */
+import { inspect } from "node:util";
 import { UsageError } from "../../../formats/errors";
 import { hashValue } from "../../../formats/hash";
+import { sizeOf } from "../../../formats/tensor";
 import { checkRevision } from "../../revision";
 import type { EncodedPrompt } from "../../text";
 import {
@@ -26,6 +28,11 @@ function vectorSite(hook: string, { model }: Target): Site {
 }
 
 function finite(values: ArrayLike<number>, hook: string): Float32Array {
+  // A gap in a table or in JSON would else become 0.
+  const numbers = Array.isArray(values) ? [...values] : [values[0] ?? 0];
+  const odd = numbers.findIndex((value) => typeof value !== "number");
+  if (odd >= 0)
+    throw new UsageError(`The vector for ${hook} should hold numbers, but value ${odd} is ${inspect(numbers[odd])}`);
   const vector = new Float32Array(values);
   if (!vector.every(Number.isFinite))
     throw new UsageError(`The vector for ${hook} holds NaN or infinite values`);
@@ -63,7 +70,7 @@ type AtHook = Exclude<Intervention, AttentionBlock>;
 function headColumns({ hook, heads }: AtHook, site: Site): Range[] | undefined {
   if (heads === undefined) return undefined;
   const count = site.heads;
-  if (!count) throw new UsageError(`${hook} has no heads; they lie side by side at attn.hook_z`);
+  if (!count) throw new UsageError(`${hook} has no heads; they lie side by side at attn.hook_q, hook_k, hook_v, hook_z and hook_result`);
   const isHead = (head: number) => Number.isInteger(head) && head >= 0 && head < count;
   if (!heads.length || !heads.every(isHead)) {
     throw new UsageError(
@@ -77,7 +84,9 @@ function headColumns({ hook, heads }: AtHook, site: Site): Range[] | undefined {
 function patchOf({ hook, values }: Patch, site: Site, range: Range): Change {
   const vector = finite(values.data, hook);
   const rows = vector.length / site.width;
-  if (values.shape.at(-1) !== site.width || values.shape.length > 2 || !Number.isInteger(rows)) {
+  if (sizeOf(values.shape) !== vector.length)
+    throw new UsageError(`The patch for ${hook} has shape [${values.shape}], but ${vector.length} values`);
+  if (values.shape.at(-1) !== site.width || values.shape.length > 2 || !rows) {
     throw new UsageError(`${hook} is ${site.width} wide, but the patch has shape [${values.shape}]`);
   }
   if (values.shape.length === 1) return { kind: "patch", vector, ...range };
@@ -85,6 +94,20 @@ function patchOf({ hook, values }: Patch, site: Site, range: Range): Change {
     throw new UsageError(`The patch for ${hook} has ${rows} rows for ${range.to - range.from} positions`);
   }
   return { kind: "patch", vector, from: range.from, to: range.from + rows };
+}
+
+/** Rows that do not fit were read from a prompt of another length, and would land on other tokens. */
+function checkRows({ hook, values, positions = "all" }: Patch, { from, to }: Range, prompt: number, end: number): void {
+  if (values.shape.length === 1) return;
+  const fault =
+    to > end
+      ? `only ${end - from} positions follow from ${from}`
+      : positions === "all" && to < prompt && `the prompt has ${prompt} tokens`;
+  if (!fault) return;
+  throw new UsageError(
+    `The patch for ${hook} has ${to - from} rows, but ${fault}. ` +
+      "Give a row for each position and say which in positions: { from, to }, or one vector of shape [width] for all.",
+  );
 }
 
 function changeOf(intervention: AtHook, site: Site, range: Range, columns?: Range[]): Change | undefined {
@@ -107,6 +130,8 @@ function changeOf(intervention: AtHook, site: Site, range: Range, columns?: Rang
   if (strength === 0) return undefined;
   const vector = (relative ? unitDirection() : direction).map((x) => x * strength);
   if (!relative) return { kind: "add", vector, ...range };
+  if (range.to === 1)
+    throw new UsageError(`A relative addition passes over position 0, so it would do nothing at ${hook}. Leave out relative.`);
   return { kind: "add-relative", vector, from: Math.max(range.from, 1), to: range.to };
 }
 
@@ -133,6 +158,9 @@ export function editsOf(
     const columns = headColumns(intervention, site);
     const change = changeOf(intervention, site, range, columns);
     if (!change) return [];
+    // A reply may end before a patch that reaches into it does.
+    if (intervention.kind === "patch" && (positions === "all" || end === prompt.ids.length))
+      checkRows(intervention, change, prompt.ids.length, end);
     const { kind, vector, from } = change;
     const key = hashValue([site, kind, vector, vector.length > site.width && from, columns]).slice(0, 24);
     return { site, key, columns, ...change };
