@@ -15,7 +15,9 @@ const CORRUPT = {
   "token 2 of 15": "When Kate and Paul went to the store, Mark gave a drink to",
 };
 
-const options = benchCommand("Compares patching sweeps with TransformerLens, which AFFECT_LAB_PYTHON must have.")
+const options = benchCommand(
+  "Compares patching sweeps with TransformerLens, which AFFECT_LAB_PYTHON must have.",
+)
   .setOptionValue("model", "openai-community/gpt2")
   .option("--rounds <n>", "timed turns for each engine; the median counts", count, 3)
   .parse()
@@ -24,7 +26,9 @@ const options = benchCommand("Compares patching sweeps with TransformerLens, whi
 async function runOurs(model, { clean, corrupt, ...job }) {
   model.clearCache();
   const before = process.cpuUsage();
-  const { seconds, result } = await timed(() => patchSweep(model, { clean: { ids: clean }, corrupt: { ids: corrupt }, ...job }));
+  const { seconds, result } = await timed(() =>
+    patchSweep(model, { clean: { ids: clean }, corrupt: { ids: corrupt }, ...job }),
+  );
   const { user, system } = process.cpuUsage(before);
   return { seconds, cpuSeconds: (user + system) / 1e6, values: result.values };
 }
@@ -48,7 +52,11 @@ await runScript(async () => {
   if (!python) throw new UsageError("Set AFFECT_LAB_PYTHON to an interpreter that has transformer-lens.");
   const { threads } = options;
   const model = await loadModel(options.model, { precision: "f32", device: "cpu", threads });
-  const peer = await startPeer("TransformerLens", python, [benchPath("peers/lens.py"), options.model, threads]);
+  const peer = await startPeer("TransformerLens", python, [
+    benchPath("peers/lens.py"),
+    options.model,
+    threads,
+  ]);
   const idsOf = (text) => [BOS, ...model.tokenize({ text }).ids];
   const names = { answer: model.tokenId(" Mary"), against: model.tokenId(" John") };
   const rows = [];
@@ -62,13 +70,24 @@ await runScript(async () => {
   } finally {
     await Promise.all([peer.close(), model.close()]);
   }
-  const cells = ([ours, theirs]) => `${ours.toFixed(2)} against ${theirs.toFixed(2)}: ${(theirs / ours).toFixed(1)}×`;
-  console.log(`${options.model}, ${threads} threads, against ${peer.description}; medians of ${options.rounds}`);
+  const cells = ([ours, theirs]) =>
+    `${ours.toFixed(2)} against ${theirs.toFixed(2)}: ${(theirs / ours).toFixed(1)}×`;
+  console.log(
+    `${options.model}, ${threads} threads, against ${peer.description}; medians of ${options.rounds}`,
+  );
   printTable(
     ["Hook", "Prompts part at", "Seconds", "CPU seconds", "Largest difference"],
-    rows.map((row) => [row.hook, row.differs, cells(row.seconds), cells(row.cpuSeconds), row.gap.toExponential(1)]),
+    rows.map((row) => [
+      row.hook,
+      row.differs,
+      cells(row.seconds),
+      cells(row.cpuSeconds),
+      row.gap.toExponential(1),
+    ]),
   );
-  const met = rows.every(({ seconds: [ours, theirs], gap }) => theirs >= GOAL.speed * ours && gap <= GOAL.gap);
+  const met = rows.every(
+    ({ seconds: [ours, theirs], gap }) => theirs >= GOAL.speed * ours && gap <= GOAL.gap,
+  );
   console.log(`At least ${GOAL.speed} times as fast, and within ${GOAL.gap}: ${met ? "yes" : "no"}`);
   if (options.json) console.log(JSON.stringify({ peer: peer.description, threads, rows, met }));
   if (!met) process.exitCode = 1;

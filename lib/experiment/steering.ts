@@ -26,7 +26,9 @@ export function steeringOf({ steer = [], control = [] }: GenerateOptions, blocks
       total.map((value, i) => value + (strength * one.direction[i]) / (relative ? length : 1)),
     );
   }
-  const norm = Math.hypot(...[...sums].map(([hook, total]) => Math.hypot(...total) * Math.sqrt(hook.includes("*") ? blocks : 1)));
+  const norm = Math.hypot(
+    ...[...sums].map(([hook, total]) => Math.hypot(...total) * Math.sqrt(hook.includes("*") ? blocks : 1)),
+  );
   return found && { ...found, norm: Number(norm.toPrecision(4)) };
 }
 

@@ -15,7 +15,14 @@ export type {
   Span,
   VectorReadOut,
 } from "./interventions";
-export type { CaptureOptions, GenerateOptions, PromptOptions, RequestOptions, TokenizeOptions, Tool } from "./request-options";
+export type {
+  CaptureOptions,
+  GenerateOptions,
+  PromptOptions,
+  RequestOptions,
+  TokenizeOptions,
+  Tool,
+} from "./request-options";
 
 /** A model's request to call one of the `tools` that it was offered. */
 export interface ToolCall {

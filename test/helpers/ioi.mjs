@@ -4,7 +4,9 @@ import { readFileSync } from "node:fs";
 import { attribute, patchSweep } from "../../dist/interpret/circuits/index.js";
 import { assertClose, largestGap } from "./tiny-models.mjs";
 
-export const ioi = JSON.parse(readFileSync(new URL("../fixtures/real/gpt2-ioi.json", import.meta.url), "utf8"));
+export const ioi = JSON.parse(
+  readFileSync(new URL("../fixtures/real/gpt2-ioi.json", import.meta.url), "utf8"),
+);
 const names = { answer: " Mary", against: " John" };
 
 function assertAgree(t, ours, theirs, what) {
@@ -22,5 +24,10 @@ export async function assertAttributesLikeTransformerLens(t, model) {
 export async function assertSweepsLikeTransformerLens(t, model, hook, some) {
   const prompts = { clean: { ids: ioi.clean }, corrupt: { ids: ioi.corrupt } };
   const { blocks, values } = await patchSweep(model, { ...prompts, ...names, hook, blocks: some });
-  assertAgree(t, values.flat(), blocks.flatMap((block) => ioi.sweeps[hook][block]), hook);
+  assertAgree(
+    t,
+    values.flat(),
+    blocks.flatMap((block) => ioi.sweeps[hook][block]),
+    hook,
+  );
 }

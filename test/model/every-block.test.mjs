@@ -2,7 +2,14 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { readSafetensors } from "../../dist/formats/safetensors.js";
 import { dot, norm, rowOf } from "../../dist/model/vectors.js";
-import { assertClose, largestGap, loadFor, randomIds, randomVector, tinyPath } from "../helpers/tiny-models.mjs";
+import {
+  assertClose,
+  largestGap,
+  loadFor,
+  randomIds,
+  randomVector,
+  tinyPath,
+} from "../helpers/tiny-models.mjs";
 
 const ids = randomIds(11, 1);
 const direction = randomVector(32, 1);
@@ -11,10 +18,13 @@ const hook = "blocks.*.hook_resid_post";
 
 test("one intervention acts at every block", async (t) => {
   const model = await loadFor(t, tinyPath("llama"));
-  const read = async (steer) => (await model.capture({ ids }, { hooks: [...hooks, "logits"], steer })).activations;
+  const read = async (steer) =>
+    (await model.capture({ ids }, { hooks: [...hooks, "logits"], steer })).activations;
   const projected = await read({ kind: "project-out", hook, direction });
   for (const one of hooks) {
-    const along = ids.map((_, token) => dot(rowOf(projected[one].data, token, 32), direction) / norm(direction));
+    const along = ids.map(
+      (_, token) => dot(rowOf(projected[one].data, token, 32), direction) / norm(direction),
+    );
     assertClose(along, Array(ids.length).fill(0), 1e-5, one);
   }
   const add = { direction, strength: 0.3, relative: true, positions: { from: 4 } };
@@ -30,7 +40,11 @@ test("hook_embed is the tokens' embeddings, without their positions", async (t) 
   const read = async (ids, steer) =>
     (await model.capture({ ids }, { hooks: ["hook_embed", "logits"], steer })).activations;
   const own = await read(ids);
-  assertClose(own.hook_embed.data, ids.flatMap((id) => [...rowOf(table, id, 32)]), 0);
+  assertClose(
+    own.hook_embed.data,
+    ids.flatMap((id) => [...rowOf(table, id, 32)]),
+    0,
+  );
   const patched = await read(randomIds(11, 2), { kind: "patch", hook: "hook_embed", values: own.hook_embed });
   assertClose(patched.logits.data, own.logits.data, 1e-5);
 });

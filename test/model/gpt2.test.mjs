@@ -82,7 +82,8 @@ test("GPT-2 equals PyTorch, and gives its known results", async (t) => {
 
   await t.test("attribution and patching equal TransformerLens's", async (t) => {
     await assertAttributesLikeTransformerLens(t, model);
-    for (const hook of ["hook_resid_pre", "attn.hook_z"]) await assertSweepsLikeTransformerLens(t, model, hook, [8, 9]);
+    for (const hook of ["hook_resid_pre", "attn.hook_z"])
+      await assertSweepsLikeTransformerLens(t, model, hook, [8, 9]);
   });
 
   await t.test("patching finds the name movers", async (t) => {

@@ -23,7 +23,10 @@ test("an attention map has a row for each query, for one head or their mean", ()
   assert.equal(cells(), "[[1,null,null],[0.3,0.7,null],[0.4,0.3,0.3]]");
   assert.equal(cells({ head: 1, rows: 1 }), "[[1,0]]");
   assert.throws(() => show(capture, { head: 2 }), /heads 0 to 1/);
-  assert.throws(() => show(captureOf([" a"], "blocks.0.attn.hook_z", [1, 2], [1, 2]), { head: 1 }), /attention map/);
+  assert.throws(
+    () => show(captureOf([" a"], "blocks.0.attn.hook_z", [1, 2], [1, 2]), { head: 1 }),
+    /attention map/,
+  );
 });
 
 test("a capture is shaded by length, or by a read-out that skips the first token", () => {

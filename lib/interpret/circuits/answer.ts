@@ -11,7 +11,10 @@ export const tokenSchema = z.union([z.string(), z.int()], 'expected a token, suc
 export function asLocal(model: Model, caller: string): LocalModel {
   if (!model?.info) throw new UsageError(`${caller} takes a model (await loadModel(…)), and then options.`);
   if ("hookShape" in model) return model as LocalModel;
-  throw new CapabilityError("internals", `${model.info.id} does not give its activations. Use a local model.`);
+  throw new CapabilityError(
+    "internals",
+    `${model.info.id} does not give its activations. Use a local model.`,
+  );
 }
 
 export interface LogitDifference {

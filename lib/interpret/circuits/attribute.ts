@@ -49,7 +49,9 @@ function readOut(model: LocalModel, ids: number[], stream: Float32Array) {
     return x.map((value) => value - mean);
   };
   const columns = model.weights("W_U", { tokens: ids }).data;
-  const difference = stream.map((_, i) => (ids.length > 1 ? columns[2 * i] - columns[2 * i + 1] : columns[i]));
+  const difference = stream.map((_, i) =>
+    ids.length > 1 ? columns[2 * i] - columns[2 * i + 1] : columns[i],
+  );
   const [gain, scale] = [model.weights("ln_final.w").data, scaleOf(centred(stream), config)];
   return {
     direction: centred(difference.map((x, i) => (x * gain[i]) / scale)),
@@ -60,24 +62,41 @@ function readOut(model: LocalModel, ids: number[], stream: Float32Array) {
 /** The part of `z` that is the same for any input, since a head's weights on its values sum to 1. */
 function constantValues(model: LocalModel, block: number, width: number): Float32Array {
   const weights = (name: string) => model.weights(`blocks.${block}.${name}`);
-  const { shape: [count, size], data: bias } = weights("attn.b_V");
+  const {
+    shape: [count, size],
+    data: bias,
+  } = weights("attn.b_V");
   if (model.config.norm === "layer") {
     const [shift, values] = [weights("ln1.b").data, weights("attn.W_V").data];
     for (let row = 0; row < count * shift.length; row++)
-      addScaled(rowOf(bias, Math.floor(row / shift.length), size), rowOf(values, row, size), shift[row % shift.length]);
+      addScaled(
+        rowOf(bias, Math.floor(row / shift.length), size),
+        rowOf(values, row, size),
+        shift[row % shift.length],
+      );
   }
   const sharing = width / bias.length;
-  return Float32Array.from({ length: width }, (_, i) => bias[Math.floor(i / size / sharing) * size + (i % size)]);
+  return Float32Array.from(
+    { length: width },
+    (_, i) => bias[Math.floor(i / size / sharing) * size + (i % size)],
+  );
 }
 
 /** What each of a block's heads adds along `direction`, and what the block's attention adds whatever the input. */
 function attentionParts(model: LocalModel, block: number, z: Float32Array, direction: Float32Array) {
   const weights = (name: string) => model.weights(`blocks.${block}.${name}`);
-  const { shape: [heads, , width], data: projection } = weights("attn.W_O");
+  const {
+    shape: [heads, , width],
+    data: projection,
+  } = weights("attn.W_O");
   const constant = constantValues(model, block, z.length);
   const bias = weights("attn.b_O").data;
   addScaled(bias, headResults(constant, projection, 1), 1);
-  const all = headResults(z.map((x, i) => x - constant[i]), projection, heads);
+  const all = headResults(
+    z.map((x, i) => x - constant[i]),
+    projection,
+    heads,
+  );
   const results = range(0, heads).map((head) => rowOf(all, head, width));
   if (model.config.postNorms) {
     const sum = bias.slice();
@@ -119,10 +138,11 @@ export async function attribute(model: Model, options: z.input<typeof optionsSch
     request.signal?.throwIfAborted();
     const [z, mlp] = inner.slice(2 * block).map((hook) => activations[hook].data);
     const attention = attentionParts(local, block, z, read.direction);
-    parts.push(
-      ...attention.heads.map((value, head) => ({ name: `L${block}H${head}`, value, block, head })),
-      { name: `${block}_mlp_out`, value: along(mlp), block },
-    );
+    parts.push(...attention.heads.map((value, head) => ({ name: `L${block}H${head}`, value, block, head })), {
+      name: `${block}_mlp_out`,
+      value: along(mlp),
+      block,
+    });
     bias += attention.bias;
     request.onProgress?.({ task: "Attribution", done: block + 1, total: blocks.length, unit: "blocks" });
   }

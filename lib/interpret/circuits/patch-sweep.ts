@@ -91,7 +91,9 @@ function align(model: LocalModel, options: Options, form: PromptOptions) {
   const longer = clean.ids.length - end;
   const lengths = `The clean prompt has ${end + longer} tokens and the corrupt one ${end}`;
   if (longer && !options.last)
-    throw new UsageError(`${lengths}. Make them equal (see model.tokenize), or patch only their ends with last.`);
+    throw new UsageError(
+      `${lengths}. Make them equal (see model.tokenize), or patch only their ends with last.`,
+    );
   if (last > Math.min(end, end + longer)) throw new UsageError(`${lengths}, so last cannot be ${last}.`);
   const differs = longer ? 0 : corrupt.ids.findIndex((id, i) => id !== clean.ids[i]);
   const first = Math.min(
@@ -102,13 +104,22 @@ function align(model: LocalModel, options: Options, form: PromptOptions) {
   if (first === Infinity)
     throw new UsageError("The clean and the corrupt run are the same: change a token, or steer one of them.");
   const from = end - last;
-  return { from, first: Math.min(Math.max(from, first), end - 1), end, longer, tokens: clean.tokens.slice(-last) };
+  return {
+    from,
+    first: Math.min(Math.max(from, first), end - 1),
+    end,
+    longer,
+    tokens: clean.tokens.slice(-last),
+  };
 }
 
 /** A capture's rows `from` up to `to`, as a patch. Its first row is that of position `start`. */
 function patchOf(hook: string, { shape, data }: Tensor, [start, from, to]: number[]): Patch {
   const width = shape[1];
-  const values = { shape: [to - from, width], data: data.subarray((from - start) * width, (to - start) * width) };
+  const values = {
+    shape: [to - from, width],
+    data: data.subarray((from - start) * width, (to - start) * width),
+  };
   return { kind: "patch", hook, values, positions: { from, to } };
 }
 
@@ -127,7 +138,9 @@ export async function patchSweep(model: Model, options: z.input<typeof optionsSc
   const { hook, tools, thinking, prefill, onProgress, signal } = settled;
   const { blocks = range(0, local.info.shape.blocks) } = settled;
   if (/^blocks\.|hook_pattern$/.test(hook))
-    throw new UsageError(`patchSweep cannot sweep "${hook}". Give a hook such as "hook_resid_pre" or "attn.hook_z", without a block.`);
+    throw new UsageError(
+      `patchSweep cannot sweep "${hook}". Give a hook such as "hook_resid_pre" or "attn.hook_z", without a block.`,
+    );
   const at = (block: number, name = hook) => `blocks.${block}.${name}`;
   const heads = blocks.map((block) => local.hookShape(at(block)).heads);
   const { by = heads[0] ? "head" : "position" } = settled;
@@ -165,7 +178,10 @@ export async function patchSweep(model: Model, options: z.input<typeof optionsSc
     return [
       // Given the stream that the corrupt run had here, the engine leaves out all earlier blocks.
       patchOf(stream, streams[stream], [pageStart(first), pageStart(span[0]), end]),
-      { ...patchOf(at(block), donor[at(block)], [first, ...span]), ...(by === "head" && { heads: [column] }) },
+      {
+        ...patchOf(at(block), donor[at(block)], [first, ...span]),
+        ...(by === "head" && { heads: [column] }),
+      },
     ];
   };
   let [started, done] = [0, 0];

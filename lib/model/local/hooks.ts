@@ -130,7 +130,9 @@ export function siteOf(hook: string, model: Architecture): Site {
   // Before the first block, the tokens' embeddings are the branch, and any learned positions the stream.
   if (hook === "hook_embed") return { cut: 0, part: "branch", width: model.width };
   if (hook.startsWith(EVERY_BLOCK))
-    throw new UsageError(`Only an intervention can name every block, as "${hook}" does. Give a number for *.`);
+    throw new UsageError(
+      `Only an intervention can name every block, as "${hook}" does. Give a number for *.`,
+    );
   const [, number, place] = /^blocks\.(\d+)\.(.+)$/.exec(hook) ?? [];
   if (!place || !Object.hasOwn(PLACES, place)) {
     const meant = BLOCK_HOOKS.find((name) => name.endsWith(`.${place}`)) ?? place;

@@ -15,7 +15,10 @@ import { readWeight, weightOf } from "./weights";
 
 const weightsSchema = z.strictObject({
   /** Keeps only these tokens' rows of `W_E`, or columns of `W_U`. Each is a token's text or its id. */
-  tokens: z.array(z.union([z.string(), z.int()])).readonly().optional(),
+  tokens: z
+    .array(z.union([z.string(), z.int()]))
+    .readonly()
+    .optional(),
 });
 
 /** A model that runs on this machine, so that its insides can be read and changed. */
@@ -79,7 +82,9 @@ export function localModel(parts: Parts): LocalModel {
     tokenId: (token) => tokenId(parts, token),
     weights(name, options) {
       if (typeof name !== "string") throw new UsageError('weights takes a name, such as "W_U".');
-      const ids = parseOptions("weights", weightsSchema, options).tokens?.map((token) => tokenId(parts, token));
+      const ids = parseOptions("weights", weightsSchema, options).tokens?.map((token) =>
+        tokenId(parts, token),
+      );
       return readWeight(weightOf(target.model, name, ids), parts.openCheckpoint);
     },
     hookShape(hook) {

@@ -5,7 +5,13 @@ import { sizeOf, type Tensor, transpose } from "../../formats/tensor";
 import { range } from "../../formats/values";
 import { streamMatrix } from "./build/matrix";
 import type { Checkpoint } from "./checkpoint";
-import { type Architecture, biasName, type LinearSource, outputsOf, vectorsOf } from "./families/architecture";
+import {
+  type Architecture,
+  biasName,
+  type LinearSource,
+  outputsOf,
+  vectorsOf,
+} from "./families/architecture";
 import { headPieces } from "./hooks";
 
 /** More than this is asked for a block at a time. */
@@ -39,7 +45,10 @@ function normWeights(model: Architecture, prefix: string, name?: string): Record
   const own = (key: string, name: string) =>
     vectors
       .filter((source) => source.name === name)
-      .map((source) => [key, { shape: source.shape, read: (checkpoint: Checkpoint) => checkpoint.vector(source) }]);
+      .map((source) => [
+        key,
+        { shape: source.shape, read: (checkpoint: Checkpoint) => checkpoint.vector(source) },
+      ]);
   return name ? Object.fromEntries([...own(`${prefix}.w`, name), ...own(`${prefix}.b`, biasName(name))]) : {};
 }
 
@@ -93,7 +102,11 @@ function mlpWeights(model: Architecture, block: number): Record<string, Weight> 
     ...(model.mlp === "gelu" ? reading("in", 0) : { ...reading("gate", 0), ...reading("in", 1) }),
     "mlp.W_out": {
       shape: [neurons, width],
-      read: (checkpoint) => joined(mlps.map(({ down }) => columnsOf(checkpoint, down)), neurons * width),
+      read: (checkpoint) =>
+        joined(
+          mlps.map(({ down }) => columnsOf(checkpoint, down)),
+          neurons * width,
+        ),
     },
     "mlp.b_out": { shape: [width], read: (checkpoint) => biasOf(checkpoint, mlps[0].down) },
   };
@@ -128,8 +141,13 @@ function outerWeights(model: Architecture, tokens?: readonly number[]): Record<s
   };
   const unembedding = `${head.parts[0].name}.weight`;
   return {
-    W_E: { shape: [count, width], read: (checkpoint) => byToken(checkpoint, embedding.name, embedding.scale) },
-    ...(positions && { W_pos: { shape: [context, width], read: (checkpoint) => checkpoint.read(positions) } }),
+    W_E: {
+      shape: [count, width],
+      read: (checkpoint) => byToken(checkpoint, embedding.name, embedding.scale),
+    },
+    ...(positions && {
+      W_pos: { shape: [context, width], read: (checkpoint) => checkpoint.read(positions) },
+    }),
     W_U: {
       shape: [width, count],
       read: (checkpoint) => transpose(byToken(checkpoint, unembedding, head.scale), count, width),
@@ -150,8 +168,12 @@ export function weightOf(model: Architecture, name: string, tokens?: readonly nu
 
   const [, number, inner = name] = /^blocks\.(\d+)\.(.+)$/.exec(name) ?? [];
   if (Number(number) >= model.blocks.length)
-    throw new UsageError(`There is no weight "${name}": this model has blocks 0 to ${model.blocks.length - 1}.`);
-  const tables = (number ? [Number(number)] : [...model.blocks.keys()]).map((block) => blockWeights(model, block));
+    throw new UsageError(
+      `There is no weight "${name}": this model has blocks 0 to ${model.blocks.length - 1}.`,
+    );
+  const tables = (number ? [Number(number)] : [...model.blocks.keys()]).map((block) =>
+    blockWeights(model, block),
+  );
   const known = Object.keys(tables[0]);
   const key = known.find((key) => key === inner || key.replace(/^(attn|mlp)\./, "") === inner);
   if (!key) {
@@ -168,7 +190,14 @@ export function weightOf(model: Architecture, name: string, tokens?: readonly nu
     const why = alike ? "would take over 2 GB" : "differ in shape";
     throw new UsageError(`The blocks' ${name} ${why}. Ask for one at a time, such as blocks.0.${key}.`);
   }
-  return { shape, read: (checkpoint) => joined(each.map((one) => one.read(checkpoint)), sizeOf(shape)) };
+  return {
+    shape,
+    read: (checkpoint) =>
+      joined(
+        each.map((one) => one.read(checkpoint)),
+        sizeOf(shape),
+      ),
+  };
 }
 
 /** Reads from a checkpoint that is open only meanwhile. */

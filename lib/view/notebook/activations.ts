@@ -77,8 +77,13 @@ export function captureParts(capture: Capture, view: CaptureView): unknown[] {
       `The read-out needs ${readOut.hook} for each token, with no pool. This capture has: ${hooks.join(", ")}.`,
     );
   }
-  if (view.head !== undefined && (readOut || hooks.every((hook) => capture.activations[hook].shape.length < 3)))
-    throw new UsageError("head picks a head of an attention map, so it needs a capture of attn.hook_pattern with no pool.");
+  if (
+    view.head !== undefined &&
+    (readOut || hooks.every((hook) => capture.activations[hook].shape.length < 3))
+  )
+    throw new UsageError(
+      "head picks a head of an attention map, so it needs a capture of attn.hook_pattern with no pool.",
+    );
   return (readOut ? [readOut.hook] : hooks).map((hook) => {
     const tensor = capture.activations[hook];
     if (tensor.shape.length === 3) return attentionFigure(capture, hook, tensor, view);

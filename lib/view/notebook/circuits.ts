@@ -13,8 +13,18 @@ const LARGEST = 6;
 const largest = <T>(rows: T[], sizeOf: (row: T) => number): T[] =>
   rows.toSorted((a, b) => Math.abs(sizeOf(b)) - Math.abs(sizeOf(a))).slice(0, LARGEST);
 
-const blockMap = (cells: object[], words: { xTitle: string; title: string; caption: string; valueTitle: string }): Figure =>
-  heatmapFigure(cells as Record<string, string | number>[], { x: "place", y: "block", value: "value", yTitle: "Block", digits: 1, ...words });
+const blockMap = (
+  cells: object[],
+  words: { xTitle: string; title: string; caption: string; valueTitle: string },
+): Figure =>
+  heatmapFigure(cells as Record<string, string | number>[], {
+    x: "place",
+    y: "block",
+    value: "value",
+    yTitle: "Block",
+    digits: 1,
+    ...words,
+  });
 
 export function attributionParts({ metric, total, parts }: Attribution): unknown[] {
   const cells = parts.flatMap(({ block, head, value }) =>
@@ -37,10 +47,25 @@ export function attributionParts({ metric, total, parts }: Attribution): unknown
   ];
 }
 
-export function sweepParts({ hook, by, metric, clean, corrupt, blocks, tokens, from, values }: PatchSweep): unknown[] {
-  const placeOf = (column: number) => (by === "head" ? String(column) : `${from + column} ${visible(tokens[column])}`);
+export function sweepParts({
+  hook,
+  by,
+  metric,
+  clean,
+  corrupt,
+  blocks,
+  tokens,
+  from,
+  values,
+}: PatchSweep): unknown[] {
+  const placeOf = (column: number) =>
+    by === "head" ? String(column) : `${from + column} ${visible(tokens[column])}`;
   const cells = values.flatMap((line, row) =>
-    line.map((value, column) => ({ block: String(blocks[row]), place: placeOf(column), value: value - corrupt })),
+    line.map((value, column) => ({
+      block: String(blocks[row]),
+      place: placeOf(column),
+      value: value - corrupt,
+    })),
   );
   const xTitle = by === "head" ? "Head" : "Position";
   return [
@@ -52,7 +77,11 @@ export function sweepParts({ hook, by, metric, clean, corrupt, blocks, tokens, f
         `The change in ${metric}, which with no patch is ${formatNumber(corrupt, 2)} in the corrupt run and ` +
         `${formatNumber(clean, 2)} in the clean one. A change of ${formatNumber(clean - corrupt, 2)} restores it all.`,
     }),
-    largest(cells, ({ value }) => value).map(({ block, place, value }) => ({ Block: block, [xTitle]: place, Change: value })),
+    largest(cells, ({ value }) => value).map(({ block, place, value }) => ({
+      Block: block,
+      [xTitle]: place,
+      Change: value,
+    })),
   ];
 }
 

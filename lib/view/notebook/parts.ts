@@ -79,7 +79,8 @@ export function partsOf(value: unknown): unknown[] | undefined {
   if (having<Attribution>("total", "parts")(value)) return attributionParts(value);
   if (having<PatchSweep>("clean", "corrupt", "values")(value)) return sweepParts(value);
   if (having<Tokens>("ids", "tokens", "special")(value)) return [tokenRows(value)];
-  if (having<Tensor>("shape", "data")(value) && value.data instanceof Float32Array) return [tensorText(value)];
+  if (having<Tensor>("shape", "data")(value) && value.data instanceof Float32Array)
+    return [tensorText(value)];
   if (having<Model>("info", "generate")(value)) {
     const { id, precision, device, shape } = value.info;
     return [{ id, precision, device, ...shape }];

@@ -61,7 +61,8 @@ function draw(value: unknown, options: ShowOptions): Output[] | undefined {
   if (isEpisode(value)) return [episodeCard(value, typeof readOut === "object" ? readOut.name : readOut)];
   if (isClaim(value)) return [claimsCard([value])];
   if (isReply(value)) return [replyCard(value, typeof readOut === "object" ? readOut.name : readOut)];
-  if (isShaded(value) && Array.isArray(value.tokens) && !Array.isArray(value.values?.[0])) return [tokensCard(value)];
+  if (isShaded(value) && Array.isArray(value.tokens) && !Array.isArray(value.values?.[0]))
+    return [tokensCard(value)];
   if (isLens(value)) return [lensCard(value)];
   if (isFeature(value) && Array.isArray(value.examples)) return [featureCard(value)];
 

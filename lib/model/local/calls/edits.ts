@@ -32,7 +32,9 @@ function finite(values: ArrayLike<number>, hook: string): Float32Array {
   const numbers = Array.isArray(values) ? [...values] : [values[0] ?? 0];
   const odd = numbers.findIndex((value) => typeof value !== "number");
   if (odd >= 0)
-    throw new UsageError(`The vector for ${hook} should hold numbers, but value ${odd} is ${inspect(numbers[odd])}`);
+    throw new UsageError(
+      `The vector for ${hook} should hold numbers, but value ${odd} is ${inspect(numbers[odd])}`,
+    );
   const vector = new Float32Array(values);
   if (!vector.every(Number.isFinite))
     throw new UsageError(`The vector for ${hook} holds NaN or infinite values`);
@@ -70,7 +72,10 @@ type AtHook = Exclude<Intervention, AttentionBlock>;
 function headColumns({ hook, heads }: AtHook, site: Site): Range[] | undefined {
   if (heads === undefined) return undefined;
   const count = site.heads;
-  if (!count) throw new UsageError(`${hook} has no heads; they lie side by side at attn.hook_q, hook_k, hook_v, hook_z and hook_result`);
+  if (!count)
+    throw new UsageError(
+      `${hook} has no heads; they lie side by side at attn.hook_q, hook_k, hook_v, hook_z and hook_result`,
+    );
   const isHead = (head: number) => Number.isInteger(head) && head >= 0 && head < count;
   if (!heads.length || !heads.every(isHead)) {
     throw new UsageError(
@@ -97,7 +102,12 @@ function patchOf({ hook, values }: Patch, site: Site, range: Range): Change {
 }
 
 /** Rows that do not fit were read from a prompt of another length, and would land on other tokens. */
-function checkRows({ hook, values, positions = "all" }: Patch, { from, to }: Range, prompt: number, end: number): void {
+function checkRows(
+  { hook, values, positions = "all" }: Patch,
+  { from, to }: Range,
+  prompt: number,
+  end: number,
+): void {
   if (values.shape.length === 1) return;
   const fault =
     to > end
@@ -131,7 +141,9 @@ function changeOf(intervention: AtHook, site: Site, range: Range, columns?: Rang
   const vector = (relative ? unitDirection() : direction).map((x) => x * strength);
   if (!relative) return { kind: "add", vector, ...range };
   if (range.to === 1)
-    throw new UsageError(`A relative addition passes over position 0, so it would do nothing at ${hook}. Leave out relative.`);
+    throw new UsageError(
+      `A relative addition passes over position 0, so it would do nothing at ${hook}. Leave out relative.`,
+    );
   return { kind: "add-relative", vector, from: Math.max(range.from, 1), to: range.to };
 }
 

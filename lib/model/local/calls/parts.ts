@@ -28,7 +28,10 @@ export function checkIds(ids: readonly number[], { target: { model } }: Parts): 
 
 /** Checks that a request's tokens exist and fit, and returns the most that a sequence may have. */
 export function checkFit(ids: readonly number[], parts: Parts, reply = 0): number {
-  const { target: { model }, cacheTokens } = parts;
+  const {
+    target: { model },
+    cacheTokens,
+  } = parts;
   if (!ids.length) throw new UsageError("The prompt is empty");
   checkIds(ids, parts);
   const tooLong = (limit: string) =>

@@ -23,7 +23,8 @@ export function tokenId(parts: Parts, token: string | number): number {
     checkIds([token], parts);
     return token;
   }
-  const ids = codec.controlId(token) === undefined ? codec.encodeContinuation(token) : [codec.controlId(token)!];
+  const ids =
+    codec.controlId(token) === undefined ? codec.encodeContinuation(token) : [codec.controlId(token)!];
   if (ids.length === 1) return ids[0];
   const pieces = codec.pieces(ids).map((piece) => JSON.stringify(piece));
   throw new UsageError(

@@ -20,7 +20,9 @@ const LANE_AREA = 2 * STEP_TOKENS;
 
 /** Tiles are padded to the longest context of a step, so very unlike ones take turns. */
 const alike = (a: Sequence, b: Sequence): boolean =>
-  a.depth === b.depth && a.skipped === b.skipped && Math.max(a.cached, b.cached) <= 2 * Math.min(a.cached, b.cached) + 256;
+  a.depth === b.depth &&
+  a.skipped === b.skipped &&
+  Math.max(a.cached, b.cached) <= 2 * Math.min(a.cached, b.cached) + 256;
 
 /** Decides which tokens run next: continuous batching within the cache's pages. */
 export class Scheduler {

@@ -216,7 +216,8 @@ export class Sequence {
     const hidden = this.hidden.filter(({ to }) => to < end).map(({ from, to }) => `${from}-${to}`);
     const before = index ? this.names[index - 1] : `depth ${this.depth}, long ${this.isLong}`;
     // Such a page lacks the first blocks' keys and values.
-    const skipped = this.shortcut && this.shortcut.from < end ? `${this.shortcut.cut}@${this.shortcut.from}` : "";
+    const skipped =
+      this.shortcut && this.shortcut.from < end ? `${this.shortcut.cut}@${this.shortcut.from}` : "";
     return `${before}|${this.ids.slice(start, end)}|${edits}|${hidden}|${skipped}`;
   }
 }

@@ -85,9 +85,9 @@ export async function runStep(
   const cuts = [...new Set(sites.map((site) => site.cut))].sort((a, b) => a - b);
   await network.prepare([...cuts, depth]);
   for (const cut of cuts) {
-    const [[atPattern], [atResult], atBranch, [atStream]] = (["pattern", "result", "branch", "stream"] as const).map(
-      (part) => sites.filter((site) => site.cut === cut && site.part === part),
-    );
+    const [[atPattern], [atResult], atBranch, [atStream]] = (
+      ["pattern", "result", "branch", "stream"] as const
+    ).map((part) => sites.filter((site) => site.cut === cut && site.part === part));
     const block = Math.floor(cut / STAGES_PER_BLOCK);
     // The block's attention runs alone, so that only its weights come back.
     if (atPattern) await advanceTo(block * STAGES_PER_BLOCK);

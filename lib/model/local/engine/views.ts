@@ -13,7 +13,11 @@ export function viewOf({ width, pieces }: Site, activations: Float32Array, token
   const rowAt = (token: number) => rowOf(activations, token, activations.length / tokens);
   if (!pieces) return { read: rowAt };
   const { start, size, stride, count, routed } = pieces;
-  const eachPiece = (token: number, vector: Float32Array, copy: (own: Float32Array, seen: Float32Array) => void) => {
+  const eachPiece = (
+    token: number,
+    vector: Float32Array,
+    copy: (own: Float32Array, seen: Float32Array) => void,
+  ) => {
     const row = rowAt(token);
     for (let i = 0, from = start; i < count; i++, from += stride)
       copy(row.subarray(from, from + size), rowOf(vector, routed ? row[i] : i, size));

@@ -1,6 +1,12 @@
 /** The stages of a block, for every family. */
 import type { Graph } from "../../onnx/graph";
-import { biasName, type LinearSource, type MlpSource, outputsOf, type RecurrentSource } from "../families/architecture";
+import {
+  biasName,
+  type LinearSource,
+  type MlpSource,
+  outputsOf,
+  type RecurrentSource,
+} from "../families/architecture";
 import type { Grain, Stage } from "../stages";
 import { attend, type Layout, softCap, withPositions } from "./attention";
 import { activateExperts, expertsDown, expertsUp, mixExperts } from "./experts";

@@ -35,7 +35,12 @@ interface Choices {
 }
 
 /** The chosen expert's result for each choice, [tokens × active, outputs]. */
-function runChosen(g: Graph, { x, sharing, chosen, router, outputs }: Choices, run: Expert, gpu: boolean): string {
+function runChosen(
+  g: Graph,
+  { x, sharing, chosen, router, outputs }: Choices,
+  run: Expert,
+  gpu: boolean,
+): string {
   const experts = range(0, outputsOf(router.scores));
   // Sorted by expert, the choices of each are one run of rows.
   const choices = g.reshape(chosen, -1);
@@ -61,7 +66,10 @@ function runChosen(g: Graph, { x, sharing, chosen, router, outputs }: Choices, r
 }
 
 function weightedSum(g: Graph, shares: string, results: string, { active, scores }: Router): string {
-  const sums = g.op("MatMul", [g.reshape(shares, -1, 1, active), g.reshape(results, -1, active, scores.inputs)]);
+  const sums = g.op("MatMul", [
+    g.reshape(shares, -1, 1, active),
+    g.reshape(results, -1, active, scores.inputs),
+  ]);
   return g.reshape(sums, -1, scores.inputs);
 }
 
@@ -74,7 +82,12 @@ export function mixExperts(g: Graph, routing: Routing, run: Expert, gpu: boolean
 }
 
 /** The first third of `mixExperts`. A token's row holds its experts' numbers, their shares, then each one's neurons. */
-export function expertsUp(g: Graph, routing: Routing & { outputs: number }, up: Expert, gpu: boolean): string {
+export function expertsUp(
+  g: Graph,
+  routing: Routing & { outputs: number },
+  up: Expert,
+  gpu: boolean,
+): string {
   const { x, router, outputs } = routing;
   const { chosen, shares } = route(g, routing);
   const neurons = runChosen(g, { x, sharing: router.active, chosen, router, outputs }, up, gpu);
@@ -90,7 +103,9 @@ interface Routed {
 }
 
 function unpack(g: Graph, { x, router: { active }, inputs }: Routed): string[] {
-  const [numbers, shares, neurons] = g.ops("Split", [x, g.ints(active, active, active * inputs)], 3, { axis: 1 });
+  const [numbers, shares, neurons] = g.ops("Split", [x, g.ints(active, active, active * inputs)], 3, {
+    axis: 1,
+  });
   return [numbers, shares, g.reshape(neurons, -1, inputs)];
 }
 
