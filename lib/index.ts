@@ -41,7 +41,7 @@ export {
   saveDials,
   traitDials,
 } from "./interpret/dials";
-export type { ContrastPair, Dials, Dimension, EmotionFeatures } from "./interpret/dials";
+export type { ContrastPair, Dials, Dimension, EmotionFeatures, Examples } from "./interpret/dials";
 export { loadVadReader, type VadReader, type VadScores } from "./interpret/reader";
 export {
   decode as decodeLatents,

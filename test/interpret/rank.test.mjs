@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { find } from "../../dist/interpret/dials/findings.js";
-import { latentDirection, meanDifference, rankLatents } from "../../dist/interpret/dials/rank.js";
+import { latentDirection, meanDifference, stableLatents } from "../../dist/interpret/dials/rank.js";
 import { dot, unit } from "../../dist/model/vectors.js";
 import { assertClose, randomVector } from "../helpers/tiny-models.mjs";
 
@@ -67,7 +67,7 @@ test("latents are ranked by their difference, and an unstable one is left out ho
   const high = (pair) => ({ 2: 1.1, 7: pair % 2 ? 9 : 0, 9: pair ? 0 : 8 });
   const low = (pair) => ({ 4: 2.1, 7: pair % 2 ? 0 : 3 });
   const pairs = pairsOf(20, high, low);
-  const ranked = await rankLatents(SAE, pairs);
+  const ranked = await stableLatents(SAE, pairs);
   assert.deepEqual(
     ranked.map(({ latent, agreement }) => [latent, agreement]),
     [
@@ -80,11 +80,11 @@ test("latents are ranked by their difference, and an unstable one is left out ho
     [-2, 1],
     0.01,
   );
-  assert.equal((await rankLatents(SAE, pairs, 1)).length, 1);
+  assert.equal((await stableLatents(SAE, pairs, 1)).length, 1);
 
   const expected = Float32Array.from({ length: WIDTH }, (_, i) => ({ 2: 1, 4: -2 })[i] ?? 0);
   assertClose(latentDirection(SAE, ranked), unit(expected), 0.01);
-  await assert.rejects(rankLatents(SAE, pairs.slice(0, 2)), /at least 4 pairs/);
+  await assert.rejects(stableLatents(SAE, pairs.slice(0, 2)), /at least 4 pairs/);
 });
 
 test("unmixing takes the valence that another dimension's pairs carry out of its dial", async () => {

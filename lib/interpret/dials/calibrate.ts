@@ -2,8 +2,7 @@ import type { JobOptions } from "../../formats/progress";
 import type { Model } from "../../model/types";
 import { FULL_SCALE, mapValues } from "./dials";
 import { FLUENT, worstFluency } from "./fluency";
-import type { TonePrompt } from "./stimuli";
-import { endsOf, repliesUnder, SWING_LEVEL } from "./swing";
+import { endsOf, repliesUnder, SWING_LEVEL, type TrialPrompt } from "./swing";
 import type { Calibration, Directions } from "./types";
 
 /** Those at which level 9 adds 0.05 to 0.8 of the state's norm. Five rounds of bisection cover them. */
@@ -19,7 +18,7 @@ export const CALIBRATED_RATIO = 0.9 * FLUENT.perplexityRatio;
 export async function calibrate<Name extends string>(
   model: Model,
   { source, directions }: Directions<Name>,
-  prompts: readonly TonePrompt[],
+  prompts: readonly TrialPrompt[],
   job: JobOptions,
 ): Promise<{ strengths: Record<Name, number>; calibration: Record<Name, Calibration> }> {
   const searches = mapValues(directions, (direction) => {

@@ -14,6 +14,12 @@ export interface Sides<T> {
   low: T;
 }
 
+/** Pairs, or two lists that have nothing to do with each other's order or length. */
+export type Contrast<T> = readonly Sides<T>[] | Sides<readonly T[]>;
+
+export const isPaired = <Pair>(contrast: readonly Pair[] | Sides<unknown>): contrast is readonly Pair[] =>
+  Array.isArray(contrast);
+
 const DEFAULT_PROMPT = "Say a few words.";
 const REPLY_TOKENS = 40;
 
@@ -22,7 +28,7 @@ export const bothSides = <A, B>({ high, low }: Sides<A>, map: (side: A) => B): S
   low: map(low),
 });
 
-async function awaitSides<T>(sides: Sides<Promise<T>>): Promise<Sides<T>> {
+export async function awaitSides<T>(sides: Sides<Promise<T>>): Promise<Sides<T>> {
   const [high, low] = await Promise.all([sides.high, sides.low]);
   return { high, low };
 }
@@ -30,11 +36,16 @@ async function awaitSides<T>(sides: Sides<Promise<T>>): Promise<Sides<T>> {
 const user = (content: string): Message => ({ role: "user", content });
 const assistant = (content: string): Message => ({ role: "assistant", content });
 
+export const replyTo = (prompt: string | undefined, reply: string): Message[] => [
+  user(prompt ?? DEFAULT_PROMPT),
+  assistant(reply),
+];
+
 export function writtenContrast(pair: ContrastPair): Sides<Message[]> {
   if (!pair.high?.trim() || !pair.low?.trim() || pair.high === pair.low) {
     throw new UsageError(`A pair needs two different texts, "high" and "low": ${JSON.stringify(pair)}`);
   }
-  return bothSides(pair, (reply) => [user(pair.prompt ?? DEFAULT_PROMPT), assistant(reply)]);
+  return bothSides(pair, (reply) => replyTo(pair.prompt, reply));
 }
 
 /** E-STEER's pairs: one task, under two emotion labels. */

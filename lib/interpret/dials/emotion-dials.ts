@@ -5,9 +5,10 @@ import { createFolderAtomic } from "../../formats/atomic";
 import { parseOptions } from "../../formats/options";
 import type { Model } from "../../model/types";
 import { hashSae, loadSae, type Sae, saveSae } from "../sae";
-import { checkDials } from "./check";
+import { calibrate } from "./calibrate";
+import { CHECK_PROMPTS, checkDials } from "./check";
 import { type ContrastKind, CONTRASTS } from "./contrasts";
-import { byDimension, type Dials } from "./dials";
+import { byDimension, type Dials, makeDials } from "./dials";
 import { type EmotionFeatures, fitEmotionFeatures, type Recipe } from "./emotion-features";
 import type { Finding } from "./findings";
 import {
@@ -18,7 +19,7 @@ import {
   fittedOn,
   hookFor,
   saeSchema,
-  withStrength,
+  storedDials,
   working,
 } from "./fit";
 import { planFor } from "./plan";
@@ -53,7 +54,7 @@ const dialSchema = fitSchema.extend({
 export type EmotionDialOptions = z.input<typeof dialSchema>;
 
 export const FEATURES_FILE = "features.safetensors";
-const [HELD_OUT_PROMPTS, CHECK_PROMPTS] = [16, 12];
+const HELD_OUT_PROMPTS = 16;
 
 const givenSae = ({ sae }: FeatureOptions): Sae | undefined => (sae && "encoder" in sae ? sae : undefined);
 
@@ -150,7 +151,7 @@ export interface DialFit {
 }
 
 async function fitDials(model: Model, options: EmotionDialOptions): Promise<DialFit> {
-  const { method = "sae", contrast = "written", stimuli, onProgress, signal } = options;
+  const { method = "sae", contrast = "written", strength, stimuli, onProgress, signal } = options;
   const owner = ownerOf(model, options);
   const features = await storedFeatures(owner, { ...options, shipped: true }, featuresIn);
   const data = {
@@ -163,13 +164,17 @@ async function fitDials(model: Model, options: EmotionDialOptions): Promise<Dial
         : undefined,
   };
 
-  const pilot = await tonePrompts("pilot", stimuli);
+  if (strength !== undefined)
+    return { dials: makeDials({ ...data, strengths: byDimension(() => strength) }), features };
+
   const job = { onProgress, signal };
-  const dials = await withStrength(owner, data, options, {
-    prompts: await calibrationPrompts(owner, stimuli),
+  const prompts = await calibrationPrompts(owner, stimuli);
+  const dials = await storedDials(fitName(owner, "dials", [data, prompts]), options, async () => {
+    const calibrated = { ...data, ...(await calibrate(owner, data, prompts, job)) };
     // From the other end, so that the prompts which chose the block do not also judge it.
-    check: (calibrated) =>
-      withReader(job, (reader) => checkDials(owner, reader, calibrated, pilot.slice(-CHECK_PROMPTS), job)),
+    const others = (await tonePrompts("pilot", stimuli)).slice(-CHECK_PROMPTS);
+    const check = await withReader(job, (gauge) => checkDials(owner, gauge, calibrated, others, job));
+    return { ...calibrated, check };
   });
   return { dials, features };
 }

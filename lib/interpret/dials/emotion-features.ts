@@ -3,14 +3,14 @@ import { type JobOptions, mapWithProgress } from "../../formats/progress";
 import type { Capture, Message, Model } from "../../model/types";
 import { ordinaryTokens } from "../activations";
 import { evaluateSae, type Sae, type SaeEvaluation, topExamples, trainSae } from "../sae";
-import { chooseBlock, type Screening } from "./choose-block";
+import { candidateHooks, chooseBlock } from "./choose-block";
 import { captureContrasts, labelContrast, replyContrast, type Sides, writtenContrast } from "./contrasts";
 import { byDimension } from "./dials";
 import { type CapturedPairs, find, type Finding, latentControls } from "./findings";
 import type { Plan } from "./plan";
 import type { ContrastPair, TonePrompt } from "./stimuli";
 import { withReader } from "./swing";
-import { type Dimension, DIMENSIONS } from "./types";
+import { type Dimension, DIMENSIONS, type Screening } from "./types";
 
 /** Everything that a fit depends on, besides the model. Its hash names the cached result. */
 export interface Recipe extends Omit<Plan, "prompts"> {
@@ -34,7 +34,7 @@ export interface EmotionFeatures {
   findings: Finding[];
 }
 
-const [LABEL_PAIRS, REPLY_PAIRS] = [32, 16];
+const [LABEL_PAIRS, REPLY_PAIRS, SCREENING_PAIRS] = [32, 16, 24];
 const SHOWN = { latents: 5, examples: 3 };
 
 /** Each dimension starts at another task, so that the SAE sees them all. */
@@ -93,16 +93,26 @@ async function measure(model: Model, sae: Sae, recipe: Recipe, job: JobOptions):
   return evaluateSae(model, sae, texts, job);
 }
 
+async function screen(model: Model, { pairs, heldOut }: Recipe, job: JobOptions) {
+  const some = byDimension((dimension) => pairs[dimension].slice(0, SCREENING_PAIRS).map(writtenContrast));
+  const captures = await captureContrasts(model, Object.values(some).flat(), candidateHooks(model), {
+    ...job,
+    task: "Choosing a block: capturing",
+  });
+  const captured = byDimension((dimension) => captures.splice(0, some[dimension].length));
+  return withReader(job, (gauge) => chooseBlock(model, gauge, { captured, prompts: heldOut }, job));
+}
+
 export async function fitEmotionFeatures(
   model: Model,
   recipe: Recipe,
   job: JobOptions,
   given?: Sae,
 ): Promise<{ sae: Sae; features: EmotionFeatures }> {
-  const { pairs, heldOut: prompts, seed } = recipe;
+  const { seed } = recipe;
   const { hook, screening } = recipe.hook
     ? { hook: recipe.hook, screening: undefined }
-    : await withReader(job, (reader) => chooseBlock(model, reader, { pairs, prompts }, job));
+    : await screen(model, recipe, job);
   const source = { model: model.info.id, revision: model.info.revision, hook };
   const { written, labelled, all } = await captureStimuli(model, recipe, [hook], job);
   const { activations, excluded } = ordinaryTokens(all, hook);

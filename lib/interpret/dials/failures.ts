@@ -1,4 +1,4 @@
-import type { DialsData, Dimension } from "./types";
+import type { DialsData } from "./types";
 
 function faultOf<Name extends string>(
   { calibration, check }: DialsData<Name>,
@@ -6,7 +6,7 @@ function faultOf<Name extends string>(
 ): string | undefined {
   if (check && !check[name].works) {
     const { swing, random, fluent } = check[name];
-    const [own, chance] = [swing[name as Dimension], random].map((value) => value.toFixed(2));
+    const [own, chance] = [swing[name], random].map((value) => value.toFixed(2));
     return `it moves ${name} by ${own} SD, and random directions by up to ${chance}${fluent ? "" : "; its text is not fluent"}`;
   }
   return calibration?.[name].every(({ fluent }) => !fluent) ? "no strength kept the text fluent" : undefined;

@@ -4,7 +4,7 @@ import { seededRandom, shuffle } from "../../stats/random";
 import type { LatentExamples, Sae } from "../sae";
 import type { ContrastKind, Sides } from "./contrasts";
 import type { Plan } from "./plan";
-import { latentDirection, meanDifference, rankLatents } from "./rank";
+import { latentDirection, meanDifference, stableLatents } from "./rank";
 import type { Dimension, Method, RankedLatent } from "./types";
 
 export type CapturedPairs = Record<Dimension, Sides<Capture>[]>;
@@ -77,7 +77,7 @@ export async function find(
   { kept, unmix }: Partial<Pick<Plan, "kept" | "unmix">> = {},
 ): Promise<Pick<Finding, "dimension" | "pairs" | "latents" | "directions">> {
   const { pairs, weights } = weighedPairs(captured, dimension, unmix);
-  const latents = await rankLatents(sae, pairs, kept, weights);
+  const latents = await stableLatents(sae, pairs, kept, weights);
   const directions: Finding["directions"] = {
     "mean-difference": meanDifference(pairs, sae.source.hook, weights),
   };

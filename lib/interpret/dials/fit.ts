@@ -10,10 +10,9 @@ import { type JobOptions, warn } from "../../formats/progress";
 import { checkRevision } from "../../model/revision";
 import { CapabilityError, type Model } from "../../model/types";
 import type { Sae } from "../sae";
-import { calibrate } from "./calibrate";
-import { ALLOW_FAILED, type Dials, makeDials, mapValues } from "./dials";
+import { ALLOW_FAILED, type Dials } from "./dials";
 import { failures } from "./failures";
-import { stimuliSchema, type TonePrompt, tonePrompts } from "./stimuli";
+import { stimuliSchema } from "./stimuli";
 import { loadDials, loadSchema, saveDials } from "./store";
 import type { DialsData } from "./types";
 
@@ -23,10 +22,8 @@ import type { DialsData } from "./types";
  */
 const FIT_VERSION = 2;
 
-const CALIBRATION_PROMPTS = 8;
-
 export const fitSchema = loadSchema.extend({
-  /** Where to read and steer. Emotion dials choose by default; others take the block three quarters of the way up. */
+  /** Where to read and steer. It is chosen by default; for a trait with a given strength, it is three quarters of the way up. */
   hook: z.string().optional(),
   /** The share of the hidden state's norm that ±10 adds, on every dial. Each is calibrated if left out. */
   strength: z.number().positive().optional(),
@@ -106,32 +103,18 @@ export async function cached<T>(
   return read(path);
 }
 
-interface Calibrating<Name extends string> {
-  /** The first eight of the pilot split by default. */
-  prompts?: readonly TonePrompt[];
-  /** Measures the calibrated dials, before they are stored. */
-  check?: (dials: DialsData<Name>) => Promise<DialsData<Name>["check"]>;
-}
-
-/** Turns directions into dials, at the given strength or at calibrated ones. */
-export async function withStrength<Name extends string>(
-  model: Model,
-  data: Omit<DialsData<Name>, "strengths">,
+/** The dials stored under a name. If there are none, `fit` makes them first. */
+export function storedDials<Name extends string>(
+  name: string,
   options: FitOptions,
-  { prompts: given, check }: Calibrating<Name> = {},
+  fit: () => Promise<DialsData<Name>>,
 ): Promise<Dials<Name>> {
-  const { strength, stimuli, onProgress, signal } = options;
-  if (strength !== undefined)
-    return makeDials({ ...data, strengths: mapValues(data.directions, () => strength) });
-  const prompts = given ?? (await tonePrompts("pilot", stimuli)).slice(0, CALIBRATION_PROMPTS);
-  const name = fitName(model, "dials", [data, prompts]);
   const read = (path: string) => loadDials<Name>(path, { allowFailed: options.allowFailed });
   return cached(name, { ...options, shipped: true }, read, async (path) => {
-    const calibrated = { ...data, ...(await calibrate(model, data, prompts, { onProgress, signal })) };
-    const checked = { ...calibrated, check: await check?.(calibrated) };
+    const dials = await fit();
     // The cache may hold a damaged file, which `saveDials` would not replace.
     rmSync(path, { force: true });
-    saveDials(checked, path);
+    saveDials(dials, path);
   });
 }
 

@@ -11,6 +11,7 @@ export {
 } from "./emotion-dials";
 export type { EmotionFeatures } from "./emotion-features";
 export { exportControlVector } from "./export-control-vector";
+export type { Examples } from "./examples";
 export { failures } from "./failures";
 export { FLUENT, fluencyOf, type FluentReply, fluentReply, isLooping, worstFluency } from "./fluency";
 export { loadDialFit, saveDialFit, type SteeringMethod, steeringOf } from "./dial-fit";

@@ -1,12 +1,12 @@
-/** From captured pairs to directions: E-STEER's ranking of SAE latents, and the mean difference beside it. */
+/** From a captured contrast to directions: E-STEER's ranking of SAE latents, and the mean difference beside it. */
 import { UsageError } from "../../formats/errors";
 import type { Tensor } from "../../formats/safetensors";
 import type { Capture } from "../../model/types";
 import { addScaled, norm, rowOf, unit } from "../../model/vectors";
-import { standardDeviation, sum } from "../../stats/describe";
+import { standardDeviation, sum, variance } from "../../stats/describe";
 import { ordinaryTokens } from "../activations";
 import { encode, type Sae } from "../sae";
-import type { Sides } from "./contrasts";
+import { type Contrast, isPaired, type Sides } from "./contrasts";
 import type { RankedLatent } from "./types";
 
 /** A latent is stable if its difference is this many standard errors from 0, and this many pairs agree. */
@@ -14,7 +14,7 @@ const STABLE = { t: 2, agreement: 0.7 };
 
 interface Weighed {
   activations: Tensor;
-  /** For each row: its pair, and its weight in that pair's "mean of high less mean of low". */
+  /** For each row: its pair, and its weight in that pair's "mean of high less mean of low". In lists, its text and mean. */
   rows: { pair: number; weight: number }[];
 }
 
@@ -26,7 +26,26 @@ function sharedStart({ high, low }: Sides<Capture>): number {
   return shared;
 }
 
-function weigh(pairs: readonly Sides<Capture>[], hook: string): Weighed {
+function weighLists({ high, low }: Sides<readonly Capture[]>, hook: string): Weighed {
+  const { activations, origins } = ordinaryTokens([...high, ...low], hook);
+  const counts = [...high, ...low].map(() => 0);
+  for (const { capture } of origins) counts[capture]++;
+  const empty = [...high, ...low].find((_, i) => !counts[i]);
+  if (empty) {
+    const text = JSON.stringify(empty.tokens.join(""));
+    throw new UsageError(`${text} is too short to read: it holds only attention sinks and control tokens.`);
+  }
+  const sign = (capture: number) => (capture < high.length ? 1 : -1);
+  return { activations, rows: origins.map(({ capture }) => ({ pair: capture, weight: sign(capture) / counts[capture] })) };
+}
+
+/** The weights that make a sum over pairs, or over the texts of two lists, a difference of means. */
+function evenWeights(contrast: Contrast<Capture>): number[] {
+  return (isPaired(contrast) ? [contrast] : [contrast.high, contrast.low]).flatMap((list) => list.map(() => 1 / list.length));
+}
+
+function weigh(pairs: Contrast<Capture>, hook: string): Weighed {
+  if (!isPaired(pairs)) return weighLists(pairs, hook);
   const captures = pairs.flatMap(({ high, low }) => [high, low]);
   const { activations, origins } = ordinaryTokens(captures, hook);
   const starts = pairs.map(sharedStart);
@@ -43,9 +62,9 @@ function weigh(pairs: readonly Sides<Capture>[], hook: string): Weighed {
 
 /** The mean of high less the mean of low, read from where each pair parts and summed by weight, with length 1. */
 export function meanDifference(
-  pairs: readonly Sides<Capture>[],
+  pairs: Contrast<Capture>,
   hook: string,
-  weights: readonly number[] = pairs.map(() => 1),
+  weights: readonly number[] = evenWeights(pairs),
 ): Float32Array {
   const { activations, rows } = weigh(pairs, hook);
   const width = activations.shape[1];
@@ -53,42 +72,71 @@ export function meanDifference(
   rows.forEach(({ pair, weight }, row) =>
     addScaled(total, rowOf(activations.data, row, width), weights[pair] * weight),
   );
-  if (norm(total) === 0) throw new UsageError(`The two sides of these pairs do not differ at ${hook}`);
+  if (norm(total) === 0) throw new UsageError(`The two sides of these examples do not differ at ${hook}`);
   return unit(total);
 }
 
-/** For each pair, each latent's mean on the high side less its mean on the low. */
-async function latentDifferences(sae: Sae, pairs: readonly Sides<Capture>[]): Promise<Float32Array[]> {
+/** For each pair, each latent's mean on the high side less its mean on the low. For each text of a list, its signed mean. */
+async function latentDifferences(sae: Sae, pairs: Contrast<Capture>): Promise<Float32Array[]> {
   const { activations, rows } = weigh(pairs, sae.source.hook);
   const { k, indices, values } = await encode(sae, activations);
-  const differences = pairs.map(() => new Float32Array(sae.latents));
+  const differences = evenWeights(pairs).map(() => new Float32Array(sae.latents));
   rows.forEach(({ pair, weight }, row) => {
     for (let i = row * k; i < (row + 1) * k; i++) differences[pair][indices[i]] += weight * values[i];
   });
   return differences;
 }
 
+/** How steady a difference is: its standard error, and the share of pairs that agree with it. */
+type Steadiness = { error: number; agreement: number };
+
+function steadinessInPairs(terms: number[], weights: readonly number[], difference: number): Steadiness {
+  const weightOf = (counts: (term: number) => boolean) =>
+    sum(terms.map((term, pair) => (counts(term) ? Math.abs(weights[pair]) : 0)));
+  return {
+    error: standardDeviation(terms) * Math.sqrt(terms.length),
+    agreement: weightOf((term) => term * difference > 0) / weightOf((term) => term !== 0),
+  };
+}
+
+/** Welch's error, and agreement over every pairing of a high text with a low one. */
+function steadinessInLists(signed: number[], highs: number, difference: number): Steadiness {
+  const [high, low] = [signed.slice(0, highs), signed.slice(highs).map((value) => -value)];
+  const error = Math.sqrt(variance(high) / high.length + variance(low) / low.length);
+  if (Math.abs(difference) < STABLE.t * error) return { error, agreement: NaN };
+  let [agreeing, differing] = [0, 0];
+  for (const a of high) {
+    for (const b of low) {
+      agreeing += Number((a - b) * difference > 0);
+      differing += Number(a !== b);
+    }
+  }
+  return { error, agreement: agreeing / differing };
+}
+
 /**
  * The `count` stable latents that differ most between the sides, largest first. There may be fewer. A latent's
  * difference is the sum over pairs, each times its weight: by default, the mean.
  */
-export async function rankLatents(
+export async function stableLatents(
   sae: Sae,
-  pairs: readonly Sides<Capture>[],
+  pairs: Contrast<Capture>,
   count = 50,
-  weights: readonly number[] = pairs.map(() => 1 / pairs.length),
+  weights: readonly number[] = evenWeights(pairs),
 ): Promise<RankedLatent[]> {
-  if (pairs.length < 4) throw new UsageError(`Ranking latents takes at least 4 pairs, not ${pairs.length}`);
+  const size = isPaired(pairs) ? pairs.length : Math.min(pairs.high.length, pairs.low.length);
+  if (size < 4) throw new UsageError(`Ranking latents takes at least 4 pairs, or texts on each side, not ${size}`);
   const byPair = await latentDifferences(sae, pairs);
   const ranked = Array.from({ length: sae.latents }, (_, latent) => {
-    const terms = byPair.map((differences, pair) => weights[pair] * differences[latent]);
+    const own = byPair.map((differences) => differences[latent]);
+    const terms = own.map((value, pair) => weights[pair] * value);
     const difference = sum(terms);
     if (difference === 0) return [];
-    const t = Math.abs(difference) / (standardDeviation(terms) * Math.sqrt(pairs.length));
-    const weightOf = (counts: (term: number) => boolean) =>
-      sum(terms.map((term, pair) => (counts(term) ? Math.abs(weights[pair]) : 0)));
-    const agreement = weightOf((term) => term * difference > 0) / weightOf((term) => term !== 0);
-    return t >= STABLE.t && agreement >= STABLE.agreement ? { latent, difference, agreement } : [];
+    const { error, agreement } = isPaired(pairs)
+      ? steadinessInPairs(terms, weights, difference)
+      : steadinessInLists(own, pairs.high.length, difference);
+    const isStable = Math.abs(difference) / error >= STABLE.t && agreement >= STABLE.agreement;
+    return isStable ? { latent, difference, agreement } : [];
   });
   return ranked
     .flat()

@@ -33,16 +33,11 @@ export type StimulusFiles = z.input<typeof stimuliSchema>;
 
 const text = { type: "text" } as const;
 const optional = { type: "text", optional: true } as const;
-const PAIR_COLUMNS = {
+export const PAIR_COLUMNS = {
   prompt: optional,
   high: { ...text, aliases: ["positive"] },
   low: { ...text, aliases: ["negative"] },
 } as const;
-
-/** Reads a table of pairs: columns `high`, `low` and, optionally, `prompt`. */
-export async function readPairs(path: string): Promise<ContrastPair[]> {
-  return (await readTable(path, { columns: PAIR_COLUMNS })).rows.map((row) => row.values);
-}
 
 async function readByDimension(path: string): Promise<Record<Dimension, ContrastPair[]>> {
   const { rows } = await readTable(path, { columns: { dimension: text, ...PAIR_COLUMNS } });

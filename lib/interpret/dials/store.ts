@@ -42,8 +42,8 @@ const dialsSchema = z.looseObject({
 export function saveDials(dials: DialsData, path: string): void {
   if (!dials?.directions) throw new UsageError("saveDials takes dials, and then a path.");
   checkStampReplaceable(path, "dials");
-  const { source, method, strengths, calibration, check, latents, directions } = dials;
-  write(path, "dials", directions, { source, method, strengths, calibration, check, latents });
+  const { source, method, strengths, calibration, check, screening, latents, directions } = dials;
+  write(path, "dials", directions, { source, method, strengths, calibration, check, screening, latents });
 }
 
 export const loadSchema = z.strictObject({

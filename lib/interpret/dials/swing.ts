@@ -1,12 +1,11 @@
-/** Trying a direction out: how far it moves the reader's scores, and what that costs in fluency. */
+/** Trying a direction out: how far it moves a gauge's scores, and what that costs in fluency. */
 import { type JobOptions, mapWithProgress } from "../../formats/progress";
-import type { Addition, Model } from "../../model/types";
+import type { Addition, Intervention, Model, Prompt } from "../../model/types";
 import { mean } from "../../stats/describe";
 import { seedFrom } from "../../stats/random";
 import { loadVadReader, type VadReader } from "../reader";
-import { byDimension, push } from "./dials";
+import { byDimension, mapValues, push } from "./dials";
 import { type FluentReply, fluentReply, worstFluency } from "./fluency";
-import type { TonePrompt } from "./stimuli";
 import type { Dimension, Directions, Tried } from "./types";
 
 /** A swing runs from minus this level to plus it. */
@@ -17,6 +16,21 @@ export const GOAL_SWINGS: Record<Dimension, number> = { valence: 2, arousal: 1.5
 
 /** Sampled, since a small model's greedy text loops at strengths that leave its sampled text sound. */
 const DECODING = { maxTokens: 40, temperature: 0.7 };
+
+/** What reads a dial's effect: the VAD reader for emotions, and `traitGauge` for anything else. */
+export interface Gauge<Name extends string> {
+  /** The swings to aim for, which put the dials on one scale. */
+  goals: Record<Name, number>;
+  /** Each text's scores, in standard deviations. */
+  read(texts: readonly string[], job: JobOptions): Promise<Record<Name, number>[]>;
+}
+
+export interface TrialPrompt {
+  /** It decides the seed. */
+  id: string;
+  prompt: Prompt;
+  prefill?: string;
+}
 
 export interface Candidate {
   source: Directions["source"];
@@ -31,8 +45,8 @@ export const endsOf = ({ source, direction, strength }: Candidate, level: number
 /** For each setting, its replies to all the prompts, in one batch. A prompt's replies share a seed. */
 export async function repliesUnder(
   model: Model,
-  settings: readonly Addition[][],
-  prompts: readonly TonePrompt[],
+  settings: readonly Intervention[][],
+  prompts: readonly TrialPrompt[],
   job: JobOptions & { task: string },
 ): Promise<FluentReply[][]> {
   const replies = await mapWithProgress(
@@ -44,11 +58,16 @@ export async function repliesUnder(
   return settings.map(() => replies.splice(0, prompts.length));
 }
 
-/** Dials are chosen with the MiniLM reader alone, so that the other can confirm them. */
-export async function withReader<T>(job: JobOptions, use: (reader: VadReader) => Promise<T>): Promise<T> {
+export const toneGauge = (reader: VadReader): Gauge<Dimension> => ({
+  goals: GOAL_SWINGS,
+  read: (texts, job) => tonesOf(reader, texts, job),
+});
+
+/** Emotion dials are chosen with the MiniLM reader alone, so that the other can confirm them. */
+export async function withReader<T>(job: JobOptions, use: (gauge: Gauge<Dimension>) => Promise<T>): Promise<T> {
   const reader = await loadVadReader({ ...job, reader: "minilm" });
   try {
-    return await use(reader);
+    return await use(toneGauge(reader));
   } finally {
     await reader.close();
   }
@@ -67,21 +86,21 @@ export async function tonesOf(
 }
 
 /** Steers replies to the prompts at −9 and +9 of each candidate, and reads them. */
-export async function tryOut(
+export async function tryOut<Name extends string>(
   model: Model,
-  reader: VadReader,
+  gauge: Gauge<Name>,
   candidates: readonly Candidate[],
-  prompts: readonly TonePrompt[],
+  prompts: readonly TrialPrompt[],
   job: JobOptions & { task: string },
-): Promise<Tried[]> {
+): Promise<Tried<Name>[]> {
   const settings = candidates.flatMap((candidate) => endsOf(candidate, SWING_LEVEL));
   const [unsteered, ...steered] = await repliesUnder(model, [[], ...settings], prompts, job);
   const texts = steered.flatMap((replies) => replies.map(({ text }, i) => (prompts[i].prefill ?? "") + text));
-  const tones = await tonesOf(reader, texts, job);
+  const tones = await gauge.read(texts, job);
   return candidates.map(() => {
     const [low, high] = [tones.splice(0, prompts.length), tones.splice(0, prompts.length)];
     return {
-      swing: byDimension((read) => mean(high.map((tone, i) => tone[read] - low[i][read]))),
+      swing: mapValues(gauge.goals, (_, read) => mean(high.map((tone, i) => tone[read] - low[i][read]))),
       ...worstFluency(steered.splice(0, 2), unsteered),
     };
   });

@@ -9,9 +9,9 @@ export type Method = (typeof METHODS)[number];
 
 export interface RankedLatent {
   latent: number;
-  /** Its mean activation on the high side, less that on the low side, averaged over pairs. */
+  /** Its mean activation on the high side, less that on the low side, averaged over texts. */
   difference: number;
-  /** Of the pairs in which it differs at all, the share in which it differs that way. */
+  /** Of the pairs in which it differs at all, the share in which it differs that way. Two lists give all their pairings. */
   agreement: number;
 }
 
@@ -26,12 +26,15 @@ export interface Fluency {
 /** How the worse end of a dial fared at each strength that was tried, by rising strength. */
 export type Calibration = (Fluency & { strength: number })[];
 
-export interface Tried extends Fluency {
-  /** The change in each of the reader's scores from −9 to +9, in standard deviations of people's ratings. */
-  swing: Record<Dimension, number>;
+export interface Tried<Name extends string = Dimension> extends Fluency {
+  /** The change in each score from −9 to +9, in standard deviations: of people's ratings, or of a trait's held-out examples. */
+  swing: Record<Name, number>;
 }
 
-export interface DialCheck extends Tried {
+/** For each hook that was tried, each dial's best swing with fluent text, or 0 if there was none. */
+export type Screening<Name extends string = Dimension> = { hook: string; swings: Record<Name, number> }[];
+
+export interface DialCheck<Name extends string = Dimension> extends Tried<Name> {
   /** The size of the largest swing, on this dial's dimension, of the random directions. */
   random: number;
   /** Whether the text is fluent, and the dial's own swing beats both `random` and a quarter of an SD. */
@@ -50,8 +53,10 @@ export interface DialsData<Name extends string = string> extends Directions<Name
   strengths: Record<Name, number>;
   /** The strengths that were tried. Missing if the strength was given. */
   calibration?: Record<Name, Calibration>;
-  /** Emotion dials' swings against random directions, on pilot prompts. Missing if the strength was given. */
-  check?: Record<Name, DialCheck>;
+  /** The swings against random directions, on prompts that chose nothing. Missing if the strength was given. */
+  check?: Record<Name, DialCheck<Name>>;
+  /** The blocks that were tried for a trait. Those for emotion dials are among their features. */
+  screening?: Screening<Name>;
   /** The latents behind each direction, if the method is "sae". */
   latents?: Record<Name, RankedLatent[]>;
 }

@@ -1,0 +1,134 @@
+/** A user's own examples of a concept: reading them, holding some out, and showing them to a model. */
+import { z } from "zod";
+import { messageOf, UsageError } from "../../formats/errors";
+import { type JobOptions, mapWithProgress, warn } from "../../formats/progress";
+import { readTable } from "../../formats/table";
+import { isRecord } from "../../formats/values";
+import type { Capture, Model } from "../../model/types";
+import { seededRandom, shuffle } from "../../stats/random";
+import { awaitSides, bothSides, type Contrast, isPaired, replyTo, type Sides } from "./contrasts";
+import { type ContrastPair, PAIR_COLUMNS } from "./stimuli";
+
+/** Pairs; the path of a table with the columns `high` and `low`; or two lists, each of texts or in a file. */
+export type Examples = readonly ContrastPair[] | string | Sides<readonly string[] | string>;
+
+/** Examples once they are read. */
+export type Texts = readonly ContrastPair[] | Sides<readonly string[]>;
+
+/** How the model meets an example: as its own reply, as a user's prompt, or as plain text with no chat template. */
+export const formSchema = z.enum(["replies", "prompts", "text"]).default("replies");
+export type Form = z.output<typeof formSchema>;
+
+const isText = (text: unknown): text is string => typeof text === "string" && text.trim() !== "";
+
+/** A list of texts, or those of a file that has one on each line or in a column. */
+export async function readTexts(given: readonly string[] | string, job: JobOptions): Promise<readonly string[]> {
+  if (typeof given !== "string") return given;
+  const text = { type: "text", aliases: ["prompt", "reply", "response", "sentence"] } as const;
+  const { rows, notes } = await readTable(given, { columns: { text } });
+  for (const note of notes) warn(job, `${given}: ${note}`);
+  return rows.map(({ values }) => values.text);
+}
+
+/** Two columns of unequal length are two lists. */
+async function readColumns(path: string, job: JobOptions): Promise<Texts> {
+  const columns = { ...PAIR_COLUMNS, ...bothSides(PAIR_COLUMNS, (one) => ({ ...one, optional: true })) };
+  const { rows, found, notes } = await readTable(path, { columns });
+  for (const note of notes) warn(job, `${path}: ${note}`);
+  const sides = bothSides(SIDES, (side) => rows.map(({ values }) => values[side]));
+  const lists = bothSides(sides, (texts) => texts.filter(isText));
+  const endsEarly = (side: keyof typeof SIDES) =>
+    lists[side].length > 0 && sides[side].slice(0, lists[side].length).every(isText);
+  if (!found.prompt && lists.high.length !== lists.low.length && endsEarly("high") && endsEarly("low"))
+    return lists;
+  return (await readTable(path, { columns: PAIR_COLUMNS })).rows.map(({ values }) => values);
+}
+
+const SIDES = { high: "high", low: "low" } as const;
+
+function checkedPairs(name: string, pairs: readonly ContrastPair[], form: Form): ContrastPair[] {
+  if (!pairs.length) throw new UsageError(`There are no pairs for ${name}`);
+  for (const pair of pairs) {
+    if (!isText(pair?.high) || !isText(pair.low) || pair.high === pair.low)
+      throw new UsageError(`A pair needs two different texts, "high" and "low": ${JSON.stringify(pair)}`);
+    if (pair.prompt && form !== "replies")
+      throw new UsageError(`The pairs for ${name} have a prompt, so they are replies, and not ${form}.`);
+  }
+  return pairs.map(({ prompt, high, low }) => ({ prompt, high, low }));
+}
+
+export async function readExamples(name: string, given: Examples, form: Form, job: JobOptions): Promise<Texts> {
+  const read = typeof given === "string" ? await readColumns(given, job) : given;
+  if (Array.isArray(read)) return checkedPairs(name, read, form);
+  const isList = (side: unknown) => Array.isArray(side) || typeof side === "string";
+  if (!isRecord(read) || Object.keys(read).length !== 2 || !isList(read.high) || !isList(read.low)) {
+    throw new UsageError(
+      `Give ${name} as two lists, { high: […], low: […] }, as a list of { high, low } pairs, or as a table's path.`,
+    );
+  }
+  const lists = await awaitSides(bothSides(read as Sides<string[] | string>, (side) => readTexts(side, job)));
+  for (const [side, texts] of Object.entries(lists)) {
+    const bad = texts.findIndex((text: unknown) => !isText(text));
+    if (!texts.length) throw new UsageError(`There are no ${side} texts for ${name}`);
+    if (bad >= 0) throw new UsageError(`Entry ${bad} of the ${side} texts for ${name} is empty, or not text.`);
+  }
+  return lists;
+}
+
+export const listsOf = (texts: Texts): Sides<readonly string[]> =>
+  isPaired(texts) ? bothSides(SIDES, (side) => texts.map((pair) => pair[side])) : texts;
+
+/** With fewer different examples on a side, none is held out. */
+export const FEWEST_EXAMPLES = 6;
+const MOST_HELD_OUT = 24;
+
+/** Sets a third of the examples aside. Copies of one example stay together. */
+export function holdOut(texts: Texts): { fitted: Texts; heldOut: Texts } | undefined {
+  function split<T>(all: readonly T[]) {
+    const distinct = new Map(all.map((one) => [JSON.stringify(one), one]));
+    if (distinct.size < FEWEST_EXAMPLES) return undefined;
+    const count = Math.min(MOST_HELD_OUT, Math.floor(distinct.size / 3));
+    const keys = shuffle([...distinct.keys()], seededRandom("held out")).slice(0, count);
+    const fitted = all.filter((one) => !keys.includes(JSON.stringify(one)));
+    return { fitted, heldOut: keys.map((key) => distinct.get(key)!) };
+  }
+  if (isPaired(texts)) return split(texts);
+  const { high, low } = bothSides(texts, split);
+  if (!high || !low) return undefined;
+  return { fitted: { high: high.fitted, low: low.fitted }, heldOut: { high: high.heldOut, low: low.heldOut } };
+}
+
+/** An example's activations: those of its own tokens, or for a prompt, of the token that the reply starts from. */
+export async function captureExample(
+  model: Model,
+  { text, prompt }: { text: string; prompt?: string },
+  { form, ...request }: { form: Form; hooks: readonly string[]; pool?: "mean"; signal?: AbortSignal },
+): Promise<Capture> {
+  if (form === "text") return model.capture({ text }, request);
+  if (form === "replies") {
+    return model.capture(replyTo(prompt, text), { ...request, span: { message: 1 } }).catch((error) => {
+      if (!/no chat template/.test(messageOf(error))) throw error;
+      throw new UsageError(`${model.info.id} has no chat template, and so no replies. Give { as: "text" }.`);
+    });
+  }
+  const last = await model.capture(text, { ...request, pool: "last" });
+  const rows = Object.entries(last.activations).map(([hook, { data }]) => [hook, { shape: [1, data.length], data }]);
+  // It is often a control token of the template, and is to be read all the same.
+  return { ...last, special: [false], activations: Object.fromEntries(rows) };
+}
+
+export async function captureExamples(
+  model: Model,
+  texts: Texts,
+  { form, hooks, ...job }: JobOptions & { form: Form; hooks: readonly string[]; task: string },
+): Promise<Contrast<Capture>> {
+  const { high, low } = listsOf(texts);
+  const shown = [high, low].flatMap((side) =>
+    side.map((text, i) => ({ text, prompt: isPaired(texts) ? texts[i].prompt : undefined })),
+  );
+  const capture = (example: (typeof shown)[number]) =>
+    captureExample(model, example, { form, hooks, signal: job.signal });
+  const all = await mapWithProgress(shown, capture, { ...job, unit: "texts" });
+  const lists = { high: all.splice(0, high.length), low: all };
+  return isPaired(texts) ? lists.high.map((high, i) => ({ high, low: lists.low[i] })) : lists;
+}
