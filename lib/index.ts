@@ -120,8 +120,8 @@ export type {
 export { run, type RunOptions, type RunResult } from "./studies/run";
 export { compareRuns, referenceResults, writeReport } from "./studies/results";
 
-export { codeReasoning, fitPreferences, play, profileFigure, socialProfile } from "./studies/suva";
-export type { Choice, Game, Play, PlayOptions, Preferences, SocialProfile } from "./studies/suva";
+export { codeReasoning, fitPreferences, play, profileFigure, socialProfile, suvaTree } from "./studies/suva";
+export type { Choice, Game, Play, PlayOptions, Preferences, SocialProfile, SuvaTree } from "./studies/suva";
 export { tune, type TuneOptions, type Tuning } from "./studies/e-steer/tune";
 export { type Cue, heart, type HeartOptions, type HeartResult, loadCues } from "./studies/heart";
 export { agentTasks, brokenToolEpisode, episodeOutcome } from "./studies/relational";

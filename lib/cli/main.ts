@@ -18,6 +18,7 @@ import { addPrepareCommand } from "./prepare";
 import { addReplayCommand } from "./replay";
 import { addReportCommand } from "./report";
 import { addRunCommand } from "./run";
+import { addSuvaTreeCommand } from "./suva-tree";
 import { addTuneCommand } from "./tune";
 import { addWorkerCommand } from "./worker";
 
@@ -33,6 +34,7 @@ const COMMANDS = [
   addHeartCommand,
   addReplayCommand,
   addFitPreferencesCommand,
+  addSuvaTreeCommand,
   addControlVectorCommand,
   addLabCommand,
   addKernelCommand,

@@ -14,7 +14,9 @@ import {
   seedOption,
 } from "./check";
 import { seededRandom, shuffle } from "./random";
-import type { Predictors } from "./regression-design";
+
+/** Named columns, each with one value per row. A column of text is categorical. */
+export type TreePredictors = Record<string, ArrayLike<number | boolean> | readonly string[]>;
 
 export interface TreeNode {
   /** The training rows that reach this node, and the share of them whose outcome is yes. */
@@ -27,10 +29,13 @@ export interface TreeNode {
 /** Plain data, which `show` draws. */
 export interface DecisionTree {
   root: TreeNode;
+  /** The predictors' names. A categorical one has a feature for each level in its place, such as "persona is nurse". */
   features: string[];
+  /** The levels of each categorical predictor. */
+  levels?: Record<string, string[]>;
   /** The features that are 0 or 1 throughout, whose splits read as no and yes. */
   flags: string[];
-  /** Each feature's share of the fall in Gini impurity. */
+  /** Each predictor's share of the fall in Gini impurity. */
   importance: Record<string, number>;
 }
 
@@ -66,14 +71,46 @@ interface Cart {
 
 const gini = (share: number): number => 2 * share * (1 - share);
 
+/** A predictor, or whether a categorical one has a level. */
+type Feature = { name: string; predictor: string; level?: string };
+
+function textsOf(name: string, column: ArrayLike<unknown>): string[] {
+  const texts = Array.from(column);
+  const bad = texts.findIndex((value) => typeof value !== "string");
+  if (bad < 0) return texts as string[];
+  throw new UsageError(
+    `predictor "${name}" is categorical, but the value at index ${bad} is ${texts[bad]}, not text.`,
+  );
+}
+
+function levelsOf(predictors: TreePredictors): Record<string, string[]> {
+  const categorical = Object.entries(predictors).filter(([, column]) => typeof column?.[0] === "string");
+  return Object.fromEntries(
+    categorical.map(([name, column]) => [name, [...new Set(textsOf(name, column))].sort()]),
+  );
+}
+
+function featuresOf(names: string[], levels: Record<string, string[]>): Feature[] {
+  return names.flatMap((predictor): Feature[] =>
+    Object.hasOwn(levels, predictor)
+      ? levels[predictor].map((level) => ({ name: `${predictor} is ${level}`, predictor, level }))
+      : [{ name: predictor, predictor }],
+  );
+}
+
 /** [row][feature]. ml-cart takes NaN, and predicts 0 for boolean labels, without complaint. */
-function matrixOf(predictors: Predictors, features: string[]): number[][] {
+function matrixOf(predictors: TreePredictors, features: Feature[]): number[][] {
   if (!features.length) throw new UsageError("A tree needs at least one predictor.");
-  const columns = features.map((name) => {
-    if (!Object.hasOwn(predictors, name)) throw new UsageError(`The tree needs the predictor "${name}".`);
-    return numbers(`predictor "${name}"`, countingBooleans(predictors[name]));
+  const columns = features.map(({ predictor, level }) => {
+    if (!Object.hasOwn(predictors, predictor))
+      throw new UsageError(`The tree needs the predictor "${predictor}".`);
+    const column = predictors[predictor];
+    if (level !== undefined) return textsOf(predictor, column).map((text) => Number(text === level));
+    return numbers(`predictor "${predictor}"`, countingBooleans(column as ArrayLike<number | boolean>));
   });
-  columns.forEach((column, j) => sameLength(`"${features[0]}" and "${features[j]}"`, columns[0], column));
+  columns.forEach((column, j) =>
+    sameLength(`"${features[0].predictor}" and "${features[j].predictor}"`, columns[0], column),
+  );
   return columns[0].map((_, row) => columns.map((column) => column[row]));
 }
 
@@ -121,15 +158,19 @@ function checkSize(x: number[][]): void {
  */
 export function decisionTree(
   outcome: ArrayLike<number | boolean>,
-  predictors: Predictors,
+  predictors: TreePredictors,
   options?: TreeOptions,
 ): DecisionTree {
   const { maxDepth = 3, minSplit = 4 } = parseOptions("stats.decisionTree", treeOptions, options);
-  const features = Object.keys(predictors);
-  const [y, x] = [binary("outcome", outcome), matrixOf(predictors, features)];
+  const [names, levels] = [Object.keys(predictors), levelsOf(predictors)];
+  const columns = featuresOf(names, levels);
+  const features = columns.map(({ name }) => name);
+  const twice = features.find((name, j) => features.indexOf(name) < j);
+  if (twice) throw new UsageError(`"${twice}" names both a predictor and another's level. Rename one.`);
+  const [y, x] = [binary("outcome", outcome), matrixOf(predictors, columns)];
   sameLength("outcome and predictors", y, x);
   checkSize(x);
-  const gains = features.map(() => 0);
+  const gains = names.map(() => 0);
 
   function grow(rows: number[], depth: number): TreeNode {
     const node = { rows: rows.length, share: rows.filter((row) => y[row]).length / rows.length };
@@ -140,7 +181,7 @@ export function decisionTree(
     const sides = [true, false].map((low) => rows.filter((row) => x[row][column] < found.splitValue === low));
     const [below, above] = sides.map((side) => grow(side, depth + 1));
     const impurity = ({ rows, share }: TreeNode) => rows * gini(share);
-    gains[column] += impurity(node) - impurity(below) - impurity(above);
+    gains[names.indexOf(columns[column].predictor)] += impurity(node) - impurity(below) - impurity(above);
     // Among ties ml-cart's threshold lies on a value, and not midway between the two sides.
     const [lower, upper] = sides.map((side) => side.map((row) => x[row][column]));
     const threshold = (lower.reduce((a, b) => Math.max(a, b)) + upper.reduce((a, b) => Math.min(a, b))) / 2;
@@ -152,14 +193,16 @@ export function decisionTree(
   return {
     root,
     features,
+    ...(Object.keys(levels).length > 0 && { levels }),
     flags: features.filter((_, j) => x.every((row) => row[j] === 0 || row[j] === 1)),
-    importance: Object.fromEntries(features.map((name, j) => [name, gains[j] / total])),
+    importance: Object.fromEntries(names.map((name, j) => [name, gains[j] / total])),
   };
 }
 
 /** For each row, the share of yes in the leaf that it reaches. */
-export function treePredict({ root, features }: DecisionTree, predictors: Predictors): number[] {
-  return matrixOf(predictors, features).map((row) => {
+export function treePredict(tree: DecisionTree, predictors: TreePredictors): number[] {
+  const { root, features, levels = {}, importance } = tree;
+  return matrixOf(predictors, featuresOf(Object.keys(importance), levels)).map((row) => {
     let node = root;
     while (node.split) {
       const { feature, threshold, below, above } = node.split;
@@ -184,7 +227,7 @@ export interface TreeValidation {
 /** Scores a tree on rows that it was not fitted on. The rows of a group are held out together. */
 export function validateTree(
   outcome: ArrayLike<number | boolean>,
-  predictors: Predictors,
+  predictors: TreePredictors,
   options: z.input<typeof validationOptions>,
 ): TreeValidation {
   const {
@@ -203,8 +246,10 @@ export function validateTree(
 
   const probabilities = y.map(() => 0);
   const areas: number[] = [];
-  const columnsAt = (rows: number[]): Predictors =>
-    Object.fromEntries(Object.entries(predictors).map(([name, all]) => [name, rows.map((row) => all[row])]));
+  const columnsAt = (rows: number[]) =>
+    Object.fromEntries(
+      Object.entries(predictors).map(([name, all]) => [name, rows.map((row) => all[row])]),
+    ) as TreePredictors;
   for (const fold of new Set(foldOf.values())) {
     const [test, train] = [true, false].map((held) =>
       [...y.keys()].filter((row) => (folds[row] === fold) === held),

@@ -46,8 +46,8 @@ export function decisionTreeFigure(tree: DecisionTree, options: Heading & Wordin
   });
 }
 
-export function decisionTreeText(tree: DecisionTree): string {
+export function decisionTreeText(tree: DecisionTree, wording: Wording = {}): string {
   const line = ({ node, edge, label }: ReturnType<typeof nodeRows>[number]) =>
     `${"  ".repeat(node.length - 1)}${edge ? `${edge}: ` : ""}${label.replaceAll("\n", ", ")}`;
-  return nodeRows(tree, {}).map(line).join("\n");
+  return nodeRows(tree, wording).map(line).join("\n");
 }

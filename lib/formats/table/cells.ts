@@ -16,6 +16,13 @@ export interface CellRules extends Column {
 /** How R, pandas and people write a missing value. In a text column these are words like any other. */
 const MISSING = /^\s*(na|#?n\/a|nan|null|none|<na>)\s*$/i;
 
+/** Whether a column of numbers would count this cell as empty. */
+export const isMissing = (cell: unknown): boolean => isBlank(cell) || MISSING.test(String(cell));
+
+/** Whether a cell is a number under either decimal mark. */
+export const isNumber = (cell: string): boolean =>
+  Number.isFinite(numberIn(cell, ".")) || Number.isFinite(numberIn(cell, ","));
+
 function toText(cell: unknown, { verbatim }: CellRules): string {
   if (cell instanceof Date) return cell.toISOString().replace(/T00:00:00.000Z$|(\.000)?Z$/, "");
   if (typeof cell === "object") throw new TableFault(`${quoted(cell)} is a list or an object, not text.`);
@@ -78,10 +85,10 @@ const CONVERTERS = {
 export function readCell(cell: unknown, rules: CellRules): unknown {
   const isText = ["text", "json", "scalar"].includes(rules.type);
   const isSpaces = isText && rules.verbatim && typeof cell === "string" && cell !== "";
-  const isMissing = !isText && typeof cell === "string" && MISSING.test(cell);
-  if ((!isBlank(cell) && !isMissing) || isSpaces) return CONVERTERS[rules.type](cell, rules);
+  const saysMissing = !isText && typeof cell === "string" && MISSING.test(cell);
+  if ((!isBlank(cell) && !saysMissing) || isSpaces) return CONVERTERS[rules.type](cell, rules);
   if (rules.optional) return undefined;
   throw new TableFault(
-    isMissing ? `a value is needed, not ${quoted(cell)}.` : "a value is needed, but there is none.",
+    saysMissing ? `a value is needed, not ${quoted(cell)}.` : "a value is needed, but there is none.",
   );
 }

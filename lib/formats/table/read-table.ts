@@ -4,6 +4,7 @@ import { checkShape, type Grid, isBlank, namingFile, quoted, TableFault } from "
 import { matchColumns } from "./header";
 import { provenMark } from "./numbers";
 import { readGrid } from "./read-grid";
+import { fromRecords, itemsOf } from "./records";
 import { type Columns, type Row, type Table, type TableOptions, tableOptionsSchema } from "./types";
 
 function checkNames({ columns, names = {} }: TableOptions): void {
@@ -111,4 +112,16 @@ export async function readTable<const C extends Columns>(
     checkNames(options);
     return toTable(path, await readGrid(path, options), options) as Table<C>;
   });
+}
+
+/** The same for objects that are in memory. `name` stands for the path in errors. */
+export function readRecords<const C extends Columns>(
+  name: string,
+  records: unknown[],
+  options: TableOptions<C>,
+): Promise<Table<C>> {
+  return namingFile(
+    name,
+    async () => toTable(name, fromRecords(itemsOf(records), "row", options, []), options) as Table<C>,
+  );
 }

@@ -58,7 +58,7 @@ export function modelCoder(
   };
 }
 
-const optionsSchema = z.strictObject({
+export const codingSchema = z.strictObject({
   /** The model that codes. Without one, the codebook's phrases do. */
   model: z.custom<Model>((given) => Boolean((given as Model)?.info), "expected a model").optional(),
   /** The path of a codebook to use in place of ours. */
@@ -69,9 +69,9 @@ const optionsSchema = z.strictObject({
 /** Labels each sentence of a reply, up to the one that states its choice, as understanding or as a value. */
 export async function codeReasoning(
   reply: string,
-  options?: z.input<typeof optionsSchema>,
+  options?: z.input<typeof codingSchema>,
 ): Promise<{ sentence: string; label: string }[]> {
-  const { model, codebook: path, signal } = parseOptions("codeReasoning", optionsSchema, options);
+  const { model, codebook: path, signal } = parseOptions("codeReasoning", codingSchema, options);
   const codebook = await loadCodebook(path);
   const coder = model ? modelCoder(model, codebook, signal) : fastCoder(codebook);
   const sentences = sentencesOf(reasoningOf(reply));

@@ -18,6 +18,7 @@ export { type Play, play, type PlayOptions } from "./play";
 export { type Choice, fitPreferences, type Preferences } from "./preferences";
 export { type SocialProfile, socialProfile } from "./profile";
 export { sentencesOf } from "./sentences";
+export { type SuvaTree, suvaTree } from "./suva-tree";
 
 /** The arms behind the tables and figures. Each also needs the checks, which say whether it means anything. */
 const NEEDS: [arms: string[], ids: string[]][] = [

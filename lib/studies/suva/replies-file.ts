@@ -1,0 +1,110 @@
+/** Reads replies that were collected elsewhere, each with its choice and what is known of its situation. */
+import { z } from "zod";
+import { UsageError } from "../../formats/errors";
+import { type Columns, fileOptionsSchema, isMissing, isNumber, readRecords, readTable } from "../../formats/table";
+import { formatCount } from "../../view/format";
+import { type Rows, tidy } from "../../view/rows";
+import type { Shown } from "./asking";
+import { readChoice } from "./read-choice";
+
+const names = z.array(z.string()).readonly().default([]);
+
+export const repliesSchema = fileOptionsSchema.omit({ names: true }).extend({
+  /** The column with each reply. By default `reply`, `response`, `reasoning`, `output` or `text`. */
+  reply: z.string().optional(),
+  /** The column with each choice. By default `choice`, `action` or `decision`. */
+  choice: z.string().optional(),
+  /** In place of that column: the two options' labels, such as ["A", "B"], to read each choice from its reply. */
+  labels: z.tuple([z.string().min(1), z.string().min(1)], 'expected two labels, such as ["A", "B"]').readonly().optional(),
+  /** The columns that describe the situation: SUVA's State. Those that hold text are categorical. */
+  predictors: names,
+  /** Further predictors, which are categorical even if they hold numbers. */
+  categorical: names,
+  /** A column, such as the game, whose rows are held out together. By default, identical replies are. */
+  group: z.string().optional(),
+});
+type Options = z.output<typeof repliesSchema>;
+
+export interface OwnReply {
+  /** Its place in the table, counted from 1. */
+  row: number;
+  reply: string;
+  /** Null if there is none, or none that can be read. */
+  choice: string | null;
+  group: string;
+  /** Null where a number is missing. */
+  state: Record<string, string | number | null>;
+}
+
+const EMPTY = "(empty)";
+
+/** A column that is mostly numbers is read as numbers, so that a slip in one cell is an error and not a category. */
+function holdsNumbers(cells: unknown[]): boolean {
+  const filled = cells.filter((cell) => !isMissing(cell));
+  return filled.filter((cell) => isNumber(String(cell))).length > filled.length / 2;
+}
+
+function choiceIn(reply: string, labels: readonly [string, string]): string | null {
+  const shown = (["left", "right"] as const).map(
+    (side, i): Shown => ({ side, label: labels[i], answer: labels[i], self: NaN, other: NaN }),
+  );
+  const side = readChoice(reply, shown);
+  return side && labels[side === "left" ? 0 : 1];
+}
+
+export async function readReplies(
+  source: string | Rows,
+  { reply, choice, labels, predictors, categorical, group, ...file }: Options,
+): Promise<{ replies: OwnReply[]; notes: string[] }> {
+  if (labels && choice) throw new UsageError("Give either choice, a column, or labels to find in the replies.");
+  const state = [...new Set([...predictors, ...categorical])];
+  const keyOf = (name: string) => `state ${state.indexOf(name)}`;
+  const named = Object.entries({ reply, choice, group }).filter(([, name]) => name !== undefined);
+  const names = Object.fromEntries([...named, ...state.map((name) => [keyOf(name), name])]);
+  function read(numeric: string[]) {
+    const text = { type: "text", optional: true } as const;
+    const columns: Columns = {
+      reply: { ...text, aliases: ["response", "reasoning", "output", "text"] },
+      ...(!labels && { choice: { ...text, aliases: ["action", "decision"] } }),
+      ...(group && { group: { type: "text" } }),
+      ...Object.fromEntries(
+        state.map((name) => [keyOf(name), numeric.includes(name) ? { ...text, type: "number" } : text]),
+      ),
+    };
+    if (typeof source === "string") return readTable(source, { ...file, columns, names });
+    const records = tidy(source).rows.map(({ values }) => values);
+    return readRecords("The table", records, { ...file, columns, names });
+  }
+
+  const { path, headers, found, rows: texts } = await read([]);
+  const has = `It has ${headers.join(", ")}.`;
+  if (!found.reply) throw new UsageError(`${path} has no column of replies. ${has} Name one as reply.`);
+  if (!labels && !found.choice) {
+    throw new UsageError(
+      `${path} has no column of choices. ${has} Name one as choice, or give the options' labels to find in the replies.`,
+    );
+  }
+  const leak = state.find((name) => [found.reply, found.choice].includes(found[keyOf(name)]));
+  if (leak) throw new UsageError(`${leak} holds the replies or their choices, so it cannot be a predictor.`);
+
+  const numeric = state.filter(
+    (name) => !categorical.includes(name) && holdsNumbers(texts.map(({ values }) => values[keyOf(name)])),
+  );
+  const { rows, notes } = await read(numeric);
+  const spare = headers.filter((header) => !Object.values(found).includes(header));
+  if (spare.length && !state.length)
+    notes.push(`No predictors were named, so ${formatCount(spare.length, "column")} went unused: ${spare.join(", ")}.`);
+  const replies = rows.map(({ row, values }): OwnReply => {
+    const cells = values as Record<string, string | undefined>;
+    const reply = cells.reply ?? "";
+    const cellOf = (name: string) => cells[keyOf(name)] ?? (numeric.includes(name) ? null : EMPTY);
+    return {
+      row,
+      reply,
+      choice: labels ? choiceIn(reply, labels) : (cells.choice?.trim() ?? null),
+      group: cells.group ?? reply,
+      state: Object.fromEntries(state.map((name) => [name, cellOf(name)])),
+    };
+  });
+  return { replies, notes };
+}
