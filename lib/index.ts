@@ -52,9 +52,12 @@ export {
   type Sae,
   saveActivations,
   saveSae,
+  steerLatent,
   topExamples,
   trainSae,
 } from "./interpret/sae";
+export { featureDashboard, rankLatents } from "./interpret/features";
+export type { Dashboard, Feature, LatentRanking } from "./interpret/features";
 export { emotionRegulator, type Regulator } from "./interpret/regulator";
 export { type Lens, logitLens } from "./interpret/lens";
 export { attribute, type Attribution, patchSweep, type PatchSweep } from "./interpret/circuits";

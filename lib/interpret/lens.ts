@@ -63,7 +63,7 @@ function summarise(logits: Float32Array, count: number, finalId?: number) {
 }
 
 /** The logits of each vector: patched in after the last block, it meets only the final norm and unembedding. */
-async function unembed(model: Model, vectors: Float32Array[], signal?: AbortSignal): Promise<Float32Array[]> {
+export async function unembed(model: Model, vectors: Float32Array[], signal?: AbortSignal): Promise<Float32Array[]> {
   const width = vectors[0].length;
   const values = { shape: [vectors.length, width], data: new Float32Array(vectors.length * width) };
   vectors.forEach((vector, row) => values.data.set(vector, row * width));
@@ -74,7 +74,7 @@ async function unembed(model: Model, vectors: Float32Array[], signal?: AbortSign
 }
 
 /** Each id's text. It is read after another token, as some tokenizers drop a text's first space. */
-async function textsOf(model: Model, ids: number[], before: number): Promise<Map<number, string>> {
+export async function textsOf(model: Model, ids: number[], before: number): Promise<Map<number, string>> {
   const options = { hooks: ["blocks.0.hook_resid_pre"], pool: "last" } as const;
   const textOf = async (id: number) => (await model.capture({ ids: [before, id] }, options)).tokens[0];
   return new Map(await Promise.all([...new Set(ids)].map(async (id) => [id, await textOf(id)] as const)));

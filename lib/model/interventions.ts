@@ -1,6 +1,7 @@
 /** What a request may do to a model's activations, and what it may read from them. */
 import { z } from "zod";
 import type { Tensor } from "../formats/safetensors";
+import type { Dictionary } from "./latent";
 
 /** One, or a list of them. */
 export const oneOrMore = <Schema extends z.ZodType>(
@@ -91,6 +92,16 @@ const ablation = z.strictObject({ kind: z.literal("ablate"), ...site });
 /** Sets activations to zero. */
 export type Ablation = z.input<typeof ablation>;
 
+const latentAblation = z.strictObject({
+  kind: z.literal("ablate-latent"),
+  ...site,
+  heads: z.never("a latent is ablated whole").optional(),
+  sae: z.custom<Dictionary>((value) => "encoder" in Object(value), "expected an SAE"),
+  latent: z.int(),
+});
+/** Takes away what one latent of an SAE puts into each state. `steerLatent` makes these. */
+export type LatentAblation = z.input<typeof latentAblation>;
+
 const attentionBlock = z.strictObject({ kind: z.literal("block-attention"), to: spanSchema });
 /**
  * In every block, the tokens after a span of the prompt cannot attend to it. They keep their positions. A
@@ -100,8 +111,8 @@ export type AttentionBlock = z.input<typeof attentionBlock>;
 
 export const interventionSchema = z.discriminatedUnion(
   "kind",
-  [addition, projection, patch, ablation, attentionBlock],
-  "expected an intervention, whose kind is add, project-out, patch, ablate or block-attention",
+  [addition, projection, patch, ablation, latentAblation, attentionBlock],
+  "expected an intervention, whose kind is add, project-out, patch, ablate, ablate-latent or block-attention",
 );
 /** A change to a model's activations during one call. Pass it, or a list of them, as `steer`. */
 export type Intervention = z.input<typeof interventionSchema>;

@@ -4,9 +4,10 @@ import { messageOf, UsageError } from "../../formats/errors";
 import { type JobOptions, mapWithProgress, warn } from "../../formats/progress";
 import { readTable } from "../../formats/table";
 import { isRecord } from "../../formats/values";
-import type { Capture, Model } from "../../model/types";
+import type { Capture, CaptureOptions, Model } from "../../model/types";
 import { seededRandom, shuffle } from "../../stats/random";
 import { awaitSides, bothSides, type Contrast, isPaired, replyTo, type Sides } from "./contrasts";
+import { mapValues } from "./dials";
 import { type ContrastPair, PAIR_COLUMNS } from "./stimuli";
 
 /** Pairs; the path of a table with the columns `high` and `low`; or two lists, each of texts or in a file. */
@@ -16,14 +17,22 @@ export type Examples = readonly ContrastPair[] | string | Sides<readonly string[
 export type Texts = readonly ContrastPair[] | Sides<readonly string[]>;
 
 /** How the model meets an example: as its own reply, as a user's prompt, or as plain text with no chat template. */
-export const formSchema = z.enum(["replies", "prompts", "text"]).default("replies");
+export const FORMS = ["replies", "prompts", "text"] as const;
+export const formSchema = z.enum(FORMS).default("replies");
 export type Form = z.output<typeof formSchema>;
+
+const SIDES = { high: "high", low: "low" } as const;
 
 const isText = (text: unknown): text is string => typeof text === "string" && text.trim() !== "";
 
 /** A list of texts, or those of a file that has one on each line or in a column. */
-export async function readTexts(given: readonly string[] | string, job: JobOptions): Promise<readonly string[]> {
-  if (typeof given !== "string") return given;
+export async function readTexts(what: string, given: readonly string[] | string, job: JobOptions): Promise<readonly string[]> {
+  if (typeof given !== "string") {
+    const bad = given.findIndex((text) => !isText(text));
+    if (!given.length) throw new UsageError(`There are no ${what}.`);
+    if (bad >= 0) throw new UsageError(`Entry ${bad} of the ${what} is empty, or not text.`);
+    return given;
+  }
   const text = { type: "text", aliases: ["prompt", "reply", "response", "sentence"] } as const;
   const { rows, notes } = await readTable(given, { columns: { text } });
   for (const note of notes) warn(job, `${given}: ${note}`);
@@ -43,8 +52,6 @@ async function readColumns(path: string, job: JobOptions): Promise<Texts> {
     return lists;
   return (await readTable(path, { columns: PAIR_COLUMNS })).rows.map(({ values }) => values);
 }
-
-const SIDES = { high: "high", low: "low" } as const;
 
 function checkedPairs(name: string, pairs: readonly ContrastPair[], form: Form): ContrastPair[] {
   if (!pairs.length) throw new UsageError(`There are no pairs for ${name}`);
@@ -66,13 +73,8 @@ export async function readExamples(name: string, given: Examples, form: Form, jo
       `Give ${name} as two lists, { high: […], low: […] }, as a list of { high, low } pairs, or as a table's path.`,
     );
   }
-  const lists = await awaitSides(bothSides(read as Sides<string[] | string>, (side) => readTexts(side, job)));
-  for (const [side, texts] of Object.entries(lists)) {
-    const bad = texts.findIndex((text: unknown) => !isText(text));
-    if (!texts.length) throw new UsageError(`There are no ${side} texts for ${name}`);
-    if (bad >= 0) throw new UsageError(`Entry ${bad} of the ${side} texts for ${name} is empty, or not text.`);
-  }
-  return lists;
+  const lists = read as Sides<string[] | string>;
+  return awaitSides(bothSides(SIDES, (side) => readTexts(`${side} texts for ${name}`, lists[side], job)));
 }
 
 export const listsOf = (texts: Texts): Sides<readonly string[]> =>
@@ -98,23 +100,40 @@ export function holdOut(texts: Texts): { fitted: Texts; heldOut: Texts } | undef
   return { fitted: { high: high.fitted, low: low.fitted }, heldOut: { high: high.heldOut, low: low.heldOut } };
 }
 
+type Request = Pick<CaptureOptions, "hooks" | "pool" | "signal">;
+
+/** The token that a reply to the prompt starts from, after the prompt's own tokens if those are wanted. */
+async function capturePrompt(model: Model, text: string, request: Request, everyToken = false): Promise<Capture> {
+  const own = everyToken ? [await model.capture(text, { ...request, span: { message: 0 } })] : [];
+  // It is often a control token of the template, and is to be read all the same.
+  const parts = [...own, { ...(await model.capture(text, { ...request, pool: "last" })), special: [false] }];
+  const ids = parts.flatMap(({ ids }) => ids);
+  return {
+    from: parts[0].from,
+    ids,
+    tokens: parts.flatMap(({ tokens }) => tokens),
+    special: parts.flatMap(({ special }) => special),
+    activations: mapValues(parts[0].activations, (_, hook) => {
+      const data = Float32Array.from(parts.flatMap(({ activations }) => [...activations[hook].data]));
+      return { shape: [ids.length, data.length / ids.length], data };
+    }),
+  };
+}
+
 /** An example's activations: those of its own tokens, or for a prompt, of the token that the reply starts from. */
 export async function captureExample(
   model: Model,
   { text, prompt }: { text: string; prompt?: string },
-  { form, ...request }: { form: Form; hooks: readonly string[]; pool?: "mean"; signal?: AbortSignal },
+  { form, everyToken, ...request }: Request & { form: Form; everyToken?: boolean },
 ): Promise<Capture> {
   if (form === "text") return model.capture({ text }, request);
-  if (form === "replies") {
-    return model.capture(replyTo(prompt, text), { ...request, span: { message: 1 } }).catch((error) => {
-      if (!/no chat template/.test(messageOf(error))) throw error;
-      throw new UsageError(`${model.info.id} has no chat template, and so no replies. Give { as: "text" }.`);
-    });
+  try {
+    if (form === "prompts") return await capturePrompt(model, text, request, everyToken);
+    return await model.capture(replyTo(prompt, text), { ...request, span: { message: 1 } });
+  } catch (error) {
+    if (!/no chat template/.test(messageOf(error))) throw error;
+    throw new UsageError(`${model.info.id} has no chat template, and so no ${form}. Give { as: "text" }.`);
   }
-  const last = await model.capture(text, { ...request, pool: "last" });
-  const rows = Object.entries(last.activations).map(([hook, { data }]) => [hook, { shape: [1, data.length], data }]);
-  // It is often a control token of the template, and is to be read all the same.
-  return { ...last, special: [false], activations: Object.fromEntries(rows) };
 }
 
 export async function captureExamples(

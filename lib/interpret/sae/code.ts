@@ -3,9 +3,9 @@ import { UsageError } from "../../formats/errors";
 import { jobOptions, parseOptions } from "../../formats/options";
 import type { JobOptions } from "../../formats/progress";
 import type { Tensor } from "../../formats/tensor";
+import { checkLatents, prepareToken } from "../../model/latent";
 import { addScaled, rowOf } from "../../model/vectors";
 import { checkFinite, checkShape } from "./check";
-import { prepareToken } from "./input";
 import { openSelector } from "./select";
 import { thresholdCode } from "./threshold";
 import type { Sae, SaeWeights, SparseCode } from "./types";
@@ -94,13 +94,4 @@ export function decode(sae: Sae, code: SparseCode): Tensor {
     }
   }
   return { shape: [tokens, sae.width], data };
-}
-
-/** Refuses an index that is none of the SAE's latents. */
-export function checkLatents({ latents }: Sae, indices: Iterable<number>): void {
-  for (const index of indices) {
-    if (!Number.isInteger(index) || index < 0 || index >= latents) {
-      throw new UsageError(`The SAE has latents 0 to ${latents - 1}, so there is no latent ${index}.`);
-    }
-  }
 }

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { jobOptions, parseOptions } from "../../formats/options";
+import { checkLatents } from "../../model/latent";
 import type { Capture } from "../../model/types";
 import { ordinaryTokens } from "../activations";
-import { checkLatents, encode } from "./code";
+import { encode } from "./code";
 import { byLatent } from "./sparse";
 import type { Sae } from "./types";
 

@@ -54,6 +54,26 @@ function dialsText({ strengths, source, method }: Dials): string {
   return `Dials for ${names} at ${placeOf(source)}, by ${method}. ±10 adds ${shares.join(", ")} of the state's length.`;
 }
 
+/** Each dial's effect, beside that of random directions and its cost in fluency. */
+function checkTable({ check }: Dials): object[] {
+  if (!check) return [];
+  const rows = Object.entries(check).map(([dial, { swing, works, ...tried }]) => {
+    return { values: { dial, swing: swing[dial], ...tried, works: works ? "yes" : "no" } };
+  });
+  const columns = [
+    { key: "dial", label: "Dial" },
+    { key: "swing", label: "Swing (SD)", digits: 2 },
+    { key: "random", label: "Random", digits: 2 },
+    { key: "perplexityRatio", label: "Perplexity ratio", digits: 1 },
+    { key: "extraBroken", label: "Extra broken", digits: 2 },
+    { key: "works", label: "Works" },
+  ];
+  const caption =
+    "The change from −9 to +9 on prompts that chose nothing, beside the largest of the random directions. " +
+    "Perplexity and the share of replies that loop or are empty are those of the worse end, against unsteered replies.";
+  return [{ columns, rows, caption }];
+}
+
 /** The parts to show in turn, if the value is of one of these kinds. A string is a paragraph. */
 export function partsOf(value: unknown): unknown[] | undefined {
   if (having<Analysis>("figures", "tables")(value)) return resultParts(value);
@@ -74,7 +94,7 @@ export function partsOf(value: unknown): unknown[] | undefined {
   if (having<SaeEvaluation>("explainedVariance", "loss")(value)) return [evaluationRow(value)];
   if (having<EmotionFeatures>("evaluation", "findings")(value))
     return [value.evaluation, ...value.findings.flatMap(findingParts)];
-  if (having<Dials>("directions", "source", "strengths")(value)) return [dialsText(value)];
+  if (having<Dials>("directions", "source", "strengths")(value)) return [dialsText(value), ...checkTable(value)];
   if (having<Regression>("terms", "warnings")(value)) return [value.terms, ...value.warnings];
   if (having<Attribution>("total", "parts")(value)) return attributionParts(value);
   if (having<PatchSweep>("clean", "corrupt", "values")(value)) return sweepParts(value);

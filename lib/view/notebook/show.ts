@@ -4,6 +4,7 @@ import type { Claim, Figure, Table } from "../../experiment";
 import { UsageError } from "../../formats/errors";
 import { parseOptions } from "../../formats/options";
 import { isPlainObject } from "../../formats/values";
+import type { Dashboard, LatentRanking } from "../../interpret/features";
 import type { Lens } from "../../interpret/lens";
 import { countSchema, vectorReadOutSchema } from "../../model/interventions";
 import type { Capture, Reply } from "../../model/types";
@@ -13,6 +14,7 @@ import { tag } from "../html";
 import { decisionTreeFigure, decisionTreeText, isDecisionTree } from "../tree";
 import { captureParts } from "./activations";
 import { card, claimsCard, figureCards, figureText, frameCard, tableCard } from "./cards";
+import { dashboardCard, rankingCard } from "./dashboard";
 import { display, inKernel, type Output } from "./display";
 import { lensCard } from "./lens";
 import { having, partsOf } from "./parts";
@@ -43,6 +45,8 @@ const isReply = having<Reply>("raw", "tokens", "readOuts");
 const isShaded = having<ShadedTokens>("tokens", "values");
 const isCapture = having<Capture>("ids", "tokens", "activations");
 const isLens = having<Lens>("tokens", "readings");
+const isDashboard = having<Dashboard>("top", "histogram", "raised");
+const isRanking = having<LatentRanking>("source", "ranked");
 const isFeature = having<FeatureCard>("latent", "examples");
 
 /** The outputs for a value of a kind that the library returns. */
@@ -64,6 +68,8 @@ function draw(value: unknown, options: ShowOptions): Output[] | undefined {
   if (isShaded(value) && Array.isArray(value.tokens) && !Array.isArray(value.values?.[0]))
     return [tokensCard(value)];
   if (isLens(value)) return [lensCard(value)];
+  if (isDashboard(value)) return [dashboardCard(value)];
+  if (isRanking(value)) return [rankingCard(value)];
   if (isFeature(value) && Array.isArray(value.examples)) return [featureCard(value)];
 
   if (isCapture(value)) {

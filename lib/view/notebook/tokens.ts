@@ -22,7 +22,7 @@ export interface ShadedTokens {
   name?: string;
 }
 
-const PROSE = "white-space:pre-wrap;overflow-wrap:anywhere;line-height:1.7;text-align:left";
+export const PROSE = "white-space:pre-wrap;overflow-wrap:anywhere;line-height:1.7;text-align:left";
 
 /** The largest size among the values, which gets the deepest shade. */
 export const reachOf = (values: readonly number[]): number =>
@@ -33,9 +33,9 @@ export function shade(value: number, reach: number): string | undefined {
   return `background-color:${translucent(value > 0 ? RED : BLUE, (0.6 * Math.abs(value)) / reach)}`;
 }
 
-function shaded(tokens: readonly string[], values: ArrayLike<number>, reach: number): Html[] {
+export function shaded(tokens: readonly string[], values: ArrayLike<number>, reach: number, centre = 0): Html[] {
   return tokens.map((token, i) =>
-    tag("span", { style: shade(values[i], reach), title: formatValue(values[i]) }, token),
+    tag("span", { style: shade(values[i] - centre, reach), title: formatValue(values[i]) }, token),
   );
 }
 

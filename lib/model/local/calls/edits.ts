@@ -3,6 +3,7 @@ import { inspect } from "node:util";
 import { UsageError } from "../../../formats/errors";
 import { hashValue } from "../../../formats/hash";
 import { sizeOf } from "../../../formats/tensor";
+import { latentOf } from "../../latent";
 import { checkRevision } from "../../revision";
 import type { EncodedPrompt } from "../../text";
 import {
@@ -15,7 +16,7 @@ import {
   type Span,
   type VectorReadOut,
 } from "../../types";
-import { norm, unit } from "../../vectors";
+import { norm, rowOf, unit } from "../../vectors";
 import type { Edit, Range, Read } from "../engine/protocol";
 import type { Target } from "../graph/target";
 import { hooksOf, type Site, siteOf } from "../hooks";
@@ -66,7 +67,7 @@ function rangeOf(positions: Positions, prompt: EncodedPrompt): Range {
   return spanRange(positions, prompt);
 }
 
-type Change = Pick<Edit, "kind" | "vector" | "from" | "to">;
+type Change = Pick<Edit, "kind" | "vector" | "latent" | "from" | "to">;
 type AtHook = Exclude<Intervention, AttentionBlock>;
 
 function headColumns({ hook, heads }: AtHook, site: Site): Range[] | undefined {
@@ -125,6 +126,11 @@ function changeOf(intervention: AtHook, site: Site, range: Range, columns?: Rang
   if (intervention.kind === "patch") return patchOf(intervention, site, range);
   if (intervention.kind === "ablate")
     return { kind: "patch", vector: new Float32Array(site.width), ...range };
+  if (intervention.kind === "ablate-latent") {
+    const { kind, sae, latent: index } = intervention;
+    const [latent, vector] = [latentOf(sae, index), directionFor(rowOf(sae.decoder, index, sae.width), hook, site)];
+    return { kind, latent, vector, from: Math.max(range.from, 1), to: range.to };
+  }
 
   const whole = directionFor(intervention.direction, hook, site);
   const direction = columns
@@ -173,8 +179,8 @@ export function editsOf(
     // A reply may end before a patch that reaches into it does.
     if (intervention.kind === "patch" && (positions === "all" || end === prompt.ids.length))
       checkRows(intervention, change, prompt.ids.length, end);
-    const { kind, vector, from } = change;
-    const key = hashValue([site, kind, vector, vector.length > site.width && from, columns]).slice(0, 24);
+    const { kind, vector, from, latent } = change;
+    const key = hashValue([site, kind, vector, vector.length > site.width && from, columns, latent?.key]).slice(0, 24);
     return { site, key, columns, ...change };
   });
 }

@@ -43,9 +43,9 @@ export async function measureSinks(parts: Parts, sites: readonly Site[]): Promis
   sites.forEach((site, i) => (site.sinkLength = lengths[i]));
 }
 
-/** Runs a job, whose relative additions and controllers pass over attention sinks. */
+/** Runs a job, whose relative additions, latents and controllers pass over attention sinks. */
 export async function runJob(parts: Parts, job: Job, options: RunOptions): Promise<Result> {
-  const relative = job.edits.filter(({ kind }) => kind === "add-relative");
+  const relative = job.edits.filter(({ kind }) => kind === "add-relative" || kind === "ablate-latent");
   const sites = [...relative, ...job.reads.filter(({ unedited }) => unedited)].map(({ site }) => site);
   if (sites.length) await measureSinks(parts, sites);
   return parts.engine.run(job, options);

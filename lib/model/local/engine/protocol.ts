@@ -1,4 +1,5 @@
 /** The plain data that crosses between a model and the thread that runs it. */
+import type { Latent } from "../../latent";
 import type { AdapterSettings } from "../adapter/settings";
 import type { Target } from "../graph/target";
 import type { Site } from "../hooks";
@@ -12,9 +13,11 @@ export interface Range {
 export interface Edit extends Range {
   site: Site;
   /** "add-relative" multiplies the vector by the activation's norm; "project-out" takes a unit vector. */
-  kind: "add" | "add-relative" | "project-out" | "patch";
+  kind: "add" | "add-relative" | "project-out" | "patch" | "ablate-latent";
   /** [width], or for a patch possibly [to - from, width]. */
   vector: Float32Array;
+  /** For "ablate-latent", whose vector is the decoder's row. */
+  latent?: Latent;
   /** The columns that a patch replaces; all by default. */
   columns?: Range[];
   /** Equal for edits that do the same at the same position. */

@@ -1,4 +1,5 @@
 /** What happens where the forward pass is cut open: a controller's reads, interventions, then other reads. */
+import { amountIn } from "../../latent";
 import { addScaled, dot, isSink, norm, rowOf } from "../../vectors";
 import type { Architecture } from "../families/architecture";
 import { type Site, siteKey } from "../hooks";
@@ -36,6 +37,7 @@ function applyEdits(row: Float32Array, position: number, edits: readonly Edit[],
     if (kind === "add") addScaled(row, vector, sequence.levelOf(edit, position));
     else if (kind === "add-relative") addScaled(row, vector, length * sequence.levelOf(edit, position));
     else if (kind === "project-out") addScaled(row, vector, -dot(row, vector));
+    else if (kind === "ablate-latent") addScaled(row, vector, length && -amountIn(row, edit.latent!));
     else patch(row, position, edit);
   }
 }
