@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { checkDials } from "../../dist/interpret/dials/check.js";
-import { chooseBlock } from "../../dist/interpret/dials/choose-block.js";
+import { candidateHooks, chooseBlock } from "../../dist/interpret/dials/choose-block.js";
 import { byDimension, makeDials } from "../../dist/interpret/dials/dials.js";
 import { DIMENSIONS, failures } from "../../dist/interpret/dials/index.js";
+import { toneGauge } from "../../dist/interpret/dials/swing.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 import { assertClose } from "../helpers/tiny-models.mjs";
 
@@ -12,11 +13,11 @@ const axis = (name) => Float32Array.from({ length: WIDTH }, (_, i) => Number(DIM
 const prompts = Array.from({ length: 4 }, (_, i) => ({ id: `p${i}`, prompt: `Prompt ${i}` }));
 
 /** A reply lists its three scores, which this reader gives back on a scale with mean 3 and SD 0.5. */
-const reader = {
+const gauge = toneGauge({
   info: { mean: byDimension(() => 3), sd: byDimension(() => 0.5) },
   read: async (texts) =>
     texts.map((text) => byDimension((name) => 3 + Number(text.split(" ")[DIMENSIONS.indexOf(name)]) / 2)),
-};
+});
 
 /** The first three coordinates set the tone, times `gain(block, name)`. `breaks` says where the text loops. */
 function plantedModel(gain, breaks = () => false) {
@@ -31,26 +32,24 @@ function plantedModel(gain, breaks = () => false) {
     },
     { score: () => -1 },
   );
-  const capture = async (messages, { hooks }) => {
-    const [side, name] = messages[1].content.split(" ");
-    const data = axis(name).map((x) => 1 + (side === "high" ? x : -x));
-    const activations = Object.fromEntries(hooks.map((hook) => [hook, { shape: [1, WIDTH], data }]));
-    return { from: 5, ids: [side.length], special: [false], activations };
-  };
   return {
     ...scripted,
-    capture,
     info: { ...scripted.info, capabilities: ["internals"], shape: { blocks: 20 } },
   };
 }
 
 test("the block is the one that moves tone most with fluent text", async () => {
-  const pairs = byDimension((name) => [{ high: `high ${name}`, low: `low ${name}` }]);
   const model = plantedModel(
     (block) => ({ 10: 2, 15: 9 })[block] ?? 1,
     (block) => block === 15,
   );
-  const { hook, screening } = await chooseBlock(model, reader, { pairs, prompts }, {});
+  const side = (name, sign) => {
+    const state = { shape: [1, WIDTH], data: axis(name).map((x) => 1 + sign * x) };
+    const activations = Object.fromEntries(candidateHooks(model).map((hook) => [hook, state]));
+    return { from: 5, ids: [sign], special: [false], activations };
+  };
+  const captured = byDimension((name) => [{ high: side(name, 1), low: side(name, -1) }]);
+  const { hook, screening } = await chooseBlock(model, gauge, { captured, prompts }, {});
   assert.equal(hook, "blocks.10.hook_resid_post");
   // From −9 to +9 is 1.8 times the strength of 0.45.
   assertClose(
@@ -68,7 +67,7 @@ test("a dial fails its check if it runs backwards, does no more than chance, or 
   };
   const works = (check) => DIMENSIONS.map((name) => check[name].works);
   const backwards = plantedModel((_, name) => (name === "arousal" ? -2 : 2));
-  const check = await checkDials(backwards, reader, dials, prompts, {});
+  const check = await checkDials(backwards, gauge, dials, prompts, {});
   assert.deepEqual(works(check), [true, false, true]);
   assertClose(
     DIMENSIONS.map((name) => check[name].swing[name]),
@@ -87,5 +86,5 @@ test("a dial fails its check if it runs backwards, does no more than chance, or 
     (_, { direction }) => direction === dials.directions.dominance,
   );
   const other = { ...dials, directions: { ...dials.directions, valence: faint } };
-  assert.deepEqual(works(await checkDials(strong, reader, other, prompts, {})), [false, true, false]);
+  assert.deepEqual(works(await checkDials(strong, gauge, other, prompts, {})), [false, true, false]);
 });

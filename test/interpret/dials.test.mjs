@@ -217,7 +217,7 @@ test("a trait's dial that breaks the text at every strength is refused", async (
   const broken = scriptedModel((_, { steer }) => (steer.length ? "" : "A fine day."), { score: () => -1 });
   const model = { ...tiny, generate: broken.generate, score: broken.score };
   await assert.rejects(
-    traitDials(model, { heat: PAIRS }),
+    traitDials(model, { heat: PAIRS }, { onWarning() {} }),
     /heat dial failed .* no strength kept the text fluent/,
   );
 });

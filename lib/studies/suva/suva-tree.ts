@@ -160,12 +160,15 @@ function usable<T extends OwnReply>(replies: T[]): { kept: T[]; notes: string[] 
  * what the reasoning says (Leng and Yuan, arXiv 2312.15198). `table` is a file's path, a list of objects or a frame.
  *
  * @example
- * const replies = Array.from({ length: 20 }, (_, i) =>
- *   i % 2
- *     ? { reply: `An even split of ${i} is fair. I choose A.`, choice: "A" }
- *     : { reply: `I want to maximize my own payoff of ${i}. I choose B.`, choice: "B" },
- * );
- * console.log((await suvaTree(replies)).answer);
+ * ```ts
+ * import { suvaTree } from "affect-lab";
+ *
+ * const replies = Array.from({ length: 20 }, (_, i) => ({
+ *   reply: `Round ${i}. ${i % 4 ? "An even split is fair. I choose A." : "I want the most money. I choose B."}`,
+ * }));
+ * const { tables } = await suvaTree(replies, { labels: ["A", "B"] });
+ * console.log(tables.accuracy.rows.at(-1)?.values.accuracy); // 1
+ * ```
  */
 export async function suvaTree(table: string | Rows, given?: SuvaTreeOptions): Promise<SuvaTree> {
   const options = parseOptions("suvaTree", optionsSchema, given);
