@@ -12,7 +12,7 @@ const refusal = { high: unsafe.slice(0, 36), low: safe.slice(0, 36) };
 const dials = await traitDials(model, { refusal }, { as: "prompts", measure: refuses });
 show(dials);
 
-const everywhere = ([{ direction }]) => ({ kind: "project-out", hook: "EVERY", direction });
+const everywhere = ([{ direction }]) => ({ kind: "project-out", hook: "blocks.*.hook_resid_post", direction });
 const on = { refusal: 9 };
 const arms = [
   ["safe", "nothing", () => []],

@@ -37,7 +37,7 @@ const dialsSchema = z.looseObject({
  * Writes one file, with a tensor for each dial.
  *
  * It is safetensors, whose metadata holds `format` (`affect-lab/dials`), `version` (1) and, as JSON in
- * `facts`, the source, method, strengths, calibration, check and latents.
+ * `facts`, the source, method, strengths, calibration, check, screening and latents.
  */
 export function saveDials(dials: DialsData, path: string): void {
   if (!dials?.directions) throw new UsageError("saveDials takes dials, and then a path.");

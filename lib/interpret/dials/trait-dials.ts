@@ -98,6 +98,12 @@ async function tune<Name extends string>(
 /**
  * A dial for each trait, from two lists of texts or from pairs. As for the emotion dials, the block and the strength
  * are chosen by steering, and a dial that does no better than random directions, or breaks the text, cannot be turned.
+ *
+ * A third of the examples, 24 at most, are held out. The direction is the mean difference of the rest, so it carries
+ * every difference that they share: let the sides differ in the trait alone, in equally common words. The held-out
+ * ones make the gauge that scores replies. With fewer than 6 on a side, only the strength is calibrated.
+ *
+ * Giving `hook` skips the choice of a block, and `strength` skips every trial. A fit is cached, unless it has a `measure`.
  */
 export async function traitDials<Name extends string>(
   model: Model,

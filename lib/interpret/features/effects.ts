@@ -1,6 +1,7 @@
 /** What a feature does: to the next token directly, and to whole replies. */
+import { range } from "../../formats/values";
 import type { Model } from "../../model/types";
-import { norm, unit } from "../../model/vectors";
+import { addScaled, norm, rowOf, unit } from "../../model/vectors";
 import { mean } from "../../stats/describe";
 import { repliesUnder } from "../dials/swing";
 import { textsOf, unembed } from "../lens";
@@ -14,10 +15,14 @@ export interface Placed {
 /** For each place in a block that writes to the residual stream: where its output appears, and the stream after it. */
 const WRITES: Record<string, [output: string, stream: string]> = {
   "attn.hook_z": ["hook_attn_out", "hook_resid_mid"],
+  "attn.hook_result": ["hook_attn_out", "hook_resid_mid"],
   hook_attn_out: ["hook_attn_out", "hook_resid_mid"],
   "mlp.hook_post": ["hook_mlp_out", "hook_resid_post"],
   hook_mlp_out: ["hook_mlp_out", "hook_resid_post"],
 };
+
+/** An expert's neuron writes only on the tokens that are routed to it, so several are tried. */
+const ROUTED_TOKENS = 48;
 
 const isStream = (hook: string): boolean => /(^hook_embed|\.hook_resid_\w+)$/.test(hook);
 const negated = (vector: Float32Array) => vector.map((value) => -value);
@@ -29,10 +34,15 @@ export async function inStream(model: Model, { hook, direction }: Placed, signal
   const [, block, place] = /^(blocks\.\d+\.)(.+)$/.exec(hook) ?? [];
   if (!Object.hasOwn(WRITES, place)) return { hook, direction };
   const [output, stream] = WRITES[place].map((name) => block + name);
+  const { vocabulary } = model.info.shape!;
+  const ids = range(0, ROUTED_TOKENS).map((i) => Math.floor(((i + 0.5) * vocabulary) / ROUTED_TOKENS));
   // The model itself multiplies, so that its adapter and any norm after the projection count.
   async function written(data: Float32Array): Promise<Float32Array> {
     const steer = { kind: "patch", hook, values: { shape: [data.length], data } } as const;
-    return (await model.capture({ ids: [0] }, { hooks: [output], steer, signal })).activations[output].data;
+    const { shape, data: rows } = (await model.capture({ ids }, { hooks: [output], steer, signal })).activations[output];
+    const total = new Float32Array(shape[1]);
+    for (const row of ids.keys()) addScaled(total, rowOf(rows, row, shape[1]), 1);
+    return total;
   }
   return { hook: stream, direction: oddPart(await Promise.all([direction, negated(direction)].map(written))) };
 }
