@@ -12,7 +12,7 @@ const ROWS = Array.from({ length: 72 }, (_, i) => {
   const [persona, fair] = [["banker", "nurse", "teacher"][i % 3], i % 2 === 0];
   const choice = fair && persona !== "banker" ? "A" : "B";
   const reason = fair ? "An even split is fair." : "I want to earn as much as I can.";
-  const reply = `Round ${i}.\n${reason} I choose ${choice}. ${choice === "A" ? "I like to be generous." : ""}`;
+  const reply = `Hm${"m".repeat(i)}.\n${reason} I choose ${choice}. ${choice === "A" ? "I like to be generous." : ""}`;
   return { game: `g${Math.floor(i / 6)}`, persona, stake: 0.5 + (i % 5), reply, choice };
 });
 const OPTIONS = { predictors: ["persona", "stake"], group: "game" };

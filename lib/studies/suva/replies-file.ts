@@ -36,6 +36,7 @@ export interface OwnReply {
   state: Record<string, string | number | null>;
 }
 
+const CHOICE = ["choice", "action", "decision"];
 const EMPTY = "(empty)";
 
 /** A column that is mostly numbers is read as numbers, so that a slip in one cell is an error and not a category. */
@@ -65,7 +66,7 @@ export async function readReplies(
     const text = { type: "text", optional: true } as const;
     const columns: Columns = {
       reply: { ...text, aliases: ["response", "reasoning", "output", "text"] },
-      ...(!labels && { choice: { ...text, aliases: ["action", "decision"] } }),
+      ...(!labels && { choice: { ...text, aliases: CHOICE.slice(1) } }),
       ...(group && { group: { type: "text" } }),
       ...Object.fromEntries(
         state.map((name) => [keyOf(name), numeric.includes(name) ? { ...text, type: "number" } : text]),
@@ -77,6 +78,9 @@ export async function readReplies(
   }
 
   const { path, headers, found, rows: texts } = await read([]);
+  const explained = [found.reply, ...(found.choice ? [found.choice] : CHOICE)].map((name) => name?.toLowerCase());
+  const leak = state.find((name) => explained.includes(found[keyOf(name)]!.toLowerCase()));
+  if (leak) throw new UsageError(`${leak} holds the replies or their choices, so it cannot be a predictor.`);
   const has = `It has ${headers.join(", ")}.`;
   if (!found.reply) throw new UsageError(`${path} has no column of replies. ${has} Name one as reply.`);
   if (!labels && !found.choice) {
@@ -84,8 +88,6 @@ export async function readReplies(
       `${path} has no column of choices. ${has} Name one as choice, or give the options' labels to find in the replies.`,
     );
   }
-  const leak = state.find((name) => [found.reply, found.choice].includes(found[keyOf(name)]));
-  if (leak) throw new UsageError(`${leak} holds the replies or their choices, so it cannot be a predictor.`);
 
   const numeric = state.filter(
     (name) => !categorical.includes(name) && holdsNumbers(texts.map(({ values }) => values[keyOf(name)])),
