@@ -21,7 +21,10 @@ async function writeFiles({ replies, tree, tables, figures }: SuvaTree, folder: 
   const { toCsv } = await import("../formats/csv.js");
   const { makeSheet, syncFolder } = await import("../view/files/index.js");
   const place = { study: { name: "suva", title: "SUVA" }, name: "replies", heading: "Replies" };
-  const { files } = await makeSheet(place, { tables: Object.values(tables), figures: Object.values(figures) });
+  const { files } = await makeSheet(place, {
+    tables: Object.values(tables),
+    figures: Object.values(figures),
+  });
   const sentences = replies.flatMap(({ row, choice, sentences }) =>
     sentences.map(({ sentence, label }) => [row, choice, sentence, label]),
   );
@@ -50,12 +53,20 @@ export function addSuvaTreeCommand(program: Command): void {
     .command("suva-tree")
     .description("code the reasoning in a table of replies, and fit a tree that predicts each choice")
     .argument("<file>", "a table with a reply and a choice on each row")
-    .option("--predictors <columns>", "columns that describe the situation, such as persona,stake", listArgument)
+    .option(
+      "--predictors <columns>",
+      "columns that describe the situation, such as persona,stake",
+      listArgument,
+    )
     .option("--categorical <columns>", "further predictors, whose numbers are categories", listArgument)
     .option("--outcome <choice>", "the choice to predict (needed if there are more than two)")
     .option("--group <column>", "rows that share this, such as the game, are held out together")
     .option("--max-depth <n>", "the most questions on a path (default: 3)", countArgument)
-    .option("--min-split <n>", "the fewest replies in a node that is split (default: 20 at most)", countArgument)
+    .option(
+      "--min-split <n>",
+      "the fewest replies in a node that is split (default: 20 at most)",
+      countArgument,
+    )
     .option("--out <dir>", "the folder to write (default: runs/suva-tree/ and the file's name)")
     .optionsGroup("Coding:")
     .option("--codebook <file>", "a codebook to use in place of ours")

@@ -63,7 +63,11 @@ function summarise(logits: Float32Array, count: number, finalId?: number) {
 }
 
 /** The logits of each vector: patched in after the last block, it meets only the final norm and unembedding. */
-export async function unembed(model: Model, vectors: Float32Array[], signal?: AbortSignal): Promise<Float32Array[]> {
+export async function unembed(
+  model: Model,
+  vectors: Float32Array[],
+  signal?: AbortSignal,
+): Promise<Float32Array[]> {
   const width = vectors[0].length;
   const values = { shape: [vectors.length, width], data: new Float32Array(vectors.length * width) };
   vectors.forEach((vector, row) => values.data.set(vector, row * width));

@@ -25,7 +25,8 @@ const saeOf = (changes) => ({
   ...changes,
 });
 
-const statesOf = async (text, at, steer) => (await model.capture({ text }, { hooks: [at], steer })).activations[at];
+const statesOf = async (text, at, steer) =>
+  (await model.capture({ text }, { hooks: [at], steer })).activations[at];
 
 /** A latent on each token, by the ONNX encoder, which shares no code with the engine's. */
 async function valuesOf(sae, states, latent) {
@@ -59,7 +60,9 @@ for (const [kind, changes] of Object.entries(KINDS)) {
       for (const [options, change] of cases) {
         const expected = plain.data.map((x, i) => {
           const token = Math.floor(i / WIDTH);
-          return x + (scales?.[token] ?? 1) * change(dense[token]) * sae.decoder[latent * WIDTH + (i % WIDTH)];
+          return (
+            x + (scales?.[token] ?? 1) * change(dense[token]) * sae.decoder[latent * WIDTH + (i % WIDTH)]
+          );
         });
         const { data } = await statesOf(TEXTS[0], hook, steerLatent(sae, latent, options));
         assertClose(data.subarray(WIDTH), expected.subarray(WIDTH), 1e-4, JSON.stringify(options));
@@ -73,7 +76,8 @@ test("two SAEs with one decoder do not share a cached prefix", async () => {
   const last = "blocks.2.hook_resid_post";
   const after = async (sae) => {
     const steer = [0, 1, 2, 3].flatMap((latent) => steerLatent(sae, latent, { ablate: true }));
-    return (await model.capture({ text: TEXTS.join(" ") }, { hooks: [last], pool: "last", steer })).activations[last].data;
+    return (await model.capture({ text: TEXTS.join(" ") }, { hooks: [last], pool: "last", steer }))
+      .activations[last].data;
   };
   const silent = saeOf({ encoderBias: new Float32Array(LATENTS).fill(-1e4) });
   const ablated = await after(saeOf());
@@ -92,7 +96,8 @@ function byEffect(direction) {
 
 const sae = saeOf();
 const direction = randomVector(WIDTH, "direction");
-const byRow = ({ shape: [rows, width], data }, read) => Array.from({ length: rows }, (_, row) => read(rowOf(data, row, width)));
+const byRow = ({ shape: [rows, width], data }, read) =>
+  Array.from({ length: rows }, (_, row) => read(rowOf(data, row, width)));
 const FEATURES = {
   latent: {
     feature: { sae, latent: 2 },
@@ -114,10 +119,17 @@ const FEATURES = {
 for (const [kind, { feature, writes, read }] of Object.entries(FEATURES)) {
   test(`a ${kind}'s dashboard has its values, its direct effect and replies steered along it`, async () => {
     const options = { texts: TEXTS, examples: 2, tokens: 4, prompts: ["Well"], strengths: [0, 2] };
-    const { top, histogram, summary, raised, lowered, replies } = await featureDashboard(model, feature, options);
+    const { top, histogram, summary, raised, lowered, replies } = await featureDashboard(
+      model,
+      feature,
+      options,
+    );
     const values = (await Promise.all(TEXTS.map(read))).map((own) => own.slice(1));
     const peaks = values.map((own) => Math.max(...own));
-    assert.deepEqual(top.map(({ text }) => text), [...peaks.keys()].sort((a, b) => peaks[b] - peaks[a]).slice(0, 2));
+    assert.deepEqual(
+      top.map(({ text }) => text),
+      [...peaks.keys()].sort((a, b) => peaks[b] - peaks[a]).slice(0, 2),
+    );
     assertClose(top[0].activations.slice(1), values[top[0].text], 1e-3);
 
     const counted = values.flat().filter((value) => kind !== "latent" || value !== 0);
@@ -129,24 +141,37 @@ for (const [kind, { feature, writes, read }] of Object.entries(FEATURES)) {
     assert.equal(summary.density, kind === "latent" ? counted.length / values.flat().length : undefined);
 
     const order = byEffect(writes);
-    assert.deepEqual([...raised, ...lowered.toReversed()].map(({ id }) => id), [...order.slice(0, 4), ...order.slice(-4)]);
+    assert.deepEqual(
+      [...raised, ...lowered.toReversed()].map(({ id }) => id),
+      [...order.slice(0, 4), ...order.slice(-4)],
+    );
 
     const steer = { hook, direction: writes, strength: 2, relative: true, positions: "reply" };
     const sampling = { temperature: 0.7, maxTokens: 40, generationConfig: false, seed: seedFrom("Well") };
-    const expected = await Promise.all([[], steer].map((steer) => model.generate({ text: "Well" }, { ...sampling, steer })));
-    assert.deepEqual(replies.map(({ text }) => text), expected.map(({ raw }) => raw));
+    const expected = await Promise.all(
+      [[], steer].map((steer) => model.generate({ text: "Well" }, { ...sampling, steer })),
+    );
+    assert.deepEqual(
+      replies.map(({ text }) => text),
+      expected.map(({ raw }) => raw),
+    );
     assert.notEqual(replies[0].text, replies[1].text);
   });
 }
 
 test("a planted latent heads the ranking of lists and of pairs, and its row opens to its dashboard", async () => {
   // Before the first block a state is its token's embedding, so a latent can be made to fire on one letter alone.
-  const embedding = (letter) => statesOf(` ${letter}`, "blocks.0.hook_resid_pre").then(({ data }) => data.slice(-WIDTH));
+  const embedding = (letter) =>
+    statesOf(` ${letter}`, "blocks.0.hook_resid_pre").then(({ data }) => data.slice(-WIDTH));
   const rows = await Promise.all([..."ezq"].map(embedding));
   const weights = Float32Array.from(rows.flatMap((row) => [...row].map((x) => x / dot(row, row))));
   const letters = {
     ...{ width: WIDTH, latents: 3, k: 3, encoder: weights, decoder: weights },
-    ...{ encoderBias: new Float32Array(3), decoderBias: new Float32Array(WIDTH), threshold: new Float32Array(3).fill(0.99) },
+    ...{
+      encoderBias: new Float32Array(3),
+      decoderBias: new Float32Array(WIDTH),
+      threshold: new Float32Array(3).fill(0.99),
+    },
     source: { ...source, hook: "blocks.0.hook_resid_pre" },
   };
   const stems = ["a <i>", "the b", "one c", "a d", "my f"];
@@ -155,16 +180,26 @@ test("a planted latent heads the ranking of lists and of pairs, and its row open
     const ranking = await rankLatents(model, letters, examples, { prompts: [] });
     assert.deepEqual(
       ranking.ranked.map(({ latent, difference, agreement }) => [latent, Math.sign(difference), agreement]),
-      [[1, 1, 1], [2, -1, 1]],
+      [
+        [1, 1, 1],
+        [2, -1, 1],
+      ],
     );
     const [shown] = inCell(ranking);
     assert.equal(shown["text/html"].match(/<details><summary/g).length, 2);
     assert.doesNotMatch(shown["text/html"], /<i>/);
-    assert.match(inCell(ranking.ranked[0].dashboard)[0]["text/plain"], /^Latent 1\n[^]*1(\.00)? +a <i> «z»z[^]*Raises/);
+    assert.match(
+      inCell(ranking.ranked[0].dashboard)[0]["text/plain"],
+      /^Latent 1\n[^]*1(\.00)? +a <i> «z»z[^]*Raises/,
+    );
   }
   const alike = await rankLatents(model, letters, { high: stems, low: stems });
   assert.match(inCell(alike)[0]["text/plain"], /No latent .* differs steadily/);
-  const { top } = await featureDashboard(model, { sae: letters, latent: 1 }, { texts: ["a z"], as: "prompts", prompts: [] });
+  const { top } = await featureDashboard(
+    model,
+    { sae: letters, latent: 1 },
+    { texts: ["a z"], as: "prompts", prompts: [] },
+  );
   assert.deepEqual(top[0].tokens.slice(0, -1), [..."a z"]);
 });
 
@@ -184,5 +219,6 @@ test("a slip is refused with the right form", async () => {
     [() => steerLatent(sae, 1, { add: 1, ablate: true }), /one of \{ add/],
     [() => steerLatent(sae, 99, { add: 1 }), /no latent 99/],
   ];
-  for (const [slip, message] of slips) await assert.rejects(async () => slip(), { name: "UsageError", message });
+  for (const [slip, message] of slips)
+    await assert.rejects(async () => slip(), { name: "UsageError", message });
 });

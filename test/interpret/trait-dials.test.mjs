@@ -9,7 +9,8 @@ import { assertClose, loadFor, scratch, tinyPath } from "../helpers/tiny-models.
 
 const WIDTH = 256;
 const heatOf = (text) => Number(/heat (\S+)/.exec(text)?.[1] ?? 0);
-const listOf = (count, first, heat) => Array.from({ length: count }, (_, i) => `Dish ${first + i} has heat ${heat}`);
+const listOf = (count, first, heat) =>
+  Array.from({ length: count }, (_, i) => `Dish ${first + i} has heat ${heat}`);
 const HEAT = { high: listOf(9, 1, 1), low: listOf(12, 20, -1) };
 
 let planted = 0;
@@ -28,7 +29,9 @@ function plantedModel(gain) {
     const data = new Float32Array(WIDTH).fill(1);
     data[0] += heatOf(text);
     data[/Dish (\d+)/.exec(text)?.[1] ?? WIDTH - 1] += 0.01;
-    const activations = Object.fromEntries(hooks.map((hook) => [hook, { shape: pool ? [WIDTH] : [1, WIDTH], data }]));
+    const activations = Object.fromEntries(
+      hooks.map((hook) => [hook, { shape: pool ? [WIDTH] : [1, WIDTH], data }]),
+    );
     return { from: 5, ids: [1], tokens: [text], special: [false], activations };
   };
   const info = { revision: `planted ${planted++}`, shape: { blocks: 20, width: WIDTH } };
@@ -55,7 +58,9 @@ test("two lists give a dial at the planted block and strength, checked on what w
   assert.match(inCell(dials)[1]["text/plain"], /Random +Perplexity ratio[^]*heat +2\.81 /);
 
   const prompts = (wanted) => {
-    const steered = model.calls.filter(({ method, options }) => method === "generate" && options.steer.length);
+    const steered = model.calls.filter(
+      ({ method, options }) => method === "generate" && options.steer.length,
+    );
     return new Set(steered.filter(({ options }) => wanted(options.steer[0])).map(({ prompt }) => prompt));
   };
   const checking = prompts(({ direction }) => Math.abs(direction[0]) < 0.5);
@@ -74,14 +79,19 @@ test("prompts are tried on held-out prompts, by the user's own measure", async (
   const model = plantedModel(bestAtTen);
   const dials = await traitDials(model, { heat: HEAT }, { as: "prompts", measure: heatOf });
   assertClose([dials.check.heat.swing.heat], [3 / Math.sqrt(8 / 7)], 0.01);
-  const asked = new Set(model.calls.filter(({ method }) => method === "generate").map(({ prompt }) => prompt));
+  const asked = new Set(
+    model.calls.filter(({ method }) => method === "generate").map(({ prompt }) => prompt),
+  );
   const read = model.calls.filter(({ method }) => method === "capture").map(({ prompt }) => prompt);
   assert.deepEqual([asked.size, read.length, read.filter((prompt) => asked.has(prompt))], [7, 14, []]);
 });
 
 test("a direction that reads the trait but does not cause it is refused", async () => {
   const model = plantedModel(() => 0);
-  await assert.rejects(traitDials(model, { heat: HEAT }), /heat dial failed its check.* by 0.00 SD[^]*allowFailed/);
+  await assert.rejects(
+    traitDials(model, { heat: HEAT }),
+    /heat dial failed its check.* by 0.00 SD[^]*allowFailed/,
+  );
 });
 
 test("examples that cannot give a dial are refused with the cause", async () => {
@@ -127,6 +137,11 @@ test("in each form, two lists give the difference of their mean states, from fil
     const traits = { lists, table, lines: { ...lists, low: lines } };
     const { directions } = await traitDials(model, traits, { as, hook, strength: 0.3, onWarning() {} });
     for (const direction of Object.values(directions))
-      assertClose(direction, expected.map((x) => x / Math.hypot(...expected)), 1e-4, as);
+      assertClose(
+        direction,
+        expected.map((x) => x / Math.hypot(...expected)),
+        1e-4,
+        as,
+      );
   }
 });

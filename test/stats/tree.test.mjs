@@ -81,7 +81,10 @@ test("a column of text is categorical, and a level that training never saw is no
   const age = [30, 40, 50, 20, 60, 35, 45, 25];
   const outcome = job.map((one) => one === "nurse");
   const tree = decisionTree(outcome, { age, job });
-  assert.match(decisionTreeText(tree), /^38% yes, 8 rows, job is nurse\?\n {2}yes: 100% yes, 3 rows\n {2}no: 0%/);
+  assert.match(
+    decisionTreeText(tree),
+    /^38% yes, 8 rows, job is nurse\?\n {2}yes: 100% yes, 3 rows\n {2}no: 0%/,
+  );
   assert.deepEqual(tree.importance, { age: 0, job: 1 });
   assert.deepEqual(treePredict(tree, { age: [1, 1], job: ["nurse", "judge"] }), [1, 0]);
   assert.equal(validateTree(outcome, { job }, { groups: age, folds: 8 }).accuracy, 1);

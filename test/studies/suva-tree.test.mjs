@@ -28,7 +28,10 @@ function saved(name, rows) {
 test("the planted rule is found from objects, a frame or a spreadsheet's file", async () => {
   const found = await suvaTree(ROWS, OPTIONS);
   const { root, levels } = found.tree;
-  assert.deepEqual([root.split.feature, root.split.below.split.feature], ["says: self-interest", "persona is banker"]);
+  assert.deepEqual(
+    [root.split.feature, root.split.below.split.feature],
+    ["says: self-interest", "persona is banker"],
+  );
   assert.deepEqual(levels, { persona: ["banker", "nurse", "teacher"] });
   assert.deepEqual(column(found.tables.accuracy, "predictors"), ["State", "State + Values"]);
   assert.equal(column(found.tables.accuracy, "accuracy")[1], 1);
@@ -65,7 +68,11 @@ test("rows that lack something are kept in the coding and counted, and slips are
     [changed([{ stake: "1O" }]), OPTIONS, /row 1, column "stake": "1O" is not a number/],
     [ROWS.map(({ reply }) => ({ reply })), {}, /no column of choices/],
     [ROWS.slice(0, 9), {}, /needs 10 replies/],
-    [ROWS.map(({ choice }) => ({ choice, reply: `I choose ${choice}. It is fair.` })), {}, /72 of 72 .* wholeReply/],
+    [
+      ROWS.map(({ choice }) => ({ choice, reply: `I choose ${choice}. It is fair.` })),
+      {},
+      /72 of 72 .* wholeReply/,
+    ],
   ];
   for (const [table, options, message] of slips)
     await assert.rejects(suvaTree(table, options), { name: "UsageError", message });
@@ -74,7 +81,14 @@ test("rows that lack something are kept in the coding and counted, and slips are
 test("the command prints the tree and writes its files, in which a reply stays text", async () => {
   const file = saved("for the command.csv", [{ ...ROWS[0], reply: "=1+1 is fair." }, ...ROWS.slice(1)]);
   const out = join(scratch, "out");
-  const { status, stdout, stderr } = await runCli(["suva-tree", file, "--predictors", "persona,stake", "--out", out]);
+  const { status, stdout, stderr } = await runCli([
+    "suva-tree",
+    file,
+    "--predictors",
+    "persona,stake",
+    "--out",
+    out,
+  ]);
   assert.equal(status, 0, stderr);
   assert.match(stdout, /^33% A, 72 replies, says: [^]* persona is banker\?[^]*predicts 100%/);
   for (const name of ["tree.png", "tree.svg", "tree.json", "accuracy.tex", "codes.csv"])

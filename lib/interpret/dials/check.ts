@@ -18,7 +18,9 @@ export async function checkDials<Name extends string>(
 ): Promise<Record<Name, DialCheck<Name>>> {
   const candidates = (Object.keys(directions) as Name[]).flatMap((name) => {
     const dial = directions[name];
-    const random = Array.from({ length: RANDOM_DIRECTIONS }, (_, draw) => randomDirection(dial.length, name, draw));
+    const random = Array.from({ length: RANDOM_DIRECTIONS }, (_, draw) =>
+      randomDirection(dial.length, name, draw),
+    );
     return [dial, ...random].map((direction) => ({ source, direction, strength: strengths[name] }));
   });
   const tried = await tryOut(model, gauge, candidates, prompts, { ...job, task: "Checking the dials" });

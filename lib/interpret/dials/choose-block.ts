@@ -41,7 +41,10 @@ export async function chooseBlock<Name extends string>(
   const screening = hooks.map((hook) => ({
     hook,
     swings: mapValues(captured, (_, name) =>
-      Math.max(0, ...tried.splice(0, STRENGTHS.length).map(({ swing, fluent }) => (fluent ? swing[name] : 0))),
+      Math.max(
+        0,
+        ...tried.splice(0, STRENGTHS.length).map(({ swing, fluent }) => (fluent ? swing[name] : 0)),
+      ),
     ),
   }));
   const merits = screening.map(({ swings }) => sum(names.map((name) => swings[name] / gauge.goals[name])));

@@ -26,7 +26,11 @@ const SIDES = { high: "high", low: "low" } as const;
 const isText = (text: unknown): text is string => typeof text === "string" && text.trim() !== "";
 
 /** A list of texts, or those of a file that has one on each line or in a column. */
-export async function readTexts(what: string, given: readonly string[] | string, job: JobOptions): Promise<readonly string[]> {
+export async function readTexts(
+  what: string,
+  given: readonly string[] | string,
+  job: JobOptions,
+): Promise<readonly string[]> {
   if (typeof given !== "string") {
     const bad = given.findIndex((text) => !isText(text));
     if (!given.length) throw new UsageError(`There are no ${what}.`);
@@ -64,7 +68,12 @@ function checkedPairs(name: string, pairs: readonly ContrastPair[], form: Form):
   return pairs.map(({ prompt, high, low }) => ({ prompt, high, low }));
 }
 
-export async function readExamples(name: string, given: Examples, form: Form, job: JobOptions): Promise<Texts> {
+export async function readExamples(
+  name: string,
+  given: Examples,
+  form: Form,
+  job: JobOptions,
+): Promise<Texts> {
   const read = typeof given === "string" ? await readColumns(given, job) : given;
   if (Array.isArray(read)) return checkedPairs(name, read, form);
   const isList = (side: unknown) => Array.isArray(side) || typeof side === "string";
@@ -97,13 +106,21 @@ export function holdOut(texts: Texts): { fitted: Texts; heldOut: Texts } | undef
   if (isPaired(texts)) return split(texts);
   const { high, low } = bothSides(texts, split);
   if (!high || !low) return undefined;
-  return { fitted: { high: high.fitted, low: low.fitted }, heldOut: { high: high.heldOut, low: low.heldOut } };
+  return {
+    fitted: { high: high.fitted, low: low.fitted },
+    heldOut: { high: high.heldOut, low: low.heldOut },
+  };
 }
 
 type Request = Pick<CaptureOptions, "hooks" | "pool" | "signal">;
 
 /** The token that a reply to the prompt starts from, after the prompt's own tokens if those are wanted. */
-async function capturePrompt(model: Model, text: string, request: Request, everyToken = false): Promise<Capture> {
+async function capturePrompt(
+  model: Model,
+  text: string,
+  request: Request,
+  everyToken = false,
+): Promise<Capture> {
   const own = everyToken ? [await model.capture(text, { ...request, span: { message: 0 } })] : [];
   // It is often a control token of the template, and is to be read all the same.
   const parts = [...own, { ...(await model.capture(text, { ...request, pool: "last" })), special: [false] }];

@@ -36,12 +36,17 @@ function weighLists({ high, low }: Sides<readonly Capture[]>, hook: string): Wei
     throw new UsageError(`${text} is too short to read: it holds only attention sinks and control tokens.`);
   }
   const sign = (capture: number) => (capture < high.length ? 1 : -1);
-  return { activations, rows: origins.map(({ capture }) => ({ pair: capture, weight: sign(capture) / counts[capture] })) };
+  return {
+    activations,
+    rows: origins.map(({ capture }) => ({ pair: capture, weight: sign(capture) / counts[capture] })),
+  };
 }
 
 /** The weights that make a sum over pairs, or over the texts of two lists, a difference of means. */
 function evenWeights(contrast: Contrast<Capture>): number[] {
-  return (isPaired(contrast) ? [contrast] : [contrast.high, contrast.low]).flatMap((list) => list.map(() => 1 / list.length));
+  return (isPaired(contrast) ? [contrast] : [contrast.high, contrast.low]).flatMap((list) =>
+    list.map(() => 1 / list.length),
+  );
 }
 
 function weigh(pairs: Contrast<Capture>, hook: string): Weighed {
@@ -125,7 +130,8 @@ export async function stableLatents(
   weights: readonly number[] = evenWeights(pairs),
 ): Promise<RankedLatent[]> {
   const size = isPaired(pairs) ? pairs.length : Math.min(pairs.high.length, pairs.low.length);
-  if (size < 4) throw new UsageError(`Ranking latents takes at least 4 pairs, or texts on each side, not ${size}`);
+  if (size < 4)
+    throw new UsageError(`Ranking latents takes at least 4 pairs, or texts on each side, not ${size}`);
   const byPair = await latentDifferences(sae, pairs);
   const ranked = Array.from({ length: sae.latents }, (_, latent) => {
     const own = byPair.map((differences) => differences[latent]);

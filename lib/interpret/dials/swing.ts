@@ -64,7 +64,10 @@ export const toneGauge = (reader: VadReader): Gauge<Dimension> => ({
 });
 
 /** Emotion dials are chosen with the MiniLM reader alone, so that the other can confirm them. */
-export async function withReader<T>(job: JobOptions, use: (gauge: Gauge<Dimension>) => Promise<T>): Promise<T> {
+export async function withReader<T>(
+  job: JobOptions,
+  use: (gauge: Gauge<Dimension>) => Promise<T>,
+): Promise<T> {
   const reader = await loadVadReader({ ...job, reader: "minilm" });
   try {
     return await use(toneGauge(reader));

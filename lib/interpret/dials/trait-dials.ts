@@ -70,19 +70,31 @@ async function directionsAt<Name extends string>(
     latents[name] = await stableLatents(sae, captured[name]);
     if (!latents[name].length) throw new Error(`No latent is stable over the examples of ${name}. Try more.`);
   }
-  return { source, method: "sae", latents, directions: mapValues(latents, (own) => latentDirection(sae, own)) };
+  return {
+    source,
+    method: "sae",
+    latents,
+    directions: mapValues(latents, (own) => latentDirection(sae, own)),
+  };
 }
 
 /** The emotion dials' three steps, with a gauge of the traits in the reader's place. Without `heldOut`, only the second. */
 async function tune<Name extends string>(
   model: Model,
-  { fitted, heldOut, prompts }: { fitted: Record<Name, Texts>; heldOut?: Record<Name, Texts>; prompts: TrialPrompt[] },
+  {
+    fitted,
+    heldOut,
+    prompts,
+  }: { fitted: Record<Name, Texts>; heldOut?: Record<Name, Texts>; prompts: TrialPrompt[] },
   options: Options,
 ): Promise<DialsData<Name>> {
   const { as: form, measure, sae, onProgress, signal } = options;
   const job = { onProgress, signal };
   const checking = prompts.slice(-Math.min(CHECK_PROMPTS, Math.ceil(prompts.length / 2)));
-  const choosing = prompts.slice(0, Math.max(1, Math.min(CALIBRATION_PROMPTS, prompts.length - checking.length)));
+  const choosing = prompts.slice(
+    0,
+    Math.max(1, Math.min(CALIBRATION_PROMPTS, prompts.length - checking.length)),
+  );
   const gauge = heldOut && (await traitGauge(model, heldOut, { ...job, form, measure }));
 
   const given = options.hook ?? sae?.source.hook ?? (gauge ? undefined : defaultHook(model));
@@ -122,7 +134,9 @@ export async function traitDials<Name extends string>(
 
   if (strength !== undefined) {
     if (measure || options.prompts)
-      throw new UsageError("With a strength the dials are not tried out, so measure and prompts have no use.");
+      throw new UsageError(
+        "With a strength the dials are not tried out, so measure and prompts have no use.",
+      );
     const at = hook ?? defaultHook(model);
     const data = await directionsAt(model, at, await captureTraits(model, texts, [at], options), sae);
     return makeDials({ ...data, strengths: mapValues(texts, () => strength) });
@@ -138,7 +152,11 @@ export async function traitDials<Name extends string>(
     heldOut: few ? undefined : mapValues(splits, (split) => split!.heldOut),
     prompts: options.prompts
       ? asTrialPrompts(options.prompts)
-      : await trialPrompts(names.flatMap((name) => splits[name] ?? []), form, options.stimuli),
+      : await trialPrompts(
+          names.flatMap((name) => splits[name] ?? []),
+          form,
+          options.stimuli,
+        ),
   };
   const fit = () => tune(model, plan, options);
   // Nothing tells whether a function is still the one that a stored fit was measured with.

@@ -39,7 +39,8 @@ export async function trialPrompts(
   const seen = new Set(splits.flatMap(({ fitted }) => promptsOf(fitted).flat()));
   const held = new Set(inTurns(splits.flatMap(({ heldOut }) => promptsOf(heldOut))));
   const own = [...held].filter((prompt) => !seen.has(prompt));
-  if (!stimuli?.prompts && own.length >= (form === "prompts" ? 2 : FEWEST_OWN_PROMPTS)) return asTrialPrompts(own);
+  if (!stimuli?.prompts && own.length >= (form === "prompts" ? 2 : FEWEST_OWN_PROMPTS))
+    return asTrialPrompts(own);
   const pilot = await tonePrompts("pilot", stimuli);
   if (form !== "text") return pilot;
   return pilot.map(({ id, prompt, prefill }) => ({ id, prompt: { text: prefill ?? prompt } }));
@@ -58,13 +59,21 @@ async function samplesOf(model: Model, texts: Texts, form: Form, job: JobOptions
 }
 
 /** Each text's mean state halfway up the unsteered model, which reads it after a neutral prompt. */
-function statesOf(model: Model, texts: readonly string[], form: Form, job: JobOptions): Promise<Float32Array[]> {
+function statesOf(
+  model: Model,
+  texts: readonly string[],
+  form: Form,
+  job: JobOptions,
+): Promise<Float32Array[]> {
   const outputs = blockOutputs(model);
   const hook = outputs[(outputs.length - 1) >> 1];
   const request = { hooks: [hook], pool: "mean", signal: job.signal } as const;
   const read = async (text: string) => {
     const example = { text: text.trim() || "…" };
-    const capture = await captureExample(model, example, { ...request, form: form === "replies" ? form : "text" });
+    const capture = await captureExample(model, example, {
+      ...request,
+      form: form === "replies" ? form : "text",
+    });
     return capture.activations[hook].data;
   };
   return mapWithProgress(texts, read, { ...job, task: "Reading replies", unit: "texts" });
@@ -116,9 +125,12 @@ export async function traitGauge<Name extends string>(
   for (const name of names) {
     const { high, low } = samples[name];
     const scores = (await score([...high, ...low])).map((all) => all[name]);
-    const [above, below] = [scores.slice(0, high.length), scores.slice(high.length)].map((some) => mean(some));
+    const [above, below] = [scores.slice(0, high.length), scores.slice(high.length)].map((some) =>
+      mean(some),
+    );
     if (!(above > below)) {
-      const what = form === "prompts" ? "the model's replies to the held-out prompts" : "the held-out examples";
+      const what =
+        form === "prompts" ? "the model's replies to the held-out prompts" : "the held-out examples";
       throw new UsageError(
         `${name} cannot be measured: ${what} score ${above.toPrecision(2)} on the high side and ${below.toPrecision(2)} on the low. ` +
           "The high side must score more.",

@@ -42,32 +42,47 @@ function histogramOf(sorted: Float32Array): Dashboard["histogram"] {
   const [least, most] = [sorted[0], sorted.at(-1)!];
   const bins = most > least ? BINS : 1;
   const counts = range(0, bins).map(() => 0);
-  for (const value of sorted) counts[Math.min(bins - 1, Math.floor(((value - least) / (most - least || 1)) * bins))]++;
+  for (const value of sorted)
+    counts[Math.min(bins - 1, Math.floor(((value - least) / (most - least || 1)) * bins))]++;
   return { edges: range(0, bins + 1).map((edge) => least + (edge / bins) * (most - least)), counts };
 }
 
 /** The texts that reach furthest in one direction from `floor`. Of those that are the same up to there, one is enough. */
-function extremes(tokens: string[][], values: Float32Array[], sign: number, floor: number, count: number): FeatureExample[] {
+function extremes(
+  tokens: string[][],
+  values: Float32Array[],
+  sign: number,
+  floor: number,
+  count: number,
+): FeatureExample[] {
   const peaks = values.map((own, text) => {
     const reach = own.reduce((most, value) => (sign * value > most ? sign * value : most), floor);
     return { text, reach };
   });
   const byOpening = new Map<string, FeatureExample>();
-  for (const { text, reach } of peaks.filter(({ reach }) => reach > floor).sort((a, b) => b.reach - a.reach)) {
+  for (const { text, reach } of peaks
+    .filter(({ reach }) => reach > floor)
+    .sort((a, b) => b.reach - a.reach)) {
     if (byOpening.size === count) break;
     const [activation, activations] = [sign * reach, Array.from(values[text])];
     const opening = tokens[text].slice(0, activations.indexOf(activation) + 1).join("");
-    if (!byOpening.has(opening)) byOpening.set(opening, { text, activation, tokens: tokens[text], activations });
+    if (!byOpening.has(opening))
+      byOpening.set(opening, { text, activation, tokens: tokens[text], activations });
   }
   return [...byOpening.values()];
 }
 
 function describe(tokens: string[][], values: Float32Array[], sparse: boolean, count: number) {
   const all = Float32Array.from(values.flatMap((own) => [...own].filter(Number.isFinite))).sort();
-  if (!all.length) throw new UsageError("The texts are too short: they hold only attention sinks and special tokens.");
+  if (!all.length)
+    throw new UsageError("The texts are too short: they hold only attention sinks and special tokens.");
   const shown = sparse ? all.filter((value) => value !== 0) : all;
   const [top, bottom] = [1, -1].map((sign) => extremes(tokens, values, sign, sparse ? 0 : -Infinity, count));
-  const summary = { tokens: all.length, median: all[all.length >> 1], ...(sparse && { density: shown.length / all.length }) };
+  const summary = {
+    tokens: all.length,
+    median: all[all.length >> 1],
+    ...(sparse && { density: shown.length / all.length }),
+  };
   return { summary, top, bottom, histogram: histogramOf(shown) };
 }
 
@@ -90,11 +105,20 @@ export async function dashboardsOf(
       replies: await steeredReplies(model, placed, { prompts, strengths, plain }, signal),
     };
   });
-  return mapWithProgress(dashboards, (one) => one, { onProgress, task: "Steering replies", unit: "features" });
+  return mapWithProgress(dashboards, (one) => one, {
+    onProgress,
+    task: "Steering replies",
+    unit: "features",
+  });
 }
 
 /** Reads features on every token of a user's texts. */
-export async function readOn(model: Model, reader: Reader, given: z.input<typeof textsSchema>, options: Options): Promise<Readings> {
+export async function readOn(
+  model: Model,
+  reader: Reader,
+  given: z.input<typeof textsSchema>,
+  options: Options,
+): Promise<Readings> {
   const texts = await readTexts("texts", given, options);
   const request = { form: options.as, hooks: [reader.hook], everyToken: true, signal: options.signal };
   return readFeatures(reader, texts, (text) => captureExample(model, { text }, request), options);
@@ -104,7 +128,11 @@ export async function readOn(model: Model, reader: Reader, given: z.input<typeof
  * What an SAE's latent, a neuron or a direction responds to, and what it does: the texts on which it is strongest, the
  * histogram of its values, the tokens that it raises and lowers, and replies steered along it. `show` draws it.
  */
-export async function featureDashboard(model: Model, feature: Feature, options: DashboardOptions): Promise<Dashboard> {
+export async function featureDashboard(
+  model: Model,
+  feature: Feature,
+  options: DashboardOptions,
+): Promise<Dashboard> {
   const { texts, ...rest } = parseOptions("featureDashboard", dashboardSchema, options);
   checkModel("featureDashboard", model);
   const reader = readerOf(model, feature);

@@ -30,7 +30,11 @@ const negated = (vector: Float32Array) => vector.map((value) => -value);
 const oddPart = ([plus, minus]: Float32Array[]) => plus.map((value, i) => (value - minus[i]) / 2);
 
 /** A direction as it reaches the residual stream. One that feeds attention or an MLP stays where it is. */
-export async function inStream(model: Model, { hook, direction }: Placed, signal?: AbortSignal): Promise<Placed> {
+export async function inStream(
+  model: Model,
+  { hook, direction }: Placed,
+  signal?: AbortSignal,
+): Promise<Placed> {
   const [, block, place] = /^(blocks\.\d+\.)(.+)$/.exec(hook) ?? [];
   if (!Object.hasOwn(WRITES, place)) return { hook, direction };
   const [output, stream] = WRITES[place].map((name) => block + name);
@@ -39,12 +43,16 @@ export async function inStream(model: Model, { hook, direction }: Placed, signal
   // The model itself multiplies, so that its adapter and any norm after the projection count.
   async function written(data: Float32Array): Promise<Float32Array> {
     const steer = { kind: "patch", hook, values: { shape: [data.length], data } } as const;
-    const { shape, data: rows } = (await model.capture({ ids }, { hooks: [output], steer, signal })).activations[output];
+    const { shape, data: rows } = (await model.capture({ ids }, { hooks: [output], steer, signal }))
+      .activations[output];
     const total = new Float32Array(shape[1]);
     for (const row of ids.keys()) addScaled(total, rowOf(rows, row, shape[1]), 1);
     return total;
   }
-  return { hook: stream, direction: oddPart(await Promise.all([direction, negated(direction)].map(written))) };
+  return {
+    hook: stream,
+    direction: oddPart(await Promise.all([direction, negated(direction)].map(written))),
+  };
 }
 
 /** The `count` tokens at each end of the logit lens on a direction. */

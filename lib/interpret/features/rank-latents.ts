@@ -35,7 +35,12 @@ export interface LatentRanking {
  * A latent counts if its difference is two standard errors from 0, and 70% of the pairs in which it differs agree. This
  * is the ranking behind the emotion dials. It is not corrected for the number of latents, so confirm one on other texts.
  */
-export async function rankLatents(model: Model, sae: Sae, examples: Examples, options?: RankOptions): Promise<LatentRanking> {
+export async function rankLatents(
+  model: Model,
+  sae: Sae,
+  examples: Examples,
+  options?: RankOptions,
+): Promise<LatentRanking> {
   const { count, texts, ...rest } = parseOptions("rankLatents", optionsSchema, options);
   checkModel("rankLatents", model);
   if (!sae?.encoder) throw new UsageError("rankLatents takes a model, an SAE, and then the examples.");
@@ -47,7 +52,11 @@ export async function rankLatents(model: Model, sae: Sae, examples: Examples, op
   const latents = await stableLatents(sae, captured, count);
   if (!latents.length) return { source: sae.source, ranked: [] };
 
-  const reader = latentReader(model, sae, latents.map(({ latent }) => latent));
+  const reader = latentReader(
+    model,
+    sae,
+    latents.map(({ latent }) => latent),
+  );
   const own = isPaired(captured)
     ? [...captured.map(({ high }) => high), ...captured.map(({ low }) => low)]
     : [...captured.high, ...captured.low];
@@ -57,5 +66,8 @@ export async function rankLatents(model: Model, sae: Sae, examples: Examples, op
     ? await readOn(model, reader, shown, rest)
     : await readFeatures(reader, own, async (capture) => capture, rest);
   const dashboards = await dashboardsOf(model, reader, readings, rest);
-  return { source: sae.source, ranked: latents.map((latent, i) => ({ ...latent, dashboard: dashboards[i] })) };
+  return {
+    source: sae.source,
+    ranked: latents.map((latent, i) => ({ ...latent, dashboard: dashboards[i] })),
+  };
 }

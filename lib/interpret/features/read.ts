@@ -47,7 +47,12 @@ export function latentReader({ info }: Model, sae: Sae, latents: readonly number
   };
 }
 
-function linearReader(name: string, hook: string, directionOf: (width: number) => Float32Array, bias = 0): Reader {
+function linearReader(
+  name: string,
+  hook: string,
+  directionOf: (width: number) => Float32Array,
+  bias = 0,
+): Reader {
   return {
     hook,
     names: [name],
@@ -64,18 +69,25 @@ const index = z.int().min(0);
 const SCHEMAS = {
   latent: z.strictObject({ sae: saeSchema, latent: index }),
   neuron: z.strictObject({ block: index, neuron: index }),
-  direction: vectorReadOutSchema.extend({ name: z.string().default("Direction"), model: z.string().optional() }),
+  direction: vectorReadOutSchema.extend({
+    name: z.string().default("Direction"),
+    model: z.string().optional(),
+  }),
 };
 
 export function readerOf(model: Model, feature: Feature): Reader {
   const parsed = <Kind extends keyof typeof SCHEMAS>(kind: Kind) =>
-    isRecord(feature) && kind in feature ? parseOptions(`a ${kind}'s dashboard`, SCHEMAS[kind], feature) : undefined;
+    isRecord(feature) && kind in feature
+      ? parseOptions(`a ${kind}'s dashboard`, SCHEMAS[kind], feature)
+      : undefined;
   const [latent, neuron, along] = [parsed("latent"), parsed("neuron"), parsed("direction")];
   if (latent) return latentReader(model, latent.sae, [latent.latent]);
   if (neuron) {
     return linearReader(`Neuron ${neuron.neuron}`, `blocks.${neuron.block}.mlp.hook_post`, (width) => {
       if (neuron.neuron >= width)
-        throw new UsageError(`Block ${neuron.block} has neurons 0 to ${width - 1}, so there is no ${neuron.neuron}.`);
+        throw new UsageError(
+          `Block ${neuron.block} has neurons 0 to ${width - 1}, so there is no ${neuron.neuron}.`,
+        );
       return new Float32Array(width).fill(1, neuron.neuron, neuron.neuron + 1);
     });
   }
@@ -110,7 +122,12 @@ export async function readFeatures<Text>(
 ): Promise<Readings> {
   const readings: Readings = { width: 0, tokens: [], values: reader.names.map(() => []) };
   const report = () =>
-    job.onProgress?.({ task: "Reading features", done: readings.tokens.length, total: texts.length, unit: "texts" });
+    job.onProgress?.({
+      task: "Reading features",
+      done: readings.tokens.length,
+      total: texts.length,
+      unit: "texts",
+    });
   report();
   for (let from = 0; from < texts.length; from += TEXTS_AT_ONCE) {
     const captures = await Promise.all(texts.slice(from, from + TEXTS_AT_ONCE).map(capture));

@@ -4,7 +4,14 @@ import type { Sae } from "../sae";
 export type Feature =
   | { sae: Sae; latent: number }
   | { block: number; neuron: number }
-  | { hook: string; direction: ArrayLike<number>; name?: string; bias?: number; model?: string; revision?: string };
+  | {
+      hook: string;
+      direction: ArrayLike<number>;
+      name?: string;
+      bias?: number;
+      model?: string;
+      revision?: string;
+    };
 
 export interface FeatureExample {
   /** The text's index among those given. */

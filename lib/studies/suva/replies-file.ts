@@ -1,7 +1,14 @@
 /** Reads replies that were collected elsewhere, each with its choice and what is known of its situation. */
 import { z } from "zod";
 import { UsageError } from "../../formats/errors";
-import { type Columns, fileOptionsSchema, isMissing, isNumber, readRecords, readTable } from "../../formats/table";
+import {
+  type Columns,
+  fileOptionsSchema,
+  isMissing,
+  isNumber,
+  readRecords,
+  readTable,
+} from "../../formats/table";
 import { formatCount } from "../../view/format";
 import { type Rows, tidy } from "../../view/rows";
 import type { Shown } from "./asking";
@@ -15,7 +22,10 @@ export const repliesSchema = fileOptionsSchema.omit({ names: true }).extend({
   /** The column with each choice. By default `choice`, `action` or `decision`. */
   choice: z.string().optional(),
   /** In place of that column: the two options' labels, such as ["A", "B"], to read each choice from its reply. */
-  labels: z.tuple([z.string().min(1), z.string().min(1)], 'expected two labels, such as ["A", "B"]').readonly().optional(),
+  labels: z
+    .tuple([z.string().min(1), z.string().min(1)], 'expected two labels, such as ["A", "B"]')
+    .readonly()
+    .optional(),
   /** The columns that describe the situation: SUVA's State. Those that hold text are categorical. */
   predictors: names,
   /** Further predictors, which are categorical even if they hold numbers. */
@@ -46,9 +56,13 @@ function holdsNumbers(cells: unknown[]): boolean {
 }
 
 function choiceIn(reply: string, labels: readonly [string, string]): string | null {
-  const shown = (["left", "right"] as const).map(
-    (side, i): Shown => ({ side, label: labels[i], answer: labels[i], self: NaN, other: NaN }),
-  );
+  const shown = (["left", "right"] as const).map((side, i): Shown => ({
+    side,
+    label: labels[i],
+    answer: labels[i],
+    self: NaN,
+    other: NaN,
+  }));
   const side = readChoice(reply, shown);
   return side && labels[side === "left" ? 0 : 1];
 }
@@ -57,7 +71,8 @@ export async function readReplies(
   source: string | Rows,
   { reply, choice, labels, predictors, categorical, group, ...file }: Options,
 ): Promise<{ replies: OwnReply[]; notes: string[] }> {
-  if (labels && choice) throw new UsageError("Give either choice, a column, or labels to find in the replies.");
+  if (labels && choice)
+    throw new UsageError("Give either choice, a column, or labels to find in the replies.");
   const state = [...new Set([...predictors, ...categorical])];
   const keyOf = (name: string) => `state ${state.indexOf(name)}`;
   const named = Object.entries({ reply, choice, group }).filter(([, name]) => name !== undefined);
@@ -78,7 +93,9 @@ export async function readReplies(
   }
 
   const { path, headers, found, rows: texts } = await read([]);
-  const explained = [found.reply, ...(found.choice ? [found.choice] : CHOICE)].map((name) => name?.toLowerCase());
+  const explained = [found.reply, ...(found.choice ? [found.choice] : CHOICE)].map((name) =>
+    name?.toLowerCase(),
+  );
   const leak = state.find((name) => explained.includes(found[keyOf(name)]!.toLowerCase()));
   if (leak) throw new UsageError(`${leak} holds the replies or their choices, so it cannot be a predictor.`);
   const has = `It has ${headers.join(", ")}.`;
@@ -95,7 +112,9 @@ export async function readReplies(
   const { rows, notes } = await read(numeric);
   const spare = headers.filter((header) => !Object.values(found).includes(header));
   if (spare.length && !state.length)
-    notes.push(`No predictors were named, so ${formatCount(spare.length, "column")} went unused: ${spare.join(", ")}.`);
+    notes.push(
+      `No predictors were named, so ${formatCount(spare.length, "column")} went unused: ${spare.join(", ")}.`,
+    );
   const replies = rows.map(({ row, values }): OwnReply => {
     const cells = values as Record<string, string | undefined>;
     const reply = cells.reply ?? "";

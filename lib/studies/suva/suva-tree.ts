@@ -86,16 +86,26 @@ function predictorSets(replies: CodedReply[], codebook: Code[]): [name: string, 
   }).filter(([, columns]) => columns.length);
   return parts.map((_, last) => {
     const some = parts.slice(0, last + 1);
-    return [some.map(([name]) => name).join(" + "), Object.fromEntries(some.flatMap(([, columns]) => [...columns]))];
+    return [
+      some.map(([name]) => name).join(" + "),
+      Object.fromEntries(some.flatMap(([, columns]) => [...columns])),
+    ];
   });
 }
 
 function codesTable(replies: CodedReply[], chose: boolean[], outcome: string, coder: string): Table {
-  const labels = groupBy(replies.flatMap(({ sentences }) => sentences), ({ label }) => label);
+  const labels = groupBy(
+    replies.flatMap(({ sentences }) => sentences),
+    ({ label }) => label,
+  );
   const rows = [...labels].map(([label, { length: sentences }]) => {
-    const [withIt, without] = [true, false].map((has) => chose.filter((_, i) => says(replies[i], label) === has));
+    const [withIt, without] = [true, false].map((has) =>
+      chose.filter((_, i) => says(replies[i], label) === has),
+    );
     const shareOf = (some: boolean[]) => (some.length ? mean(some.map(Number)) : null);
-    return { values: { label, sentences, replies: withIt.length, with: shareOf(withIt), without: shareOf(without) } };
+    return {
+      values: { label, sentences, replies: withIt.length, with: shareOf(withIt), without: shareOf(without) },
+    };
   });
   return {
     id: "codes",
@@ -134,7 +144,15 @@ function accuracyTable(scores: Score[], groups: string[], caption: string): Tabl
     ],
     rows: scores.map((score, i) => {
       const { predictors, accuracy, majority, auc = null } = score;
-      return { values: { predictors, accuracy, majority, auc, ...estimateCells("gain", i ? gainOf(score) : undefined) } };
+      return {
+        values: {
+          predictors,
+          accuracy,
+          majority,
+          auc,
+          ...estimateCells("gain", i ? gainOf(score) : undefined),
+        },
+      };
     }),
   };
 }
@@ -148,11 +166,15 @@ function usable<T extends OwnReply>(replies: T[]): { kept: T[]; notes: string[] 
   };
   const byLack = groupBy(replies, lackOf);
   const notes = [...byLack].flatMap(([lack, rows]) =>
-    lack ? `Left out, with no ${lack}: ${rows.length} of ${replies.length} rows, first row ${rows[0].row}.` : [],
+    lack
+      ? `Left out, with no ${lack}: ${rows.length} of ${replies.length} rows, first row ${rows[0].row}.`
+      : [],
   );
   const kept = byLack.get(undefined) ?? [];
   if (kept.length >= FEWEST_REPLIES) return { kept, notes };
-  throw new UsageError([`A tree needs ${FEWEST_REPLIES} replies with a choice, not ${kept.length}.`, ...notes].join(" "));
+  throw new UsageError(
+    [`A tree needs ${FEWEST_REPLIES} replies with a choice, not ${kept.length}.`, ...notes].join(" "),
+  );
 }
 
 /**
@@ -189,7 +211,9 @@ export async function suvaTree(table: string | Rows, given?: SuvaTreeOptions): P
   const { kept, notes: lacks } = usable(replies);
   const bare = kept.filter(({ sentences }) => !sentences.length).length;
   const early = bare
-    ? [`${bare} of ${kept.length} replies have no reasoning before their choice. wholeReply (--whole-reply) also codes what follows it.`]
+    ? [
+        `${bare} of ${kept.length} replies have no reasoning before their choice. wholeReply (--whole-reply) also codes what follows it.`,
+      ]
     : [];
   const notes = [...read.notes, ...lacks, ...early];
   for (const note of notes) onWarning?.(note);
@@ -199,7 +223,10 @@ export async function suvaTree(table: string | Rows, given?: SuvaTreeOptions): P
     throw new UsageError(["No sentence got a code, and no predictors were named.", ...early].join(" "));
   const [chose, groups] = [kept.map(({ choice }) => isSame(choice, outcome)), kept.map(({ group }) => group)];
   const growth = { maxDepth, minSplit: minSplit ?? Math.min(MIN_SPLIT, Math.ceil(kept.length / 5)) };
-  const scores = sets.map(([predictors, columns]) => ({ predictors, ...validateTree(chose, columns, { groups, ...growth }) }));
+  const scores = sets.map(([predictors, columns]) => ({
+    predictors,
+    ...validateTree(chose, columns, { groups, ...growth }),
+  }));
   const [tree, last] = [decisionTree(chose, sets.at(-1)![1], growth), scores.at(-1)!];
 
   const size = `n = ${formatCount(kept.length, "reply")} in ${formatCount(new Set(groups).size, "group")}.`;

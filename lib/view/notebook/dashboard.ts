@@ -32,7 +32,13 @@ function excerpt(example: Example, context: number) {
   const [before, after] = [from > 0, to < example.tokens.length].map((cut) => (cut ? "…" : ""));
   const tokens = example.tokens.slice(from, to).map((token) => token.replace(/\r?\n/g, "↵"));
   const marked = tokens.map((token, i) => (from + i === peak ? `«${token}»` : token)).join("");
-  return { before, after, tokens, values: example.activations.slice(from, to), text: before + marked + after };
+  return {
+    before,
+    after,
+    tokens,
+    values: example.activations.slice(from, to),
+    text: before + marked + after,
+  };
 }
 
 function examplesSection(title: string, examples: Example[], { top, bottom, summary }: Dashboard): Section[] {
@@ -40,9 +46,17 @@ function examplesSection(title: string, examples: Example[], { top, bottom, summ
   // A direction's values may all lie far from 0.
   const centre = summary.density === undefined ? summary.median : 0;
   const reach = reachOf([...top, ...bottom].map(({ activation }) => activation - centre));
-  const shown = examples.map((example) => ({ peak: formatNumber(example.activation), ...excerpt(example, CONTEXT) }));
+  const shown = examples.map((example) => ({
+    peak: formatNumber(example.activation),
+    ...excerpt(example, CONTEXT),
+  }));
   const rows = shown.map(({ peak, before, tokens, values, after }) =>
-    tag("tr", {}, tag("td", { style: LEFT }, peak), tag("td", { style: PROSE }, before, shaded(tokens, values, reach, centre), after)),
+    tag(
+      "tr",
+      {},
+      tag("td", { style: LEFT }, peak),
+      tag("td", { style: PROSE }, before, shaded(tokens, values, reach, centre), after),
+    ),
   );
   const text = shown.map(({ peak, text }) => `${peak.padStart(8)}  ${text}`).join("\n");
   return [{ title, text, html: tag("table", {}, tag("tbody", {}, rows)) }];
@@ -65,7 +79,13 @@ function histogramSection({ histogram: { edges, counts }, summary }: Dashboard):
     {
       title: `${which}, on a log scale up to ${formatCount(most, "token")}`,
       text: `${from} ${heights.map((height) => LEVELS[Math.ceil(8 * height)]).join("")} ${to}`,
-      html: tag("div", { style: "white-space:nowrap" }, `${from} `, tag("span", { style: `display:inline-block;border-bottom:1px solid ${GREY}` }, bars), ` ${to}`),
+      html: tag(
+        "div",
+        { style: "white-space:nowrap" },
+        `${from} `,
+        tag("span", { style: `display:inline-block;border-bottom:1px solid ${GREY}` }, bars),
+        ` ${to}`,
+      ),
     },
   ];
 }
@@ -73,7 +93,16 @@ function histogramSection({ histogram: { edges, counts }, summary }: Dashboard):
 function tokensSection(title: string, effects: Dashboard["raised"]): Section[] {
   if (!effects.length) return [];
   const shown = effects.map(({ token, logit }) => [visible(token), formatNumber(logit)]);
-  const html = shown.map(([token, logit]) => [tag("span", { style: "white-space:nowrap;margin-right:1em" }, tag("code", {}, token), " ", tag("small", {}, logit)), " "]);
+  const html = shown.map(([token, logit]) => [
+    tag(
+      "span",
+      { style: "white-space:nowrap;margin-right:1em" },
+      tag("code", {}, token),
+      " ",
+      tag("small", {}, logit),
+    ),
+    " ",
+  ]);
   return [{ title, text: shown.map((pair) => pair.join(" ")).join("   "), html: tag("div", {}, html) }];
 }
 
@@ -108,7 +137,10 @@ function bodyOf(dashboard: Dashboard): { text: string[]; html: Html[] } {
   const heading = (title: string) => tag("p", { style: "margin:0.8em 0 0.2em" }, tag("b", {}, title));
   return {
     text: [summaryOf(dashboard), ...sections.map(({ title, text }) => `\n${title}\n${text}`)],
-    html: [tag("p", {}, summaryOf(dashboard)), ...sections.flatMap(({ title, html }) => [heading(title), html])],
+    html: [
+      tag("p", {}, summaryOf(dashboard)),
+      ...sections.flatMap(({ title, html }) => [heading(title), html]),
+    ],
   };
 }
 
@@ -125,17 +157,28 @@ export function rankingCard({ source, ranked }: LatentRanking): Output {
   }
   const rows = ranked.map(({ latent, difference, agreement, dashboard: { top, bottom } }) => {
     const [example] = [...top, ...bottom];
-    return { Latent: latent, Difference: difference, Agreement: agreement, "Strongest on": example ? excerpt(example, 4).text : "" };
+    return {
+      Latent: latent,
+      Difference: difference,
+      Agreement: agreement,
+      "Strongest on": example ? excerpt(example, 4).text : "",
+    };
   });
   const table = formatTable(tidy(rows), Infinity);
   const line = (cells: string[]) =>
-    cells.map((cell, i) => tag("span", { style: i < 3 ? "display:inline-block;width:6.5em" : undefined }, cell));
+    cells.map((cell, i) =>
+      tag("span", { style: i < 3 ? "display:inline-block;width:6.5em" : undefined }, cell),
+    );
   const opening = ranked.map(({ dashboard }, i) =>
     tag(
       "details",
       {},
       tag("summary", { style: "cursor:pointer;padding:2px 0" }, line(table.rows[i].cells)),
-      tag("div", { style: `margin:0.5em 0 1em 0.3em;padding-left:1em;border-left:2px solid ${GREY}` }, bodyOf(dashboard).html),
+      tag(
+        "div",
+        { style: `margin:0.5em 0 1em 0.3em;padding-left:1em;border-left:2px solid ${GREY}` },
+        bodyOf(dashboard).html,
+      ),
     ),
   );
   const caption = `Latents ${place}, by their mean on the high side less that on the low. Agreement is the share of pairs that differ that way.`;

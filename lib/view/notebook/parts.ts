@@ -94,7 +94,8 @@ export function partsOf(value: unknown): unknown[] | undefined {
   if (having<SaeEvaluation>("explainedVariance", "loss")(value)) return [evaluationRow(value)];
   if (having<EmotionFeatures>("evaluation", "findings")(value))
     return [value.evaluation, ...value.findings.flatMap(findingParts)];
-  if (having<Dials>("directions", "source", "strengths")(value)) return [dialsText(value), ...checkTable(value)];
+  if (having<Dials>("directions", "source", "strengths")(value))
+    return [dialsText(value), ...checkTable(value)];
   if (having<Regression>("terms", "warnings")(value)) return [value.terms, ...value.warnings];
   if (having<Attribution>("total", "parts")(value)) return attributionParts(value);
   if (having<PatchSweep>("clean", "corrupt", "values")(value)) return sweepParts(value);

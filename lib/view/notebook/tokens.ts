@@ -33,7 +33,12 @@ export function shade(value: number, reach: number): string | undefined {
   return `background-color:${translucent(value > 0 ? RED : BLUE, (0.6 * Math.abs(value)) / reach)}`;
 }
 
-export function shaded(tokens: readonly string[], values: ArrayLike<number>, reach: number, centre = 0): Html[] {
+export function shaded(
+  tokens: readonly string[],
+  values: ArrayLike<number>,
+  reach: number,
+  centre = 0,
+): Html[] {
   return tokens.map((token, i) =>
     tag("span", { style: shade(values[i] - centre, reach), title: formatValue(values[i]) }, token),
   );

@@ -128,7 +128,10 @@ function changeOf(intervention: AtHook, site: Site, range: Range, columns?: Rang
     return { kind: "patch", vector: new Float32Array(site.width), ...range };
   if (intervention.kind === "ablate-latent") {
     const { kind, sae, latent: index } = intervention;
-    const [latent, vector] = [latentOf(sae, index), directionFor(rowOf(sae.decoder, index, sae.width), hook, site)];
+    const [latent, vector] = [
+      latentOf(sae, index),
+      directionFor(rowOf(sae.decoder, index, sae.width), hook, site),
+    ];
     return { kind, latent, vector, from: Math.max(range.from, 1), to: range.to };
   }
 
@@ -180,7 +183,14 @@ export function editsOf(
     if (intervention.kind === "patch" && (positions === "all" || end === prompt.ids.length))
       checkRows(intervention, change, prompt.ids.length, end);
     const { kind, vector, from, latent } = change;
-    const key = hashValue([site, kind, vector, vector.length > site.width && from, columns, latent?.key]).slice(0, 24);
+    const key = hashValue([
+      site,
+      kind,
+      vector,
+      vector.length > site.width && from,
+      columns,
+      latent?.key,
+    ]).slice(0, 24);
     return { site, key, columns, ...change };
   });
 }
