@@ -4,4 +4,4 @@ if (!connectionFile) {
   console.error("Jupyter starts this kernel itself. Register it with: affect-lab kernel install");
   process.exit(2);
 }
-require("../dist/view/notebook/kernel").startKernel(connectionFile);
+require("../dist/view/kernel").startKernel(connectionFile);

@@ -1,6 +1,7 @@
 /** Checks the options of public functions, since a misspelt one would silently change a result. */
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
+import { withinJob } from "./current-job";
 import { UsageError } from "./errors";
 import type { JobOptions } from "./progress";
 
@@ -69,7 +70,8 @@ function describe(caller: string, issue: z.core.$ZodIssue): string {
 
 /**
  * The options of `caller`, checked and with their defaults. Build the schema from `z.strictObject` at every
- * depth, and take the options' type from it with `z.input`. Absent options count as `{}`.
+ * depth, and take the options' type from it with `z.input`. Absent options count as `{}`. In a notebook, a
+ * `signal` and an `onProgress` among them are tied to the cell.
  */
 export function parseOptions<Schema extends z.ZodType>(
   caller: string,
@@ -77,6 +79,8 @@ export function parseOptions<Schema extends z.ZodType>(
   options: unknown,
 ): z.output<Schema> {
   const result = schema.safeParse(options === undefined ? {} : options, { error: hints, reportInput: true });
-  if (result.success) return result.data;
-  throw new UsageError(describe(caller, mainIssue(result.error.issues)));
+  if (!result.success) throw new UsageError(describe(caller, mainIssue(result.error.issues)));
+  const given = schema instanceof z.ZodPipe ? schema.in : schema;
+  if (!(given instanceof z.ZodObject)) return result.data;
+  return withinJob(result.data as JobOptions, given.shape) as z.output<Schema>;
 }

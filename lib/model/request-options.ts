@@ -42,7 +42,7 @@ export type TokenizeOptions = z.input<typeof tokenizeSchema>;
 export const requestSchema = promptOptions.extend({
   /** Applied in order. Relative strengths all refer to the norm before any of them. */
   steer: oneOrMore(interventionSchema).optional(),
-  // A call reports neither progress nor warnings, but takes a job's options whole, as `cellJob()` gives them.
+  // A call reports neither progress nor warnings, but takes a job's options whole.
   ...jobOptions,
 });
 /** What `model.generate`, `model.score` and `model.capture` all take. */

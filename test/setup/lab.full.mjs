@@ -125,7 +125,7 @@ describe("JupyterLab in Chromium", { skip, timeout: 1_200_000 }, () => {
     const done = () => cell("long").locator("progress").getAttribute("value");
     for (const first = await done(); (await done()) === first;) await sleep(100);
     await page.locator('[data-command="notebook:interrupt-kernel"]').click();
-    await outputOf("long", "Interrupted. The variables").waitFor();
+    await outputOf("long", "Interrupted. What was").waitFor();
     await sleep(1000);
     const last = await done();
     await run("afterwards");

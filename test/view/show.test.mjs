@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { Command } from "commander";
 import { addKernelCommand } from "../../dist/cli/kernel.js";
 import { cellJob, show, toFrame } from "../../dist/view/index.js";
-import { progressBars } from "../../dist/view/notebook/job.js";
+import { progressBars } from "../../dist/view/notebook/bars.js";
 import { inCell } from "../helpers/in-cell.mjs";
 import { HOSTILE, scratchFolder } from "../helpers/view-runs.mjs";
 
@@ -86,27 +86,27 @@ test("a figure with no static picture is still sent to Plotly, and says what it 
   assert.match(note["text/plain"], /^No static picture: A "scatter3d" trace needs a browser/);
 });
 
-test("the time left counts only what this start has done, and redraws are spaced", () => {
+test("the time left counts only what this start has done, and quick tasks get no bar", (t) => {
+  t.mock.timers.enable({ apis: ["setTimeout", "Date"] });
   const drawn = [];
-  let time = 0;
-  const onProgress = progressBars(
-    ({ data }) => drawn.push(data["text/plain"]),
-    () => time,
-  );
-  for (const [at, done] of [
+  const { onProgress, end } = progressBars(({ data }) => drawn.push(data["text/plain"]));
+  for (let i = 0; i < 1000; i++) onProgress({ task: "Quick", done: i % 2, total: 1, unit: "texts" });
+  for (const [wait, done] of [
     [0, 50],
     [10_000, 60],
-    [10_050, 61],
-    [10_100, 100],
+    [50, 61],
+    [50, 100],
   ]) {
-    time = at;
+    t.mock.timers.tick(wait);
     onProgress({ task: "Running", done, total: 100, unit: "trials" });
   }
-  assert.deepEqual(drawn, [
-    "Running: 50/100 trials",
-    "Running: 60/100 trials, about 40 s left",
-    "Running: 100/100 trials in 10 s",
-  ]);
+  end(false);
+  assert.deepEqual(drawn, ["Running: 50/100 trials", "Running: 100/100 trials in 10 s"]);
+  onProgress({ task: "Resumed", done: 50, total: 100, unit: "trials" });
+  t.mock.timers.tick(400);
+  t.mock.timers.tick(9600);
+  onProgress({ task: "Resumed", done: 60, total: 100, unit: "trials" });
+  assert.match(drawn.at(-1), /Resumed: 60\/100 trials, about 40 s left$/);
 });
 
 test("kernel install writes a kernel that starts our launcher with this Node", (t) => {

@@ -48,9 +48,13 @@ export interface LocalModel extends Model {
   clearCache(): void;
 }
 
+/** Frees a model that nothing refers to any more, as when a notebook's cell loads it again. */
+const abandoned = new FinalizationRegistry((engine: Parts["engine"]) => engine.closeWhenIdle());
+
 export function localModel(parts: Parts): LocalModel {
   const { id, base, target, codec, engine } = parts;
   const { family, blocks, width, heads, vocabulary, context, norm, normEpsilon, logitCap } = target.model;
+  abandoned.register(parts, engine);
   const hybrid = target.model.recurrence && { attentionBlocks: attentionBlocks(target.model) };
   return {
     info: {

@@ -3,6 +3,7 @@ import { availableParallelism } from "node:os";
 import { dirname, join } from "node:path";
 import { Worker } from "node:worker_threads";
 import type * as Ort from "onnxruntime-common";
+import { outsideJob } from "../../formats/current-job";
 import { UsageError } from "../../formats/errors";
 import { packagePath } from "../../formats/paths";
 
@@ -78,7 +79,7 @@ export function startWorker(script: string, workerData: unknown): Worker {
   disableTelemetry();
   checkRuntime();
   // The caller's own flags (such as --input-type) may be invalid for a worker.
-  return new Worker(script, { workerData, execArgv: [] });
+  return outsideJob(() => new Worker(script, { workerData, execArgv: [] }));
 }
 
 /** Session options for the bundled WebGPU provider (Metal, Direct3D or Vulkan). */

@@ -4,19 +4,15 @@ import { messageOf } from "../../formats/errors";
 import { themed } from "../figure";
 import { formatEstimate, formatInterval, formatReported, formatTitle } from "../format";
 import { type DataFrame, descriptionOf, type Series } from "../frame";
-import { tag, type Html } from "../html";
+import { tag } from "../html";
 import { toPng } from "../picture";
 import { tidy, type Rows, type Tidy } from "../rows";
 import { formatTable, tableCaption, tableHtml, tableText } from "../table";
-import type { Output } from "./display";
+import { card, type Output } from "./display";
 
 type Captions = Partial<Pick<Table, "title" | "caption" | "paper">>;
 
-/** An output in HTML and plain text. The classes keep MathJax from reading "$5 or $6" as a formula. */
-export function card(text: (string | undefined)[], ...html: (Html | "" | undefined)[]): Output {
-  const holder = tag("div", { class: "tex2jax_ignore mathjax_ignore" }, html);
-  return { data: { "text/html": holder.markup, "text/plain": text.filter(Boolean).join("\n") } };
-}
+export { card };
 
 const titleOf = ({ title, paper }: Captions) => title && formatTitle({ title, paper });
 

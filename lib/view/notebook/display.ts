@@ -1,9 +1,16 @@
 import { join } from "node:path";
+import { type Html, tag } from "../html";
 import { load } from "../load";
 
 /** One output in several forms, by mime type. A notebook's viewer picks the richest that it knows. */
 export interface Output {
   data: { "text/plain": string; [mime: string]: unknown };
+}
+
+/** An output in HTML and plain text. The classes keep MathJax from reading "$5 or $6" as a formula. */
+export function card(text: (string | undefined)[], ...html: (Html | "" | undefined)[]): Output {
+  const holder = tag("div", { class: "tex2jax_ignore mathjax_ignore" }, html);
+  return { data: { "text/html": holder.markup, "text/plain": text.filter(Boolean).join("\n") } };
 }
 
 type Writer = (output: object, update: boolean) => void;

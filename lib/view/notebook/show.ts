@@ -107,3 +107,15 @@ export function show(value: unknown, options?: ShowOptions): void {
     else console.log(output.data["text/plain"]);
   }
 }
+
+/** A cell's last expression: drawn if it is of a kind that the library returns, and else printed. */
+export function showResult(value: object): void {
+  let drawn: Output[] | undefined;
+  try {
+    drawn = draw(value, {});
+  } catch {
+    // The user's own object, which only has the fields of one of ours.
+  }
+  if (drawn) for (const output of drawn) display(output);
+  else console.log(value);
+}

@@ -74,6 +74,11 @@ export class EngineClient {
     await this.exited;
   }
 
+  closeWhenIdle(): void {
+    if (this.calls.size) setTimeout(() => this.closeWhenIdle(), 1000).unref();
+    else if (!this.ended) void this.close();
+  }
+
   private send(command: Command): void {
     this.worker.postMessage(command);
   }

@@ -1,11 +1,9 @@
-/** tslab's kernel, with its faults mended. This uses tslab's internals, so its version is pinned. */
+/** tslab's kernel, with our executor and with its faults mended. This uses tslab's internals, so its version is pinned. */
+import ts from "typescript";
 import { isRunning } from "../../formats/atomic";
-import { codeOf, messageOf } from "../../formats/errors";
 import { load } from "../load";
-import { provideImports } from "./imports";
-import { mendConverter } from "./converter";
-
-const INTERRUPTED = "Interrupted. The variables of earlier cells are kept.";
+import { Executor } from "./executor";
+import { isInterrupt } from "./interrupt";
 
 interface Socket {
   sendTimeout: number;
@@ -26,6 +24,7 @@ interface Server {
   connInfo: { key: string };
   bindSocket(socket: Socket, port: number): Promise<void>;
   publishStatus(status: string, request: Message): void;
+  init(): Promise<void>;
 }
 
 /** tslab does not wait for its sends, and ZeroMQ drops the rest of a burst after about 512 of them. */
@@ -67,20 +66,6 @@ function answerFurtherRequests(server: Server): void {
   };
 }
 
-/** tslab reports an interrupt as an error, with a stack that points into tslab. */
-function reportInterruptsPlainly(): void {
-  const executors = load("tslab/dist/executor");
-  const create = executors.createExecutor;
-  const isInterrupt = (error: unknown) =>
-    codeOf(error) === "ERR_SCRIPT_EXECUTION_INTERRUPTED" || messageOf(error) === "Interrupted asynchronously";
-  executors.createExecutor = (folder: string, converters: unknown, { log, error }: Console) =>
-    create(folder, converters, {
-      log,
-      error: (...parts: unknown[]) =>
-        parts[0] instanceof Error && isInterrupt(parts[0]) ? error(INTERRUPTED) : error(...parts),
-    });
-}
-
 /** A kernel holds a model in memory, so it must not outlive a Jupyter that was killed. */
 function endWithJupyter(): void {
   if (!process.env.JPY_PARENT_PID) return;
@@ -92,12 +77,20 @@ function endWithJupyter(): void {
 
 /** Serves Jupyter on the ports that its connection file names. */
 export function startKernel(connectionFile: string): void {
-  const server: Server = load("tslab/dist/jupyter").ZmqServer.prototype;
+  const { JupyterHandlerImpl, ZmqServer } = load("tslab/dist/jupyter");
+  const executor = new Executor(process.cwd());
+  const handler = new JupyterHandlerImpl(executor, false);
+  const info = handler.handleKernel();
+  handler.handleKernel = () => ({ ...info, language_info: { ...info.language_info, version: ts.version } });
+  const server: Server = new ZmqServer(handler, connectionFile);
   keepAllOutput(server);
   answerFurtherRequests(server);
-  reportInterruptsPlainly();
   endWithJupyter();
-  provideImports(process.cwd());
-  mendConverter();
-  load("tslab/dist/main").startKernel({ configPath: connectionFile, enableFindLocal: false });
+  const report = (kind: string) => (error: unknown) => {
+    if (!isInterrupt(error)) console.error("%s: %s", kind, executor.errors.of(error));
+  };
+  process.on("SIGINT", () => executor.interrupt());
+  process.on("uncaughtException", report("UncaughtException"));
+  process.on("unhandledRejection", report("UnhandledPromiseRejection"));
+  void server.init();
 }
