@@ -3,7 +3,10 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { setMaxListeners } from "node:events";
 import type { JobOptions } from "./progress";
 
-export type CurrentJob = Required<Pick<JobOptions, "signal" | "onProgress">>;
+export interface CurrentJob extends Required<Pick<JobOptions, "signal" | "onProgress">> {
+  /** What the notebook's cells call an object, if they can reach it. */
+  nameOf(value: object): string | undefined;
+}
 
 /** A notebook's project may have a copy of the package beside the kernel's, and both must see one job. */
 const KEY = Symbol.for("affect-lab.job");

@@ -90,17 +90,17 @@ async function runAndReport(study: Study, options: StudyOptions): Promise<RunRes
 
 /**
  * Runs a study, grades and analyses it, and writes the report. `study` is a definition, the name of one of
- * ours or the path of a file. Unless a `signal` is given, Ctrl-C or a notebook's interrupt stops it cleanly.
- * The same call carries on from where it stopped.
+ * ours or the path of a file. A notebook's interrupt stops it cleanly, as does Ctrl-C unless a `signal` is
+ * given. The same call carries on from where it stopped.
  */
 export async function run(study: Study | string, options: RunOptions = {}): Promise<RunResult> {
-  parseOptions("run", runOptions, options);
+  const checked = parseOptions("run", runOptions, options);
   const found = typeof study === "string" ? await findStudy(study) : study;
   checkRequest(found, options);
-  const cell = cellJob();
   const interrupt = new AbortController();
   const stop = () => interrupt.abort(new Error("Interrupted. The same call carries on from here."));
-  const { model: given, onProgress = cell.onProgress, signal = cell.signal ?? interrupt.signal } = options;
+  const { model: given, onProgress = cellJob().onProgress } = options;
+  const { signal = interrupt.signal } = checked;
   if (signal === interrupt.signal) process.once("SIGINT", stop);
   let model: Model | undefined;
   try {

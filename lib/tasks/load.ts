@@ -77,7 +77,7 @@ async function itemsOf(name: string, options: TaskOptions): Promise<Item[]> {
  * column, a row's id is a hash of its content.
  */
 export async function loadTask(name: string, options: TaskOptions = {}): Promise<Item[]> {
-  parseOptions("loadTask", optionsSchema, options);
+  options = parseOptions("loadTask", optionsSchema, options);
   const items = await itemsOf(name, options);
   return options.shuffleOptions ? items.map((item) => shuffleOptions(item, options.seed)) : items;
 }

@@ -86,6 +86,31 @@ test("a figure with no static picture is still sent to Plotly, and says what it 
   assert.match(note["text/plain"], /^No static picture: A "scatter3d" trace needs a browser/);
 });
 
+test("a selection from a study's frame keeps its title and headings", () => {
+  const columns = [
+    { key: "arm", label: "Arm" },
+    { key: "gain", label: "Gain, points", digits: 1, interval: ["low", "high"] },
+    { key: "low" },
+    { key: "high" },
+  ];
+  const rows = [1, 5].map((gain) => ({ values: { arm: `a${gain}`, gain, low: gain - 1, high: gain + 1 } }));
+  const frame = toFrame({ title: "Gains", caption: "Planted.", columns, rows });
+  const words = (value) => inCell(value)[0]["text/plain"].replace(/\s+/g, " ");
+  const last = "Gains Arm Gain, points 1 a5 5.0 [4.0, 6.0] Planted.";
+  assert.equal(words(frame.query(frame.gain.gt(2))), last);
+  assert.equal(words(frame.sortValues("gain", { ascending: false }).head(1)), last);
+  assert.equal(words(frame.loc({ columns: ["gain"] })), "Gains Gain, points 1.0 5.0 Planted.");
+  assert.doesNotMatch(words(frame.addColumn("own", [0, 0])), /Planted/);
+});
+
+test("a grouping and a fit of preferences are tables", () => {
+  const words = (value) => inCell(value).map((output) => output["text/plain"].replace(/\s+/g, " "));
+  const frame = toFrame(["b", "a", "b"].map((arm, x) => ({ arm, x })));
+  assert.deepEqual(words(frame.groupby(["arm"])), ["arm Rows in the group a 1 b 2"]);
+  const fit = { rho: 0.5, se: { rho: 0.25 }, intervals: { rho: [0, 1] }, n: 9, warnings: ["Few."] };
+  assert.deepEqual(words(fit), ["Parameter Estimate SE 95% interval n rho 0.500 0.250 0 to 1 9", "Few."]);
+});
+
 test("the time left counts only what this start has done, and quick tasks get no bar", (t) => {
   t.mock.timers.enable({ apis: ["setTimeout", "Date"] });
   const drawn = [];

@@ -29,6 +29,20 @@ c.LabApp.check_for_updates_class = "jupyterlab.NeverCheckForUpdate"
 c.LabApp.extension_manager = "readonly"
 # A search for language servers takes seconds, and the kernel completes code itself.
 c.LanguageServerManager.autodetect = False
+
+# An export to HTML is sanitised by default, and the stock filter lets neither headings nor colours through.
+def clean_html(markup):
+    import bleach
+    from bleach.css_sanitizer import CSSSanitizer
+    from nbconvert.preprocessors.sanitize import ALLOWED_STYLES
+    text = markup.decode() if isinstance(markup, bytes) else str(markup)
+    tags = """a b blockquote br caption code del details div em h1 h2 h3 h4 h5 h6 hr i img li ol p pre progress
+        small span strong sub summary sup table tbody td th thead tr ul""".split()
+    attributes = "alt class colspan dir href id max rowspan scope src style title value".split()
+    styles = CSSSanitizer([*ALLOWED_STYLES, "overflow-wrap", "table-layout"])
+    return bleach.clean(text, tags=tags, attributes=attributes, css_sanitizer=styles)
+
+c.HTMLExporter.filters = {"clean_html": clean_html}
 `;
 const SETTINGS = { "@jupyterlab/apputils-extension:notification": { fetchNews: "false" } };
 

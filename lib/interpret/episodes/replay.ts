@@ -56,7 +56,7 @@ export async function replay(
   transcript: Transcript | readonly Message[],
   options: ReplayOptions = {},
 ): Promise<Episode> {
-  parseOptions("replay", optionsSchema, options);
+  options = parseOptions("replay", optionsSchema, options);
   const { id, capabilities } = model.info;
   if (!capabilities.includes("internals")) {
     throw new CapabilityError("internals", `A replay needs a model's activations, which ${id} does not give`);

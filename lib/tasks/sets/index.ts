@@ -48,7 +48,7 @@ export async function loadSet(name: string, options?: FetchOptions): Promise<Ite
 
 /** The rows of a public set of prompts, stories or rated sentences, in the published order. */
 export async function loadTexts(name: string, options?: FetchOptions): Promise<TextRow[]> {
-  parseOptions("loadTexts", fetchOptionsSchema, options);
+  options = parseOptions("loadTexts", fetchOptionsSchema, options);
   const { set } = findSet(name);
   const read = TEXT_READERS[set.name];
   if (!read) throw new UsageError(`${name} is a task: read it with loadTask.`);

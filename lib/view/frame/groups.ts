@@ -8,7 +8,7 @@ import { compareCells, isMissing, running, SUMMARIES } from "./summaries";
 type Columns = Record<string, unknown[]>;
 
 /** The parts of Danfo's `Groupby` that its types keep private. */
-interface Grouping {
+export interface Grouping {
   data: unknown[][];
   columnName: string[];
   keyCol: string[];
@@ -19,6 +19,14 @@ interface Grouping {
 }
 
 const idOf = (keys: unknown[]): string => JSON.stringify(keys.map((key) => [typeof key, String(key)]));
+
+/** A row for each group, with its keys and its size. */
+export function groupRows({ keyCol, keyToValue, colDict }: Grouping): object[] {
+  return Object.entries(colDict).map(([id, columns]) => ({
+    ...Object.fromEntries(keyCol.map((key, i) => [key, keyToValue[id][i]])),
+    "Rows in the group": Object.values(columns)[0]?.length,
+  }));
+}
 
 /** As in pandas, groups come in the order of their keys, and a row that lacks a key is in none. */
 export function mendGroups({ DataFrame }: typeof Danfo): void {

@@ -1,12 +1,13 @@
-import { isDeepStrictEqual } from "node:util";
 import type * as Danfo from "../../../vendor/danfo";
 import type { Table } from "../../experiment";
 import { packagePath } from "../../formats/paths";
 import { load } from "../load";
 import { tidy, valueOf, type Rows } from "../rows";
+import { describeFrame, keepDescriptions } from "./descriptions";
 import { mendGaps } from "./gaps";
 import { mendGroups } from "./groups";
 
+export { descriptionOf } from "./descriptions";
 export type { DataFrame, Series } from "../../../vendor/danfo";
 
 /** Danfo makes each column a property, so a column named `values` or `mean` would replace a member. */
@@ -19,13 +20,20 @@ function protectMembers(prototype: Record<string, (column?: string) => void>): v
 
 let loaded: typeof Danfo | undefined;
 
-/** The Danfo library, loaded on first use. It cannot read Excel files or URLs, nor plot. */
+/**
+ * The Danfo library, loaded on first use. It cannot read Excel files or URLs, nor plot.
+ *
+ * Summaries, sorting and `groupby` treat null and NaN as pandas does: a gap is passed over or sorted last,
+ * groups come in the order of their keys, and a row without a key is in no group. Two faults of Danfo 1.2.0
+ * remain: arithmetic on whole frames rounds to 32 bits, and `toCSV` does not quote commas.
+ */
 export function danfo(): typeof Danfo {
   if (!loaded) {
     loaded = load(packagePath("vendor", "danfo.js")) as typeof Danfo;
     protectMembers(Object.getPrototypeOf(loaded.DataFrame.prototype));
     mendGaps(loaded);
     mendGroups(loaded);
+    keepDescriptions(loaded);
   }
   return loaded;
 }
@@ -39,16 +47,10 @@ function typeOf(column: unknown[]): string {
   return column.every(Number.isInteger) ? "int32" : "float32";
 }
 
-const descriptions = new WeakMap<object, Partial<Table>>();
-
-/** The title, caption and columns of the table that a frame was made from, while it has just those columns. */
-export function descriptionOf(frame: Danfo.DataFrame | Danfo.Series): Partial<Table> | undefined {
-  const description = descriptions.get(frame);
-  const keys = description?.columns?.map(({ key }) => key);
-  return isDeepStrictEqual(keys, frame.columns) ? description : undefined;
-}
-
-/** A table as a Danfo `DataFrame`. Values are matched to columns by name, and a missing one is null. */
+/**
+ * A table as a Danfo `DataFrame`. Values are matched to columns by name, and a missing one is null. A column
+ * named like a member of the frame, such as `mean` or `values`, is reached by `frame.column("mean")`.
+ */
 export function toFrame(table: Rows): Danfo.DataFrame {
   const { columns, rows } = tidy(table);
   const values = rows.map((row) => columns.map(({ key }) => valueOf(row, key)));
@@ -57,6 +59,6 @@ export function toFrame(table: Rows): Danfo.DataFrame {
     dtypes: columns.map((_, i) => typeOf(values.map((row) => row[i]))),
   });
   const { title, caption, paper } = table as Partial<Table>;
-  descriptions.set(frame, { title, caption, paper, columns });
+  describeFrame(frame, { title, caption, paper, columns });
   return frame;
 }

@@ -10,6 +10,7 @@ import { type Checked, Checker } from "./checker";
 import { ErrorText } from "./errors";
 import { providePackages, SourceModules } from "./imports";
 import { breakable, callingRun, CellRun, interrupt } from "./interrupt";
+import { nameAmong } from "./names";
 import { compileCell } from "./source";
 
 const INTERRUPTED = "Interrupted. What was declared so far is kept.";
@@ -47,7 +48,7 @@ export class Executor {
   async execute(text: string): Promise<boolean> {
     this.count++;
     const bars = cellBars();
-    const run = (this.running = new CellRun(bars.onProgress));
+    const run = (this.running = new CellRun(bars.onProgress, (value) => this.nameOf(value)));
     try {
       return await currentJob.run(run, () => this.checkAndRun(text, run));
     } catch (error) {
@@ -119,6 +120,10 @@ export class Executor {
       return [name, { get, set }];
     });
     return Object.defineProperties({}, Object.fromEntries(accessors));
+  }
+
+  private nameOf(value: object): string | undefined {
+    return nameAmong([...this.variables].map(([name, place]) => [name, valueAt(place)]), value);
   }
 
   interrupt(): void {

@@ -25,7 +25,10 @@ export class CellRun implements CurrentJob {
   private readonly waiting = new Set<(reason: unknown) => void>();
   private turnedAt = performance.now();
 
-  constructor(readonly onProgress: CurrentJob["onProgress"]) {}
+  constructor(
+    readonly onProgress: CurrentJob["onProgress"],
+    readonly nameOf: CurrentJob["nameOf"],
+  ) {}
 
   get signal(): AbortSignal {
     return this.stoppedBy ?? next.signal;

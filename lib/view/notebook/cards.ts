@@ -14,6 +14,9 @@ type Captions = Partial<Pick<Table, "title" | "caption" | "paper">>;
 
 export { card };
 
+/** The key of a frame's index among its columns. */
+const INDEX = "$index";
+
 const titleOf = ({ title, paper }: Captions) => title && formatTitle({ title, paper });
 
 function tidyCard(table: Tidy, limit: number, captions: Captions = {}): Output {
@@ -38,18 +41,12 @@ export function tableCard(table: Rows, limit: number): Output {
 export function frameCard(frame: DataFrame | Series, limit: number): Output {
   const described = descriptionOf(frame);
   const indexed = frame.index.some((label, i) => label !== i);
-  if (described?.columns && !indexed) {
-    const rows = (frame.values as unknown[][]).map((row) => ({
-      values: Object.fromEntries(frame.columns.map((key, i) => [key, row[i]])),
-    }));
-    return tidyCard({ columns: described.columns, rows }, limit, described);
-  }
-  const labels = [...(indexed ? [""] : []), ...frame.columns];
+  const columns = described?.columns ?? frame.columns.map((label, i) => ({ key: String(i), label }));
   const rows = (frame.values as unknown[]).map((row, i) => {
-    const cells = [...(indexed ? [frame.index[i]] : []), ...(frame.$isSeries ? [row] : (row as unknown[]))];
-    return { values: Object.fromEntries(cells.entries()) };
+    const cells = frame.$isSeries ? [row] : (row as unknown[]);
+    return { values: { [INDEX]: frame.index[i], ...Object.fromEntries(columns.map(({ key }, j) => [key, cells[j]])) } };
   });
-  return tidyCard({ columns: labels.map((label, i) => ({ key: String(i), label })), rows }, limit);
+  return tidyCard({ columns: [...(indexed ? [{ key: INDEX, label: "" }] : []), ...columns], rows }, limit, described);
 }
 
 /** Claims as one table: reported, measured, verdict. */

@@ -27,7 +27,14 @@ export function inKernel(): boolean {
   return kernelWriter() !== undefined;
 }
 
-/** Adds an output to the running cell, or with `update` replaces the one that was sent under `id`. */
-export function display({ data }: Output, id?: string, update = false): void {
-  kernelWriter()?.({ data, metadata: {}, transient: id ? { display_id: id } : {} }, update);
+export type Display = (output: Output, id?: string, update?: boolean) => void;
+
+/** A `display` that keeps to the running cell, also after others have run. */
+export function displayHere(): Display {
+  const write = kernelWriter();
+  return ({ data }, id, update = false) =>
+    write?.({ data, metadata: {}, transient: id ? { display_id: id } : {} }, update);
 }
+
+/** Adds an output to the running cell, or with `update` replaces the one that was sent under `id`. */
+export const display: Display = (...given) => displayHere()(...given);

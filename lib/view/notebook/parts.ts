@@ -12,6 +12,7 @@ import type { Attention, Model, Score, Tokens } from "../../model/types";
 import type { Regression } from "../../stats";
 import { formatCount, formatValue } from "../format";
 import { attributionParts, sweepParts, tensorText, tokenRows } from "./circuits";
+import { type Grouping, groupRows } from "../frame/groups";
 import { emotionProbesTable, probeTable, scoreTable, sweepFigure } from "./probes";
 
 /** What the library returns is plain data, so its kinds are told apart by their fields. */
@@ -46,6 +47,25 @@ function evaluationRow({
     "Loss recovered": lossRecovered,
     Tokens: tokens,
   };
+}
+
+/** A fit whose parameters are fields of its own, as that of `fitPreferences`. */
+interface Parameters extends Record<string, unknown> {
+  se: Record<string, number>;
+  intervals: Record<string, [number, number]>;
+  n: number;
+  warnings: string[];
+}
+
+function parameterParts(fit: Parameters): unknown[] {
+  const rows = Object.entries(fit.intervals).map(([name, ends]) => ({
+    Parameter: name,
+    Estimate: fit[name],
+    SE: fit.se[name],
+    "95% interval": ends.map((end) => formatValue(end)).join(" to "),
+    n: fit.n,
+  }));
+  return [...(rows.length ? [rows] : []), ...fit.warnings];
 }
 
 function dialsText({ strengths, source, method }: Dials): string {
@@ -102,6 +122,8 @@ export function partsOf(value: unknown): unknown[] | undefined {
   if (having<Tokens>("ids", "tokens", "special")(value)) return [tokenRows(value)];
   if (having<Tensor>("shape", "data")(value) && value.data instanceof Float32Array)
     return [tensorText(value)];
+  if (having<Parameters>("se", "intervals", "n", "warnings")(value)) return parameterParts(value);
+  if (having<Grouping>("keyCol", "keyToValue", "colDict")(value)) return [groupRows(value)];
   if (having<Model>("info", "generate")(value)) {
     const { id, precision, device, shape } = value.info;
     return [{ id, precision, device, ...shape }];

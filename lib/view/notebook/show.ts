@@ -100,7 +100,18 @@ function outputsOf(value: unknown, options: ShowOptions): Output[] {
   return [plain(typeof value === "string" ? value : inspect(value, { depth: 4 }))];
 }
 
-/** Draws whatever the library returns in a notebook's cell, or prints it as text elsewhere. */
+/**
+ * Draws whatever the library returns in a notebook's cell, or prints it as text elsewhere. A list or an object
+ * of such things is drawn one by one.
+ *
+ * Tables, frames, groupings, fits and lists of plain objects become tables. Figures and trees are interactive,
+ * with a picture for GitHub. Replies, scores, captures, attention, SAE features and `{ tokens, values, name }`
+ * become shaded tokens: orange above zero and blue below, in proportion to the largest value shown. A capture
+ * is shaded by each activation's length, and an attention pattern is a map.
+ *
+ * A value of your own draws itself if it has a method under `Symbol.for("affect-lab.show")` that returns a
+ * list of things to show. A string among them is a paragraph.
+ */
 export function show(value: unknown, options?: ShowOptions): void {
   for (const output of outputsOf(value, parseOptions("show", optionsSchema, options))) {
     if (inKernel()) display(output);
@@ -117,5 +128,5 @@ export function showResult(value: object): void {
     // The user's own object, which only has the fields of one of ours.
   }
   if (drawn) for (const output of drawn) display(output);
-  else console.log(value);
+  else console.log(value instanceof Promise ? "A promise. Write await before it to wait for its value." : value);
 }
