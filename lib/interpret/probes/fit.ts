@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { descent, dot, lineSearch, plus } from "./lbfgs";
 import type { Matrix } from "./matrix";
 import { scalingOf } from "./scaling";
@@ -31,7 +32,7 @@ export function fitter(
   targets: Targets,
   rows: readonly number[],
   options: ProbeOptions,
-): (penalty: number, tolerance: number) => Linear {
+): (penalty: number, tolerance: number) => Promise<Linear> {
   const { means, factors, spread } = scalingOf(matrix, targets, rows, options);
   const [{ width }, count] = [matrix, outputCount(targets)];
   // A point holds the scaled features' weights, then the intercepts in units of `spread`.
@@ -62,10 +63,12 @@ export function fitter(
     return gradient;
   }
 
-  return (penalty, tolerance) => {
+  return async (penalty, tolerance) => {
     const directionAt = descent();
     let outputs = outputsOf(matrix, rows, linearOf(point));
     for (let step = 0, quiet = 0; step < MAX_STEPS && quiet < 3; step++) {
+      await setImmediate();
+      options.signal?.throwIfAborted();
       const { loss, slopes } = lossOf(targets, rows, outputs);
       const direction = directionAt(point, gradientOf(slopes, penalty));
       // Outputs are linear in the point, so the search along the line needs no further product.

@@ -73,7 +73,7 @@ export async function trainProbe(
   const penalty = await bestPenalty();
   const noise = controlled && shuffled(targets, groups, seed);
   const control = noise && (await validate(noise, foldsOf(noise, groups, folds))).score;
-  const map = fitter(matrix, targets, [...foldOf.keys()], options)(penalty, TOLERANCE.final);
+  const map = await fitter(matrix, targets, [...foldOf.keys()], options)(penalty, TOLERANCE.final);
   report();
 
   const { kind, classes } = targets;

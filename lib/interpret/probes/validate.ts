@@ -1,5 +1,4 @@
 /** Nested cross-validation: a fold's rows have no part in the scaling, features or penalty that predict them. */
-import { setImmediate } from "node:timers/promises";
 import { fitter, type Linear, outputsOf, TOLERANCE } from "./fit";
 import type { Matrix } from "./matrix";
 import { lossOf, outputCount, type Targets } from "./targets";
@@ -41,9 +40,7 @@ export async function crossValidate(
     }
     const { fit, maps } = paths.get(key)!;
     while (maps.length <= index) {
-      await setImmediate();
-      options.signal?.throwIfAborted();
-      maps.push(fit(penalties[maps.length], maps.length === index ? tolerance : TOLERANCE.choosing));
+      maps.push(await fit(penalties[maps.length], maps.length === index ? tolerance : TOLERANCE.choosing));
     }
     return maps[index];
   }
