@@ -11,6 +11,7 @@ const MAY_IMPORT = {
   tasks: ["formats", "stats", "model", "interpret"],
   experiment: ["formats", "stats", "model"],
   view: ["formats", "stats", "model", "experiment"],
+  playground: ["formats", "stats", "model", "interpret", "view"],
   studies: ["formats", "stats", "model", "interpret", "tasks", "experiment", "view"],
 };
 const FOLDERS = [...Object.keys(MAY_IMPORT), "cli"];

@@ -90,6 +90,8 @@ export {
 } from "./tasks";
 export type { Grade, Item, Rubric } from "./tasks";
 
+export { type Playground, playground, type PlaygroundOptions } from "./playground";
+
 export * as stats from "./stats/public";
 
 export {

@@ -14,6 +14,7 @@ import { addInitCommand } from "./init";
 import { oneLine } from "./job";
 import { addKernelCommand } from "./kernel";
 import { addLabCommand } from "./lab";
+import { addPlaygroundCommand } from "./playground";
 import { addPrepareCommand } from "./prepare";
 import { addReplayCommand } from "./replay";
 import { addReportCommand } from "./report";
@@ -29,6 +30,7 @@ const COMMANDS = [
   addReportCommand,
   addFiguresCommand,
   addGenerateCommand,
+  addPlaygroundCommand,
   addTuneCommand,
   addCaptureCommand,
   addHeartCommand,

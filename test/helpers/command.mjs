@@ -24,7 +24,7 @@ export async function freePort() {
   return port;
 }
 
-/** Starts `node ...args`, which must lead to `affect-lab lab`, and waits for the address that it prints. */
+/** Starts `node ...args`, which must lead to `affect-lab lab` or `playground`, and waits for the address that it prints. */
 export async function startLab(args, options) {
   const child = spawn(process.execPath, args, { ...options, stdio: ["ignore", "pipe", "pipe"] });
   const closed = once(child, "close");
@@ -32,7 +32,7 @@ export async function startLab(args, options) {
   const url = await new Promise((resolve, reject) => {
     for (const stream of [child.stdout, child.stderr]) {
       stream.on("data", (text) => {
-        const [, address] = /JupyterLab is at (\S+)\n/.exec((output += text)) ?? [];
+        const [, address] = /(?:JupyterLab|playground) is at (\S+)\n/.exec((output += text)) ?? [];
         if (address) resolve(new URL(address));
       });
     }

@@ -23,6 +23,9 @@ for (let done = 0; done < 1e6; done++) {
   await model.generate({ text: "Once" }, { maxTokens: 8, signal });
 }`,
   afterwards: `console.log("tokens", (await model.capture({ ids: [1, 2, 3] }, { hooks: ["blocks.0.hook_resid_pre"] })).tokens.length);`,
+  playground: `import { playground } from "affect-lab";
+const push = { hook: "blocks.1.hook_resid_post", direction: Array.from({ length: 32 }, (_, i) => i - 16) };
+await playground(model, { emotions: false, directions: { push }, prompt: "Is it <b>$5 or $6</b>?", maxTokens: 9 });`,
   wrong: `await model.generate("Hi", { maxTokens: "many" });`,
   empty: "",
 };
@@ -38,7 +41,7 @@ describe("JupyterLab in Chromium", { skip, timeout: 1_200_000 }, () => {
     JUPYTER_DATA_DIR: join(scratch, "user data"),
   };
   const problems = [];
-  let lab, port, browser, page, kernelPid;
+  let lab, port, browser, page, kernelPid, token;
 
   const cell = (name) => page.locator(".jp-Notebook .jp-CodeCell").nth(Object.keys(CELLS).indexOf(name));
   const outputOf = (name, text) => cell(name).locator(".jp-OutputArea").getByText(text).first();
@@ -55,7 +58,7 @@ describe("JupyterLab in Chromium", { skip, timeout: 1_200_000 }, () => {
     const context = await browser.newContext({ viewport: { width: 1300, height: 1500 } });
     context.setDefaultTimeout(180_000);
     await context.route(
-      (url) => url.origin !== lab.url.origin,
+      (url) => url.hostname !== lab.url.hostname,
       (route) => {
         problems.push(`request to ${route.request().url()}`);
         return route.abort();
@@ -133,6 +136,21 @@ describe("JupyterLab in Chromium", { skip, timeout: 1_200_000 }, () => {
     assert.equal(await done(), last);
   });
 
+  test("a playground is live in its cell, also after an interrupt, and its code uses the cell's names", async () => {
+    await run("playground");
+    const frame = cell("playground").frameLocator("iframe");
+    await frame.locator("td.steered.done").waitFor();
+    await kernelIsIdle();
+    await page.locator('[data-command="notebook:interrupt-kernel"]').click();
+    await frame.getByRole("slider", { name: "push" }).fill("7");
+    await frame.locator("td.steered.done", { hasText: "push +7" }).waitFor();
+    await outputOf("playground", "push +7").waitFor({ state: "attached" });
+    assert.equal(await outputOf("playground", "push +7").isVisible(), false);
+    assert.match(await frame.locator("pre").textContent(), /steer: \[\{ \.\.\.push, strength: 0\.7 \}\]/);
+    token = new URL(await cell("playground").locator("iframe").getAttribute("src")).searchParams.get("token");
+    await screenshot("playground");
+  });
+
   test("our API has type errors and completion", async () => {
     await run("wrong");
     await outputOf("wrong", "Type 'string' is not assignable to type 'number'").waitFor();
@@ -152,6 +170,21 @@ describe("JupyterLab in Chromium", { skip, timeout: 1_200_000 }, () => {
     await openNotebook();
     await assertFigureIsDrawn();
     await screenshot("reopened");
+  });
+
+  test("the saved playground is a still of its last state, without its token", async () => {
+    await outputOf("playground", "push +7").waitFor();
+    await outputOf("playground", "Is it <b>$5 or $6</b>?").waitFor();
+    assert.equal(await cell("playground").locator("iframe").count(), 0);
+    assert.ok(!readFileSync(notebook, "utf8").includes(token));
+  });
+
+  test("a sanitised export to HTML keeps tables and shading, and drops scripts", async () => {
+    const address = new URL(`/nbconvert/html/notebooks/a test.ipynb${lab.url.search}&sanitize_html=true`, lab.url);
+    const html = await (await fetch(address)).text();
+    assert.match(html, /<span style="background-color: ?rgba/);
+    assert.match(html, /<b>Planted/);
+    assert.doesNotMatch(html, /&lt;\/?(p|th|thead|tbody|small)&gt;|framePlayground/);
   });
 
   test("there was no console error, and no request for another host", () => {

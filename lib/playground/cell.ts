@@ -1,0 +1,20 @@
+/** A playground in a notebook's cell: the live page in a frame, over a still that is what gets saved. */
+import { randomUUID } from "node:crypto";
+import type { Display } from "../view/notebook/display";
+import type { Chat } from "./chat";
+import { asset } from "./page";
+import { stillOf } from "./transcript";
+
+/** After this long, a stored notebook no longer looks for the server. */
+const TICKET_MS = 12 * 3600_000;
+
+/** Shows both, and returns the function that brings the still up to date. */
+export function showInCell(display: Display, chat: Chat, ticket: string): () => void {
+  const mark = `playground-${randomUUID()}`;
+  const given = JSON.stringify({ ticket, mark, until: Date.now() + TICKET_MS });
+  display({
+    data: { "application/javascript": `${asset("frame.js")}\nvoid framePlayground(element, ${given});`, "text/plain": "" },
+  });
+  display(stillOf(chat, mark), mark);
+  return () => display(stillOf(chat, mark), mark, true);
+}
