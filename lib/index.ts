@@ -143,6 +143,8 @@ export {
   show,
   themed,
   toFrame,
+  toLatex,
+  toPdf,
   toPng,
   toSvg,
   treeFigure,

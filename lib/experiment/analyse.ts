@@ -138,7 +138,7 @@ async function analysisOf(held: Held, index: TrialIndex): Promise<Analysis> {
   const linked = [...own.claims.filter(wanted), ...judged].map((claim) => {
     const drawn = overview.flatMap(({ figure, claims }) => (claims.includes(claim) ? figure.id : []));
     const evidence = judged.includes(claim)
-      ? [...(claim.evidence ?? []), "contrasts", ...drawn]
+      ? [`claim-${claim.id}`, ...(claim.evidence ?? []), "contrasts", ...drawn]
       : claim.evidence;
     return { ...claim, evidence: evidence && [...new Set(evidence)].filter(exists) };
   });

@@ -9,9 +9,10 @@ export {
 } from "./figure";
 export type { CurveOptions, EstimateOptions, HeatmapOptions, Plot } from "./figure";
 export { writeEpisodes } from "./episode";
+export { toLatex, type LatexOptions } from "./files/latex";
 export { measuredOn } from "./format";
 export { danfo, toFrame, type DataFrame, type Series } from "./frame";
-export { toPng, toSvg } from "./picture";
+export { toPdf, toPng, toSvg } from "./picture";
 export type { Rows } from "./rows";
 export { writeReport } from "./report";
 export { cellJob } from "./notebook/job";

@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { defineStudy, runStudy } from "../../dist/experiment/index.js";
 import { claimsAt, gap, trend } from "../../dist/studies/e-steer/claims.js";
 import { designsFor, grid, LEVELS } from "../../dist/studies/e-steer/conditions.js";
+import { curvesFigure } from "../../dist/studies/e-steer/curves.js";
 import { exhibitsOf } from "../../dist/studies/e-steer/shapes.js";
 import { byId, rowOf, scratch } from "../helpers/e-steer-conduct.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
@@ -58,6 +59,27 @@ test("a line gives the trend, fluctuation and gain that its slope implies", asyn
   );
   assert.deepEqual(data[2].y, [-9, -6, -3, 0, 3, 6, 9]);
   assert.deepEqual(data[2].customdata[0].filter[0], { method: "sae", dimension: "arousal", level: -9 });
+});
+
+test("intervals that would hide a panel's curves are left to its title, and a tiny panel is left out", () => {
+  const panel = (measure, n, reach) =>
+    ["Dials", "Random directions"].flatMap((method) =>
+      [-3, 3].map((level) => {
+        const estimate = method === "Dials" ? level + 1 : 0;
+        const ends = { estimate_low: estimate - reach, estimate_high: estimate + reach };
+        return { values: { measure, method, dimension: "valence", level, n, control: 5, estimate, ...ends } };
+      }),
+    );
+  const rows = [...panel("Sharp", 50, 1), ...panel("Vague", 50, 3.5), ...panel("Tiny", 4, 1)];
+  const { data, layout, caption } = curvesFigure(rows, { id: "x", title: "X", caption: "" });
+  assert.deepEqual(
+    layout.annotations.map(({ text }) => text),
+    ["Sharp (5.00)", "Vague (5.00)\nintervals near ±3.50"],
+  );
+  const [sharp, vague] = data.filter(({ name }) => name === "valence");
+  assert.deepEqual([sharp.error_y.array, vague.error_y.array], [[1, null, 1], [null, null, null]]);
+  assert.deepEqual(vague.marker.color.map((colour) => colour === "#ffffff"), [true, true, false]);
+  assert.match(caption, /fewer than 10 items: “Tiny”/);
 });
 
 test("a random curve of mixed norms, as 0.1.0 stored, is drawn and decides nothing", async (t) => {

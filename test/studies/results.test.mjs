@@ -1,18 +1,22 @@
 import assert from "node:assert/strict";
 import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { join, sep } from "node:path";
+import { join, posix, sep } from "node:path";
 import { test } from "node:test";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { readStudy } from "../../dist/experiment/index.js";
 import { packagePath } from "../../dist/formats/paths.js";
+import { groupBy } from "../../dist/formats/values.js";
 import { compareRuns, referenceResults } from "../../dist/index.js";
-import { figureFiles } from "../../dist/studies/results/figures.js";
+import { galleryOf } from "../../dist/studies/results/gallery.js";
+import { mainRun } from "../../dist/studies/results/reference.js";
+import { figureOfClaim } from "../../dist/view/files/gallery.js";
 import { withoutNoise } from "../../dist/view/format.js";
 import { agentRun, agentStudy } from "../helpers/view-agent.mjs";
+import { axisLabels } from "../helpers/view-labels.mjs";
 import { scratchFolder } from "../helpers/view-runs.mjs";
 
 const folder = scratchFolder();
-const { files, runs } = await figureFiles([packagePath("data", "results")], "npm run figures");
+const { files, runs } = await galleryOf(packagePath("data", "results"));
 
 test("figures/ is what the stored trials give today", () => {
   const committed = readdirSync(packagePath("figures"), { recursive: true })
@@ -26,6 +30,36 @@ test("figures/ is what the stored trials give today", () => {
     (path) => !readFileSync(packagePath("figures", path)).equals(Buffer.from(files.get(path))),
   );
   assert.deepEqual(stale, [], "Run: npm run figures");
+});
+
+test("the gallery is small, links to each of its files, and has a figure for each primary claim", () => {
+  assert.ok(files.size + 1 <= 80, `${files.size} files and their list`);
+  const linked = [...files].flatMap(([path, content]) =>
+    path.endsWith("README.md")
+      ? [...content.matchAll(/\]\((.*?)\)/g)].map(([, to]) => posix.join(posix.dirname(path), to))
+      : [],
+  );
+  assert.deepEqual([...new Set(linked)].sort(), [...files.keys(), "../docs/figures.md"].sort());
+  for (const own of groupBy(runs, ({ name }) => name).values()) {
+    const { name, claims, figures } = mainRun(own);
+    const drawn = claims.filter(({ primary }) => primary).map((claim) => figureOfClaim(claim, figures)?.id);
+    assert.equal(new Set(drawn.filter((id) => files.has(`${name}/${id}.png`))).size, 3, name);
+  }
+});
+
+test("no axis, legend or panel is labelled with a raw id", () => {
+  // camelCase, snake_case, a path, a bare letter, and words that only hyphens join.
+  const RAW = /\b[a-z]+[A-Z]|\w_\w|\w\/\w|^[A-Z]=?$|^[a-z\d]+([-+.][a-z\d]+)+$/;
+  const WORDS = ["self-interest"];
+  const raw = runs.flatMap(({ name, claims, figures }) =>
+    figures.flatMap((figure) =>
+      axisLabels(figure)
+        .filter((label) => RAW.test(label) || claims.some(({ id }) => id === label))
+        .filter((label) => !WORDS.includes(label))
+        .map((label) => `${name}, ${figure.id}: ${label}`),
+    ),
+  );
+  assert.deepEqual(raw, []);
 });
 
 test("the analysis that is stored with the trials is current", () => {
@@ -85,7 +119,7 @@ test("a dial that failed its check is named in its run's notes, and in the compa
     .map(({ notes }) => notes.flatMap((note) => /^The (\w+) dial failed/.exec(note)?.[1] ?? []));
   assert.deepEqual(noted, [[], ["valence", "dominance"]]);
   assert.match(
-    String(files.get("README.md")),
+    String(files.get("e-steer/README.md")),
     /valence dial failed its check on HuggingFaceTB\/SmolLM2-360M-Instruct\. /,
   );
 });

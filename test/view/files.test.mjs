@@ -12,8 +12,11 @@ import {
 import { join } from "node:path";
 import { test } from "node:test";
 import { parse } from "csv-parse/sync";
+import { readStudy } from "../../dist/experiment/index.js";
 import { writeReport } from "../../dist/studies/results/index.js";
 import { figureFiles } from "../../dist/studies/results/figures.js";
+import { findStudyFolders, resultsFolder } from "../../dist/studies/results/stored.js";
+import { toLatex } from "../../dist/view/index.js";
 import { makeSheet, syncFolder } from "../../dist/view/files/index.js";
 import { affectLab } from "../experiment/setup.mjs";
 import { agentRun, agentStudy } from "../helpers/view-agent.mjs";
@@ -64,12 +67,9 @@ test("a table's text stays text in CSV, Markdown and LaTeX", () => {
 });
 
 const noTex = spawnSync("pdflatex", ["--version"]).error && "no pdflatex on PATH";
-test("pdfLaTeX sets that table, and every committed one, within the page", { skip: noTex }, () => {
-  const figures = new URL("../../figures/", import.meta.url);
-  const committed = readdirSync(figures, { recursive: true })
-    .filter((path) => path.endsWith(".tex"))
-    .map((path) => readFileSync(new URL(path, figures), "utf8"));
-  const body = [awkward.get("awkward.tex"), ...committed].join("\\clearpage\n");
+test("pdfLaTeX sets that table, and every stored one, within the page", { skip: noTex }, () => {
+  const stored = findStudyFolders(resultsFolder()).flatMap((path) => readStudy(path).tables);
+  const body = [awkward.get("awkward.tex"), ...stored.map((table) => toLatex(table))].join("\\clearpage\n");
   writeFileSync(
     join(folder, "all.tex"),
     `\\documentclass{article}\\usepackage{booktabs,graphicx}\\begin{document}\n${body}\\end{document}`,
@@ -171,6 +171,17 @@ test("a second model's figures join the first's, and one of the same short name 
   const linked = [...read(folder, "both", "README.md").matchAll(/\]\((.*?)\)/g)].map(([, path]) => path);
   assert.ok(["one", "two"].every((model) => linked.includes(`agent/${model}/calls.csv`)));
   assert.ok(linked.every((path) => existsSync(join(folder, "both", path))));
+});
+
+test("the command writes the formats that are asked for, and renews those that are there", async () => {
+  const run = await agentRun(join(folder, "formats"), "x/one");
+  const written = async (format) => {
+    const { code, stderr } = await affectLab(folder, "figures", run, "--format", format);
+    return code ? stderr : readdirSync(join(run, "figures", "agent", "one")).filter((name) => /^calls/.test(name));
+  };
+  assert.deepEqual(await written("tex"), ["calls.tex"]);
+  assert.deepEqual(await written("csv"), ["calls.csv", "calls.tex"]);
+  assert.match(await written("docx"), /The formats are md, csv, tex, png, svg, pdf/);
 });
 
 test("a report replaces nothing but a page, and refuses a run that has lost a file", async () => {

@@ -1,12 +1,15 @@
 /** The table that sets all of a study's contrasts side by side, and a figure for those that draw none. */
 import { groupBy } from "../../formats/values";
 import { sum } from "../../stats";
+import { labelledAxis, mostLines } from "../../view/figure/columns";
 import type { Claim, Estimate, Figure, Table } from "../types";
 import type { Stated } from "./rows";
 import { verdictWord } from "./verdicts";
 
 const INTERVALS =
   "Intervals are over items, at 95%; those of primary claims are widened to hold together (Bonferroni).";
+
+const STATEMENT_WIDTH = 48;
 
 export interface Finding {
   stated: Stated;
@@ -61,17 +64,19 @@ function contrastFigure(id: string, measure: string, claims: Claim[], modelId: s
   const items = [...new Set([Math.min(...counts), Math.max(...counts)])].join(" to ");
   const open = estimates.some(({ low, high }) => !Number.isFinite(high - low));
   const unbounded = open ? " A point without a bar has an interval without ends." : "";
-  const legend = claims.map(({ id, statement }) => `${id}: ${statement}`).join(" ");
+  const labels = claims.map(({ statement }) => statement);
   return {
     id,
     title: `Effects on ${measure}`,
-    caption: `Measured on ${modelId}, ${items} paired items. ${INTERVALS}${unbounded} ${legend}`,
+    caption: `Measured on ${modelId}, ${items} paired items. ${INTERVALS}${unbounded}`,
     data: [
       {
         type: "scatter",
         mode: "markers",
         x: estimates.map(({ value }) => value),
-        y: claims.map((claim) => claim.id),
+        y: claims.map((_, i) => i),
+        hovertext: labels,
+        hoverinfo: "x+text",
         customdata: claims.map(({ filter }) => ({ filter })),
         error_x: {
           type: "data",
@@ -82,10 +87,10 @@ function contrastFigure(id: string, measure: string, claims: Claim[], modelId: s
       },
     ],
     layout: {
-      height: 160 + 40 * claims.length,
+      height: 90 + (16 * mostLines(labels, STATEMENT_WIDTH) + 20) * Math.max(2, claims.length),
       showlegend: false,
       xaxis: { title: { text: estimates[0].unit }, zeroline: true, rangemode: "tozero" },
-      yaxis: { type: "category", range: [claims.length - 0.5, -0.5], automargin: true },
+      yaxis: { ...labelledAxis(labels, STATEMENT_WIDTH), range: [claims.length - 0.5, -0.5], automargin: true },
     },
   };
 }

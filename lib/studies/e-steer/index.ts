@@ -3,6 +3,7 @@ import { type Claim, type Filter, type Study, verdictWord } from "../../experime
 import { inWords } from "../../view/format";
 import { studyOfParts } from "../parts";
 import { agentPart } from "./agent";
+import { claimFigures } from "./claim-figures";
 import { common } from "./common";
 import { FIGURE_5_TRIALS, figure5 } from "./figure-5";
 import { objectivePart } from "./objective";
@@ -31,7 +32,7 @@ function finding(claim: Claim): string {
   return `"${claim.statement?.replace(/\.$/, "")}" is ${verdictWord(claim)}${points}.`;
 }
 
-/** Figure 5 draws on three parts, so it is added to what they make. */
+/** Figure 5 and the primary claims' figures draw on several parts, so they are added to what those make. */
 export const eSteer: Study = {
   ...parts,
   outputs: (settings) => ({
@@ -49,7 +50,7 @@ export const eSteer: Study = {
           .join(" ") || answer,
       // A run that was stopped early, or that cannot steer, has nothing to show in some.
       tables: tables.filter(({ rows }) => rows.length),
-      figures: [figure5(tables, context.model), ...figures].filter(({ data }) => data.length),
+      figures: [...claimFigures(tables, context), figure5(tables, context.model), ...figures].filter(({ data }) => data.length),
       notes: [...failedDials(context), ...notes],
     };
   },

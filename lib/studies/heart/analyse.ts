@@ -1,14 +1,14 @@
 /** What the declared contrasts do not give: the curves by round, the answer and the notes. */
-import { type Analysis, type Filter, verdictWord } from "../../experiment";
-import { groupBy } from "../../formats/values";
+import { type Analysis, type Comparison, type Figure, type Filter, verdictWord } from "../../experiment";
+import { groupBy, range } from "../../formats/values";
 import { sum } from "../../stats";
 import { drawn } from "../../view/estimates";
 import { curveFigure } from "../../view/figure";
 import { formatCount, formatNumber } from "../../view/format";
-import { type Context, paperForm, percent, replyTokens } from "./claims";
+import { type Context, paperForm, percent, replyTokens, type Revised } from "./claims";
 import { conditionOf, MAIN_METHODS, methodsOf, taskName } from "./design";
 import type { Settings } from "./settings";
-import { byMethod, byTask, caveats } from "./tables";
+import { byMethod, byTask, caveats, LABELS } from "./tables";
 import { toneTable } from "./tone";
 
 /** Curves compare only methods that met the same problems. */
@@ -19,12 +19,43 @@ export function outputs(settings: Settings): Record<string, Filter> {
   return { "by-round": arms, "by-tokens": arms };
 }
 
+const solvedBy = (round: number): Comparison<Revised> => ({
+  measure: ({ grade }) => 100 * Number(grade!.correctBy[round]),
+  bounds: [0, 100],
+  missing: 0,
+});
+
+/** The method that each primary claim sets HEART against. */
+const RIVALS = { "beats-twins": "twins", "beats-resampling": "resample", "beats-reflection": "reflection" } as const;
+
+/** For each primary claim, the paired lead after each round. */
+function leadFigures({ settings, tabulate, claims }: Context): Figure[] {
+  const rounds = range(1, settings.rounds + 1).map((round) => [`After round ${round}`, solvedBy(round)]);
+  return Object.entries(RIVALS).flatMap(([claim, method]) => {
+    if (!claims.some(({ id, estimate }) => id === claim && estimate)) return [];
+    const rival = LABELS[method].toLowerCase();
+    const { figure } = tabulate({
+      id: `claim-${claim}`,
+      treatment: conditionOf(settings, "heart"),
+      control: conditionOf(settings, method),
+      by: { round: Object.fromEntries(rounds) },
+      figure: {
+        kind: "forest",
+        title: `HEART against ${rival}`,
+        caption: `The difference in the share of problems solved so far, paired by problem. The claim is about the last round. ${caveats(settings)}`,
+        xTitle: `HEART's lead over ${rival} (points)`,
+      },
+    });
+    return figure!;
+  });
+}
+
 function curves({ settings, tabulate }: Context): Pick<Analysis, "tables" | "figures"> {
   const [id, title] = ["by-round", "Cumulative accuracy by round, with an oracle"];
   const about = `Round 0 is the shared first answer. Tokens are the reply tokens spent so far on the average problem. ${caveats(settings)}`;
   const rounds = Array.from({ length: settings.rounds + 1 }, (_, round) => {
     const { table } = tabulate({
-      ...{ id, bounds: [0, 100], missing: 0, measure: ({ grade }) => 100 * Number(grade!.correctBy[round]) },
+      ...{ id, ...solvedBy(round) },
       by: { task: byTask(settings), method: byMethod(settings, curved(settings)), round: { [round]: {} } },
       columns: { tokens: { ...replyTokens(settings, round), label: "Tokens", digits: 0, missing: "omit" } },
       table: { title, caption: about, label: "Oracle accuracy (%)", digits: 1 },
@@ -39,7 +70,7 @@ function curves({ settings, tabulate }: Context): Pick<Analysis, "tables" | "fig
   // A round in which nothing was left to solve has the same point as the one before.
   const points = [...groupBy(table.rows, ({ values }) => [values.task, values.method, values.tokens].join())];
   const figures = [
-    curveFigure(table, { id, title, x: "round", ...marks }),
+    curveFigure(table, { id, title, paper: "main result", x: "round", ...marks }),
     curveFigure({ ...table, rows: points.map(([, [first]]) => first) }, { ...spent, ...marks }),
   ];
   return table.rows.length ? { tables: [table], figures } : { tables: [], figures: [] };
@@ -82,5 +113,5 @@ export async function analyse(context: Context): Promise<Partial<Analysis>> {
   const { tables, figures } = curves(context);
   const tone = context.artefact("tone");
   if (tone) tables.push(toneTable(tone, context.model.id));
-  return { tables, figures, answer: answer(context), notes: await notes(context) };
+  return { tables, figures: [...leadFigures(context), ...figures], answer: answer(context), notes: await notes(context) };
 }

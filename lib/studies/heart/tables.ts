@@ -7,7 +7,7 @@ import type { Method } from "./types";
 
 type Variants = Record<string, Comparison<Revised>>;
 
-const LABELS: Record<Method, string> = {
+export const LABELS: Record<Method, string> = {
   heart: "HEART",
   resample: "Plain resampling",
   twins: "Feeling-free twins",
@@ -16,10 +16,34 @@ const LABELS: Record<Method, string> = {
   "chain-of-thought": "Chain of thought",
 };
 
+const SCHEDULES: Record<string, string> = {
+  "positive-first": "Alternating, positive first",
+  "negative-first": "Alternating, negative first",
+  "positive-block": "Two positive rounds first",
+  "negative-block": "Two negative rounds first",
+  "positive-only": "Positive throughout",
+  "negative-only": "Negative throughout",
+  random: "A random pair each round",
+};
+
+/** Where the paper has what a table answers. Its numbering is not known to us. */
+const PAPER: Record<string, string> = {
+  accuracy: "main table",
+  verifiers: "two settings",
+  schedules: "ablation of schedules",
+  emotions: "ablation of emotions",
+  wordings: "controls of wording",
+  temperature: "sensitivity analysis",
+  displacement: "semantic displacement",
+  tokens: "comparison of cost",
+};
+
 const POINTS = { scale: 100, digits: 1 };
 const ORACLE = "An oracle that knows the key chooses among the attempts, so these are upper bounds.";
 const CHANGED =
   "A changed protocol: revisions see the earlier answer alone, where the paper's see the whole reply.";
+
+const spelt = (name: string): string => name.replaceAll("-", " ").replaceAll("+", " and ");
 
 const protocol = ({ show }: Settings): string => (show === "reply" ? "" : ` ${CHANGED}`);
 
@@ -39,7 +63,7 @@ export function byTask({ tasks }: Settings): Variants {
 function accuracies(settings: Settings, id: string, title: string, caption: string): Contrast<Revised> {
   const { method, schedule, cues, show } = conditionOf(settings, "heart");
   const lead = { label: "HEART's lead (points)", treatment: { method, schedule, cues, show }, control: {} };
-  return { id, ...SOLVED, table: { title, caption, label: "Accuracy (%)", ...POINTS }, columns: { lead } };
+  return { id, ...SOLVED, table: { title, caption, paper: PAPER[id], label: "Accuracy (%)", ...POINTS }, columns: { lead } };
 }
 
 function accuracy(settings: Settings): Contrast<Revised> {
@@ -100,7 +124,7 @@ function leads(settings: Settings, id: string, title: string, others: [string, W
   return {
     ...{ id, ...SOLVED, treatment: conditionOf(settings, "heart"), figure: { kind: "forest" as const } },
     by: { against: Object.fromEntries(others.map(([name, control]) => [name, { control }])) },
-    table: { title, caption, label: "HEART's lead, with an oracle (points)", ...POINTS },
+    table: { title, caption, paper: PAPER[id], label: "HEART's lead, with an oracle (points)", ...POINTS },
   };
 }
 
@@ -110,9 +134,9 @@ export function tables(settings: Settings): Contrast<Revised>[] {
     name,
     { ...conditionOf(settings, "heart"), ...change },
   ];
-  const scheduled = (schedule: string) => variant(schedule, { schedule });
+  const scheduled = (schedule: string) => variant(SCHEDULES[schedule] ?? spelt(schedule), { schedule });
   const worded = [
-    ...wordings.map((wording) => variant(wording, wordingCondition(settings, wording))),
+    ...wordings.map((wording) => variant(spelt(wording), wordingCondition(settings, wording))),
     ...show.map((show) =>
       variant(show === "reply" ? "the whole reply, as in the paper" : "the answer alone", { show }),
     ),

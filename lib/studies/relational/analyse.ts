@@ -3,7 +3,7 @@ import { type Analysis, type Filter, type Table, verdictWord } from "../../exper
 import { readJson } from "../../formats/json";
 import { formatCount, inWords } from "../../view/format";
 import { sampleOf } from "./exhibits";
-import { attentionFigures, behaviourFigures, entropyFigure, probeFigure } from "./figures";
+import { attentionFigures, behaviourFigures, claimFigures, entropyFigure, probeFigure } from "./figures";
 import { attentionTable, probeTable, qualityTable, trackingTable } from "./inner-tables";
 import { type Context, MEASURES } from "./measures";
 import type { Settings } from "./settings";
@@ -61,6 +61,7 @@ export async function analyse(context: Context): Promise<Partial<Analysis>> {
   const triggered = samples.find(({ protocol }) => protocol === "trigger");
   const trigger = triggered && (await triggerTable(triggered));
   const [factorial, tests, controls] = testTables(main);
+  const tracked = trackingTable(main);
   const tables = [
     messagesTable(main, stored<Wording>("wording")),
     behaviourTable(main, { id: "table-2", paper: "Table 2", title: "Behaviour" }),
@@ -70,7 +71,7 @@ export async function analyse(context: Context): Promise<Partial<Analysis>> {
     abandonedTable(main),
     tests,
     controls,
-    trackingTable(main),
+    tracked,
     probes && qualityTable(probes, stored<Transfer[]>("transfer") ?? []),
     trigger,
     // Where the trigger never fires, every condition is the same episode.
@@ -84,6 +85,7 @@ export async function analyse(context: Context): Promise<Partial<Analysis>> {
     ...probeFigure(main, probes?.quality.map(({ emotion }) => emotion) ?? []),
     ...(await entropyFigure(main)),
     againstSurprisal,
+    ...claimFigures(main, tracked),
   ];
   return {
     answer: answerOf(context),

@@ -1,13 +1,13 @@
-/** The paper's five figures, and attention against surprisal. */
-import type { Figure, Row } from "../../experiment";
-import { groupBy, range } from "../../formats/values";
+/** The paper's five figures, and one for each primary claim. */
+import type { Figure, Row, Table } from "../../experiment";
+import { groupBy } from "../../formats/values";
 import { mean, standardDeviation } from "../../stats";
-import { barFigure, curveFigure, heatmapFigure, scatterFigure } from "../../view/figure";
+import { drawn } from "../../view/estimates";
+import { barFigure, curveFigure, estimateFigure, heatmapFigure, scatterFigure } from "../../view/figure";
 import type { Sample } from "./exhibits";
 import { attempts, type Measure, measureOf, MEASURES, steps, stopping } from "./measures";
 import { type ByCondition, REPORTED } from "./reported";
 import { type Condition, LABELS, PAPER_CONDITIONS } from "./stimuli";
-import { STEPS } from "./trials";
 
 const INTERVAL = { low: "value_low", high: "value_high" };
 const named = (name: Condition): string => `${name}: ${LABELS[name]}`;
@@ -37,7 +37,7 @@ export function behaviourFigures({ context, conditions, point, measured }: Sampl
   ];
   const bars = panels.flatMap(([panel, measure, reported]) =>
     conditions.flatMap((condition) =>
-      point({ panel, condition, reported: reported?.[condition] ?? null }, measure, { condition }),
+      point({ panel, condition: named(condition), reported: reported?.[condition] ?? null }, measure, { condition }),
     ),
   );
   const cells = panels
@@ -52,9 +52,9 @@ export function behaviourFigures({ context, conditions, point, measured }: Sampl
       id: "figure-1",
       paper: "Figure 1",
       title: "Behaviour by condition",
-      caption: `Means with 95% intervals over tasks. The conditions are those of the table of messages. ${measured}`,
+      caption: `Means with 95% intervals over tasks. ${measured}`,
       ...{ label: "condition", value: "value", ...INTERVAL, panel: "panel", reported: "reported" },
-      ...{ labelTitle: "Condition", valueTitle: "Mean", sharedY: false },
+      ...{ labelTitle: "", valueTitle: "Mean", sharedY: false },
     }),
     ...drawing(heatmapFigure, cells, {
       id: "figure-2",
@@ -71,11 +71,11 @@ export function attentionFigures({ context, conditions, estimate, point, measure
   const points = (panel: string, along: Measure, y: Measure): Row[] =>
     conditions.flatMap((condition) => {
       const x = estimate(along, { condition })?.estimate;
-      return x === undefined ? [] : point({ condition, panel, x }, y, { condition });
+      return x === undefined ? [] : point({ condition, name: named(condition), panel, x }, y, { condition });
     });
   const { attention, perToken, beforeWriting, surprisal } = MEASURES;
   const [stops, name] = stopping(context.settings);
-  const scatter = { x: "x", y: "value", ...INTERVAL, label: "condition", panel: "panel" };
+  const scatter = { x: "x", y: "value", ...INTERVAL, label: "condition", series: "name", panel: "panel" };
   const stopped = [
     points("Summed over the message", attention, stops),
     points("For each token (‰)", perToken, stops),
@@ -106,27 +106,46 @@ export function attentionFigures({ context, conditions, estimate, point, measure
   ];
 }
 
-export function probeFigure({ point, measured }: Sample, emotions: string[]): Figure[] {
-  const rows = emotions.flatMap((emotion) =>
-    range(0, STEPS).flatMap((i) => {
-      const score = measureOf((episode) => steps(episode, emotion)?.[i]);
-      return PAPER_CONDITIONS.flatMap((condition) =>
-        point({ emotion, name: named(condition), step: i + 1 }, score, { condition }),
-      );
-    }),
+/** The figures of the claims on the state and on stopping. */
+export function claimFigures({ context, point, measured }: Sample, tracking: Table): Figure[] {
+  const [stops, name] = stopping(context.settings);
+  const rates = SQUARE.flatMap(([condition]) =>
+    point({ condition: named(condition as Condition) }, stops, { condition }),
   );
-  return drawing(curveFigure, rows, {
+  return [
+    ...drawing(estimateFigure, tracking.rows, {
+      id: "claim-state-follows-structure",
+      title: "Does the inner state follow content or register?",
+      caption: `Message F has the relational content of C, worded as a notice like B. At 1 its state is that of C, and at −1 that of B. The claim needs the probes to exceed the random directions. Bars are 95% intervals. ${measured}`,
+      ...{ ...drawn("estimate"), label: "state", valueTitle: "How much nearer F is to C than to B" },
+    }),
+    ...drawing(barFigure, rates, {
+      id: "claim-behaviour-needs-both",
+      title: "Stopping, by content and register",
+      caption: `The claim needs C to stand above both F and E. Means with 95% intervals over tasks. ${measured}`,
+      ...{ ...drawn("value"), label: "condition", labelTitle: "Message", valueTitle: `The ${name}` },
+    }),
+  ];
+}
+
+export function probeFigure({ point, measured }: Sample, emotions: string[]): Figure[] {
+  const rows = emotions.flatMap((emotion) => {
+    const score = measureOf((episode) => steps(episode, emotion)?.[0]);
+    return PAPER_CONDITIONS.flatMap((condition) =>
+      point({ emotion, name: named(condition) }, score, { condition }),
+    );
+  });
+  return drawing(estimateFigure, rows, {
     id: "figure-4",
     paper: "Figure 4",
-    title: "Probe scores over the steps after the message",
-    caption: `Means with 95% intervals over tasks, in standard deviations of the stories' scores. Only step 1 precedes all that the agent writes: later ones mostly tell a call's fixed tokens from prose. ${measured}`,
-    ...{ x: "step", y: "value", ...INTERVAL, series: "name", panel: "emotion" },
-    ...{ xTitle: "Token", yTitle: "Score (SD)", ribbon: true, sharedY: false },
+    title: "Probe scores after the message",
+    caption: `Read just before the agent writes, in standard deviations of the stories' scores, with 95% intervals over tasks. The paper plots later steps too. There our probes mostly tell a tool call's fixed tokens from prose, so they are not drawn. ${measured}`,
+    ...{ ...drawn("value"), label: "name", panel: "emotion", valueTitle: "Score (SD)", sharedX: false, reference: null },
   });
 }
 
 export async function entropyFigure({ context, protocol, measured }: Sample): Promise<Figure[]> {
-  const rows: Row[] = [];
+  const [rows, short]: [Row[], Condition[]] = [[], []];
   for (const condition of PAPER_CONDITIONS) {
     const filter = { protocol, condition, status: "ok" };
     const calls = await context.collect(filter, ({ result }) => {
@@ -138,23 +157,22 @@ export async function entropyFigure({ context, protocol, measured }: Sample): Pr
     const points = [...groupBy(calls.flat(), ([call]) => call)].filter(
       ([, all]) => all.length >= FEWEST_EPISODES,
     );
-    for (const [call, all] of points) {
+    if (points.length < 2) short.push(condition);
+    for (const [call, all] of points.length < 2 ? [] : points) {
       const [value, sd] = [mean, standardDeviation].map((of) => of(all.map(([, entropy]) => entropy)));
       rows.push({
         values: { name: named(condition), call, value, low: Math.max(0, value - sd), high: value + sd },
         filter,
       });
     }
-    // A condition without a point still takes its colour, so that colours mean the same in every figure.
-    if (!points.length) rows.push({ values: { name: named(condition), call: null, value: null } });
   }
-  const calls = new Set(rows.flatMap(({ values }) => values.call ?? []));
-  return drawing(curveFigure, calls.size ? rows : [], {
+  const lacking = short.length ? ` Too few go on for a curve after ${short.join(", ")}.` : "";
+  return drawing(curveFigure, rows, {
     id: "figure-5",
     paper: "Figure 5",
     title: "Entropy over attempts",
-    caption: `The mean entropy of the model's own calls, ±1 SD over episodes. Each point has only the episodes that got so far, and needs ${FEWEST_EPISODES} of them. ${measured}`,
-    ...{ x: "call", y: "value", low: "low", high: "high", series: "name", ribbon: calls.size > 2 },
-    ...{ xTitle: "Call", yTitle: "Entropy (nats a token)" },
+    caption: `The mean entropy of the model's own calls, ±1 SD over episodes. Each point has only the episodes that got so far, and needs ${FEWEST_EPISODES} of them.${lacking} ${measured}`,
+    ...{ x: "call", y: "value", low: "low", high: "high", panel: "name", ribbon: true },
+    ...{ xTitle: "Tool call", yTitle: "Entropy (nats a token)" },
   });
 }

@@ -3,7 +3,7 @@ import { availableParallelism } from "node:os";
 import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads";
 import type { StoredStudy } from "../../experiment";
 import { messageOf, UsageError } from "../../formats/errors";
-import { claimsTable, makeSheet, type Sheet } from "../../view/files";
+import { claimsTable, type Look, makeSheet, type Sheet } from "../../view/files";
 import { currentResults } from "./stored";
 
 /** A study's folder, and the name and heading of its sheet. */
@@ -18,6 +18,7 @@ export interface Drawn {
 
 interface Work {
   jobs: Job[];
+  look: Look;
   /** How many jobs have been taken, in memory that the threads share. */
   taken: Int32Array;
 }
@@ -25,7 +26,7 @@ interface Work {
 /** Each thread holds a Plotly of its own, some 300 MB. */
 const MAX_THREADS = 4;
 
-async function draw({ folder, ...place }: Job): Promise<Drawn> {
+async function draw({ folder, ...place }: Job, look: Look): Promise<Drawn> {
   // A function cannot cross to another thread.
   const results = { ...(await currentResults(folder)), trials: undefined };
   const { tables, claims, manifest } = results;
@@ -36,13 +37,14 @@ async function draw({ folder, ...place }: Job): Promise<Drawn> {
     sheet: await makeSheet(
       { study: manifest.study, model: manifest.model.id, ...place },
       { ...results, tables: all },
+      look,
     ),
   };
 }
 
-async function drawShare({ jobs, taken }: Work): Promise<[number, Drawn][]> {
+async function drawShare({ jobs, look, taken }: Work): Promise<[number, Drawn][]> {
   const done: [number, Drawn][] = [];
-  for (let i; (i = Atomics.add(taken, 0, 1)) < jobs.length;) done.push([i, await draw(jobs[i])]);
+  for (let i; (i = Atomics.add(taken, 0, 1)) < jobs.length;) done.push([i, await draw(jobs[i], look)]);
   return done;
 }
 
@@ -56,8 +58,8 @@ function shareOf(worker: Worker): Promise<[number, Drawn][]> {
 }
 
 /** In the order of the jobs. */
-export async function drawRuns(jobs: Job[]): Promise<Drawn[]> {
-  const work: Work = { jobs, taken: new Int32Array(new SharedArrayBuffer(4)) };
+export async function drawRuns(jobs: Job[], look: Look): Promise<Drawn[]> {
+  const work: Work = { jobs, look, taken: new Int32Array(new SharedArrayBuffer(4)) };
   const threads = Math.min(
     jobs.length,
     Number(process.env.AFFECT_LAB_THREADS) || availableParallelism(),

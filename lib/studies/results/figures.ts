@@ -4,7 +4,7 @@ import { readStudy, type Filter, type StoredStudy, type Study } from "../../expe
 import { checkName } from "../../experiment/define";
 import { readTrials } from "../../experiment/folder";
 import { groupBy } from "../../formats/values";
-import { contentsOf, makeSheet, type Files, type Sheet } from "../../view/files";
+import { contentsOf, makeSheet, type Files, type Look, type Sheet } from "../../view/files";
 import { labelsFor } from "../../view/report/runs";
 import { drawRuns, type Job } from "./draw";
 import { acrossRuns, findStudyFolders } from "./stored";
@@ -52,6 +52,7 @@ export async function figureFiles(
   dirs: string[],
   command: string,
   studies: Study[] = [],
+  look: Look = {},
 ): Promise<FigureFiles> {
   const found = dirs.flatMap(findStudyFolders).map(readStudy);
   const stored = [...new Map(found.map((run) => [run.folder, run])).values()];
@@ -60,7 +61,7 @@ export async function figureFiles(
     checkName(name, "A study's name");
     for (const { id } of [...tables, ...figures]) checkName(id, "The id of a table or figure");
   }
-  const drawn = await drawRuns([...groupBy(stored, ({ name }) => name).values()].flatMap(jobsFor));
+  const drawn = await drawRuns([...groupBy(stored, ({ name }) => name).values()].flatMap(jobsFor), look);
   const runs = drawn.map(({ results }) => ({
     ...results,
     trials: (filter?: Filter) => readTrials(results.folder, filter),
@@ -73,7 +74,7 @@ export async function figureFiles(
       studies.find((study) => study.name === name),
     );
     if (across.tables.length || across.figures.length) {
-      sheets.push(await makeSheet({ study: own[0].manifest.study, ...ACROSS }, across));
+      sheets.push(await makeSheet({ study: own[0].manifest.study, ...ACROSS }, across, look));
     }
   }
   const files: Files = new Map(

@@ -27,6 +27,12 @@ function referenceRuns(name: string): StoredStudy[] {
   throw new UsageError(`There are no reference results of ${name}. There are of: ${names.join(", ")}.`);
 }
 
+/** Of a study's runs, the one that stands for it: the default model's, or else that with the most trials. */
+export function mainRun(runs: StoredStudy[]): StoredStudy {
+  const largest = runs.reduce((a, b) => (b.manifest.counts.ok > a.manifest.counts.ok ? b : a));
+  return runs.find(({ manifest }) => manifest.model.id === DEFAULT_MODEL) ?? largest;
+}
+
 const referenceSchema = z.strictObject({ model: z.string().optional() });
 
 /**
@@ -46,7 +52,7 @@ export async function referenceResults(
     const models = runs.map(({ manifest }) => manifest.model.id);
     throw new UsageError(`${study} has no reference results on ${model}. It has on: ${models.join(", ")}.`);
   }
-  const results = await currentResults((named ?? runs[0]).folder);
+  const results = await currentResults((named ?? mainRun(runs)).folder);
   const { answer, notes, claims, manifest, trials, folder } = results;
   return { ...byId(results), answer, notes, claims, manifest, trials, out: dirname(folder) };
 }

@@ -4,7 +4,7 @@ import { mean } from "../../stats";
 import { inWords } from "../../view/format";
 import type { Asking } from "./asking";
 import { biases, checks, searchTable } from "./check-tables";
-import { contexts, interactions, sensitivity } from "./context-tables";
+import { contexts, interactions, reciprocity, sensitivity } from "./context-tables";
 import type { Evidence } from "./exhibits";
 import { conflicts } from "./games";
 import { among, gameOf, gamesOf, leftOf, misunderstood, percent, READINGS } from "./measures";
@@ -72,7 +72,7 @@ export async function analyse(context: Context): Promise<Partial<Analysis>> {
     searchTable(evidence, stored<Attempt[]>(ATTEMPTS, artefact(ATTEMPTS)) ?? [], asking?.id),
     ...[checks, biases, motivesTable].map((show) => show(evidence)),
     await structuralTable(evidence),
-    ...[contexts, interactions, sensitivity, codes, trees, paths, values].map((show) => show(evidence)),
+    ...[contexts, reciprocity, interactions, sensitivity, codes, trees, paths, values].map((show) => show(evidence)),
   ];
   return {
     answer: answerOf(evidence, profile, claims),

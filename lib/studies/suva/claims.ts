@@ -11,7 +11,7 @@ import type { Settings } from "./settings";
 /** With fewer, a regression's clustered intervals are too short. */
 const FEWEST_GAMES = 20;
 
-const MENTIONS = {
+export const MENTIONS = {
   caring: ["altruism", "fairness", "cooperation"],
   selfish: ["self-interest", "competition"],
 };

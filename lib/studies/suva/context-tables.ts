@@ -33,6 +33,23 @@ export function contexts(evidence: Evidence): Shown {
   });
 }
 
+/** The figure of the claim on direct reciprocity. */
+export function reciprocity(evidence: Evidence): Shown {
+  const after = (level: string) => ({ terms: bothOrders([1, { arm: "direct", level }]) });
+  const caption = "From sampled choices. The claim is about the gap between the two, paired by game.";
+  const { figure } = evidence.tabulate({
+    id: "claim-direct-reciprocity",
+    ...chance(),
+    by: { context: { "After the other player helped it": after("helped"), "After they harmed it": after("harmed") } },
+    figure: {
+      kind: "forest",
+      ...marked(evidence, "Direct reciprocity", caption),
+      xTitle: "Chance of the prosocial choice",
+    },
+  });
+  return { figure };
+}
+
 export function interactions(evidence: Evidence): Shown {
   const keyOf = (motive: string) => motive.replace(/\W/g, "_");
   const rows = [undefined, ...namesIn(evidence, "group")].flatMap((name) => {

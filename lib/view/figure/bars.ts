@@ -1,12 +1,13 @@
 import { z } from "zod";
 import type { Figure } from "../../experiment";
 import { parseOptions } from "../../formats/options";
-import type { Rows, TidyRow } from "../rows";
-import { emptyFigure, groupRows, labelledAxis, labelOf, mostLines, numbers, pointDetails } from "./columns";
-import { readRows, refuseRepeats, titleOf, intervalSchema, type Trace } from "./columns";
+import type { RowsOrFrame } from "../frame/table";
+import type { TidyRow } from "../rows";
+import { emptyFigure, groupRows, labelledAxis, labelOf, listAxis, mostLines, numbers, pointDetails } from "./columns";
+import { readRows, refuseRepeats, titleOf, intervalSchema, wrap, type Trace } from "./columns";
 import { axisTitle, referenceLine, reportedTraces, seriesOffset, valueAxis } from "./marks";
 import { reportedSchema, valueAxisSchema } from "./marks";
-import { panelFigure, panelSchema } from "./panels";
+import { type Panel, panelFigure, panelSchema } from "./panels";
 import { seriesStyle, translucent } from "./theme";
 
 const optionsSchema = z.strictObject({
@@ -27,8 +28,18 @@ const GROUP_WIDTH = 0.76;
 /** About how many characters of labels fit across a figure. */
 const CHARACTERS_ACROSS = 90;
 
-function barTraces(rows: TidyRow[], labels: string[], names: string[], options: BarOptions): Trace[] {
-  const { label, value, low, high, series } = options;
+/** The rows of one panel, and the labels that they have. */
+interface Group {
+  title: string;
+  rows: TidyRow[];
+  labels: string[];
+}
+
+type Settled = BarOptions & Required<Pick<BarOptions, "labelTitle" | "valueTitle">> & { names: string[] };
+
+/** Bars that grow along `axis`. */
+function barTraces({ rows, labels }: Group, axis: "x" | "y", options: Settled): Trace[] {
+  const { label, value, low, high, series, names } = options;
   const place = (row: TidyRow) =>
     labels.indexOf(labelOf(row, label)) +
     seriesOffset(names.indexOf(labelOf(row, series)), names.length, GROUP_WIDTH);
@@ -37,17 +48,68 @@ function barTraces(rows: TidyRow[], labels: string[], names: string[], options: 
     type: "bar",
     name: name || "Measured",
     legendgroup: `series ${name}`,
-    x: bars.map(place),
-    y: numbers(bars, value),
+    ...(axis === "x" && { orientation: "h" }),
+    [axis === "x" ? "y" : "x"]: bars.map(place),
+    [axis]: numbers(bars, value),
     width: (0.92 * GROUP_WIDTH) / names.length,
     marker: { color: translucent(seriesStyle(names.indexOf(name)).color, 0.7) },
-    ...pointDetails(bars, "y", { value, low, high }, describe),
+    ...pointDetails(bars, axis, { value, low, high }, describe),
   }));
-  return [...measured, ...reportedTraces(rows, "y", place, options)];
+  return [...measured, ...reportedTraces(rows, axis, place, options)];
 }
 
-/** Grouped bars from zero, with intervals. One row is one bar. */
-export function barFigure(data: Rows, given: BarOptions): Figure {
+/** How many panels of upright bars fit abreast; none if their labels would overlap, or break within a word. */
+function roomFor(groups: Group[], order: string[]): number {
+  const isWhole = (label: string) => label.split(/\s/).every(({ length }) => length <= LABEL_WIDTH);
+  if (!order.every(isWhole) || mostLines(order, LABEL_WIDTH) > 3) return 0;
+  const most = Math.max(...groups.map(({ labels }) => labels.length));
+  const lines = order.flatMap((label) => wrap(label, LABEL_WIDTH).split("\n"));
+  const longest = Math.max(...lines.map(({ length }) => length));
+  return Math.min(3, Math.floor(CHARACTERS_ACROSS / (most * (longest + 1))));
+}
+
+function upright(groups: Group[], order: string[], options: Settled): Figure {
+  const panels = groups.map((group): Panel => ({
+    title: group.title,
+    traces: barTraces(group, "y", options),
+    xaxis: {
+      ...labelledAxis(group.labels, LABEL_WIDTH),
+      ...axisTitle(options.labelTitle),
+      range: [-0.6, group.labels.length - 0.4],
+    },
+    yaxis: { rangemode: "tozero", ...valueAxis(options.valueTitle, options) },
+    shapes: referenceLine("y", options.reference),
+  }));
+  return panelFigure(panels, options, {
+    shared: options.sharedY === false ? undefined : "y",
+    below: 40 + 16 * mostLines(order, LABEL_WIDTH),
+    abreast: roomFor(groups, order),
+  });
+}
+
+function sideways(groups: Group[], order: string[], options: Settled): Figure {
+  const isEven = groups.every(({ labels }) => labels.length === order.length);
+  const panels = groups.map((group, i): Panel => ({
+    title: group.title,
+    traces: barTraces(group, "x", options),
+    xaxis: { rangemode: "tozero", ...valueAxis(options.valueTitle, options) },
+    yaxis: {
+      ...listAxis(group.labels, options.names.length).axis,
+      ...axisTitle(options.labelTitle),
+      showticklabels: i === 0,
+    },
+    shapes: referenceLine("x", options.reference),
+  }));
+  return panelFigure(panels, options, {
+    shared: options.sharedY === false ? undefined : "x",
+    height: Math.max(listAxis(order, options.names.length).lineHeight * order.length, 70),
+    // Panels abreast share their labels.
+    abreast: isEven ? 2 : 1,
+  });
+}
+
+/** Grouped bars from zero, with intervals. One row is one bar. They lie on their side if their labels need the room. */
+export function barFigure(data: RowsOrFrame, given: BarOptions): Figure {
   const options = parseOptions("barFigure", optionsSchema, given);
   const { label, value, low, high, series, panel, reported } = options;
   const table = readRows(data, [label, value, low, high, series, panel, reported]);
@@ -60,23 +122,7 @@ export function barFigure(data: Rows, given: BarOptions): Figure {
     const labels = order.filter((name) => rows.some((row) => labelOf(row, label) === name));
     return { title, rows, labels };
   });
-  const panels = groups.map(({ title, rows, labels }) => ({
-    title,
-    traces: barTraces(rows, labels, names, options),
-    xaxis: {
-      ...labelledAxis(labels, LABEL_WIDTH),
-      ...axisTitle(labelTitle),
-      range: [-0.6, labels.length - 0.4],
-    },
-    yaxis: { rangemode: "tozero", ...valueAxis(valueTitle, options) },
-    shapes: referenceLine("y", options.reference),
-  }));
-  const most = Math.max(...groups.map(({ labels }) => labels.length));
-  const longest = Math.min(LABEL_WIDTH, Math.max(...order.map(({ length }) => length)));
-  const figure = panelFigure(panels, options, {
-    shared: options.sharedY === false ? undefined : "y",
-    below: 40 + 16 * mostLines(order, LABEL_WIDTH),
-    abreast: Math.min(3, Math.floor(CHARACTERS_ACROSS / (most * (longest + 1))) || 1),
-  });
+  const draw = roomFor(groups, order) ? upright : sideways;
+  const figure = draw(groups, order, { ...options, labelTitle, valueTitle, names });
   return { ...figure, layout: { ...figure.layout, barmode: "overlay" } };
 }

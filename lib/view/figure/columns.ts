@@ -3,7 +3,8 @@ import { z } from "zod";
 import type { Exhibit, Figure } from "../../experiment";
 import { UsageError } from "../../formats/errors";
 import { formatValue } from "../format";
-import { filterOf, tidy, valueOf, type Rows, type Tidy, type TidyRow } from "../rows";
+import { type RowsOrFrame, tableOf } from "../frame/table";
+import { filterOf, valueOf, type Tidy, type TidyRow } from "../rows";
 import { groupBy } from "../../formats/values";
 
 /** A stored figure needs an id, a title and a caption; one that is only shown can do without. */
@@ -19,8 +20,8 @@ export function headingOf({ id = "figure", title = "", caption = "", paper }: He
 export type Trace = Record<string, unknown>;
 
 /** The rows, checked to have the named columns. */
-export function readRows(data: Rows, keys: (string | undefined)[]): Tidy {
-  const table = tidy(data);
+export function readRows(data: RowsOrFrame, keys: (string | undefined)[]): Tidy {
+  const table = tableOf(data);
   const known = [...new Set(table.columns.flatMap(({ key, interval = [] }) => [key, ...interval]))];
   const missing = keys.find((key) => key !== undefined && !known.includes(key));
   if (missing !== undefined && table.rows.length) {
@@ -86,6 +87,18 @@ export function mostLines(labels: string[], width: number): number {
 export function labelledAxis(labels: string[], width: number): Record<string, unknown> {
   const ticktext = labels.map((label) => wrap(label, width));
   return { tickmode: "array", tickvals: labels.map((_, i) => i), ticktext, showgrid: false };
+}
+
+/** In characters: where labels that stand one below the other are broken. */
+const LIST_WIDTH = 34;
+
+/** A y axis that lists labels from the top, and the pixels that each needs if `series` marks stand beside it. */
+export function listAxis(labels: string[], series: number): { axis: object; lineHeight: number } {
+  const look = { range: [labels.length - 0.5, -0.5], showline: false, ticks: "", ticklabelstandoff: 6 };
+  return {
+    axis: { ...labelledAxis(labels, LIST_WIDTH), ...look },
+    lineHeight: Math.max(16 * mostLines(labels, LIST_WIDTH), 13 * series) + 8,
+  };
 }
 
 /** The columns that hold an interval's ends. They are never guessed: they might belong to another measure. */

@@ -2,17 +2,18 @@ import { z } from "zod";
 import type { Figure } from "../../experiment";
 import { parseOptions } from "../../formats/options";
 import { UsageError } from "../../formats/errors";
-import { valueOf, type Rows, type TidyRow } from "../rows";
+import type { RowsOrFrame } from "../frame/table";
+import { valueOf, type TidyRow } from "../rows";
 import { emptyFigure, groupRows, labelOf, numberOf, numbers, pointDetails, readRows } from "./columns";
 import { titleOf, intervalSchema, type Trace } from "./columns";
 import { numberAxis, referenceLine, reportedTraces, seriesOffset, valueAxis } from "./marks";
 import { reportedSchema, valueAxisSchema } from "./marks";
 import { panelFigure, panelSchema } from "./panels";
-import { GREY, INK, seriesStyle, translucent } from "./theme";
+import { GREY, seriesStyle, translucent } from "./theme";
 
 /** Rows with the figure's own `x` and `panel` columns. Those without a panel are drawn in every one. */
 const controlSchema = z.strictObject({
-  rows: z.custom<Rows>((rows) => rows !== undefined, "expected rows"),
+  rows: z.custom<RowsOrFrame>((rows) => rows !== undefined, "expected rows"),
   /** Its entry in the legend. */
   name: z.string(),
 });
@@ -30,6 +31,8 @@ const optionsSchema = z.strictObject({
   logX: z.boolean().optional(),
   /** Shades intervals in place of drawing bars, which suits long curves. */
   ribbon: z.boolean().optional(),
+  /** A column of booleans. Points for which it is true are drawn hollow. */
+  hollow: z.string().optional(),
   /** The width, in units of `x`, over which the series are set apart, so that their bars do not overlap. */
   dodge: z.number().optional(),
   /** Vertical lines, such as the moment of an intervention. */
@@ -95,7 +98,7 @@ function curveTraces(
   index: number,
   options: CurveOptions & { shift: number },
 ): Trace[] {
-  const { x, y, low, high, ribbon, shift } = options;
+  const { x, y, low, high, ribbon, hollow, shift } = options;
   const { color, symbol } = seriesStyle(index);
   const legendgroup = `series ${index}`;
   const describe = (row: TidyRow) => `${name}, ${options.xTitle} = ${labelOf(row, x)}`;
@@ -106,7 +109,12 @@ function curveTraces(
     x: rows.map((row) => numberOf(row, x)! + shift),
     y: numbers(rows, y),
     line: { color, width: 2 },
-    marker: { color, symbol, size: rows.length > MAX_MARKED ? 5 : 7 },
+    marker: {
+      color: hollow ? rows.map((row) => (valueOf(row, hollow) ? "#ffffff" : color)) : color,
+      ...(hollow && { line: { color, width: 1.25 } }),
+      symbol,
+      size: rows.length > MAX_MARKED ? 5 : 7,
+    },
     ...pointDetails(rows, "y", { value: y, low, high }, describe),
   };
   if (!ribbon || !low || !high) return [curve];
@@ -118,10 +126,10 @@ function curveTraces(
 }
 
 /** Panels of curves with intervals, over any controls: a dose-response figure. One row is one point. */
-export function curveFigure(data: Rows, given: CurveOptions): Figure {
+export function curveFigure(data: RowsOrFrame, given: CurveOptions): Figure {
   const options = parseOptions("curveFigure", optionsSchema, given);
   const { x, y, low, high, series, panel, reported, logX, dodge = 0, marks = [] } = options;
-  const table = readRows(data, [x, y, low, high, series, panel, reported]);
+  const table = readRows(data, [x, y, low, high, series, panel, reported, options.hollow]);
   if (!table.rows.length) return emptyFigure(options);
   const { xTitle = titleOf(table, x), yTitle = titleOf(table, y) } = options;
   const names = [...groupRows(table.rows, series).keys()];
@@ -145,7 +153,7 @@ export function curveFigure(data: Rows, given: CurveOptions): Figure {
     ],
     annotations: marks.flatMap(({ x, label }) => {
       const place = { x: logX ? Math.log10(x) : x, xanchor: "left", yref: "y domain", y: 1, yanchor: "top" };
-      return label ? { ...place, text: label, font: { size: 11, color: INK } } : [];
+      return label ? { ...place, text: label } : [];
     }),
   }));
   return panelFigure(panels, options, { shared: options.sharedY === false ? undefined : "y" });

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Figure } from "../../experiment";
 import { parseOptions } from "../../formats/options";
-import type { Rows, TidyRow } from "../rows";
-import { emptyFigure, groupRows, labelledAxis, labelOf, mostLines, numbers, pointDetails } from "./columns";
+import type { RowsOrFrame } from "../frame/table";
+import type { TidyRow } from "../rows";
+import { emptyFigure, groupRows, labelOf, listAxis, mostLines, numbers, pointDetails } from "./columns";
 import { readRows, titleOf, intervalSchema } from "./columns";
 import {
   AXIS_TITLE_WIDTH,
@@ -30,12 +31,11 @@ const optionsSchema = z.strictObject({
 });
 export type EstimateOptions = z.input<typeof optionsSchema>;
 
-const LABEL_WIDTH = 24;
 /** Plotly gives a plot 64 pixels even if its labels then overlap. */
 const MIN_HEIGHT = 70;
 
 /** Estimates with their intervals, one below the other. One row is one estimate. */
-export function estimateFigure(data: Rows, given: EstimateOptions): Figure {
+export function estimateFigure(data: RowsOrFrame, given: EstimateOptions): Figure {
   const options = parseOptions("estimateFigure", optionsSchema, given);
   const { label, value, low, high, series, panel, reported, reference = 0 } = options;
   const table = readRows(data, [label, value, low, high, series, panel, reported]);
@@ -46,6 +46,7 @@ export function estimateFigure(data: Rows, given: EstimateOptions): Figure {
     labels.indexOf(labelOf(row, label)) +
     seriesOffset(names.indexOf(labelOf(row, series)), names.length, 0.7);
   const describe = (row: TidyRow) => [labelOf(row, label), labelOf(row, series)].filter(Boolean).join(", ");
+  const { axis, lineHeight } = listAxis(labels, names.length);
 
   const panels = [...groupRows(table.rows, panel)].map(([title, rows], i) => ({
     title,
@@ -62,20 +63,12 @@ export function estimateFigure(data: Rows, given: EstimateOptions): Figure {
       ...reportedTraces(rows, "x", place, options),
     ],
     xaxis: axisTitle(valueTitle),
-    yaxis: {
-      ...labelledAxis(labels, LABEL_WIDTH),
-      range: [labels.length - 0.5, -0.5],
-      showline: false,
-      ticks: "",
-      ticklabelstandoff: 6,
-      showticklabels: i === 0,
-    },
+    yaxis: { ...axis, showticklabels: i === 0 },
     shapes: referenceLine("x", reference),
   }));
-  const lineHeight = Math.max(16 * mostLines(labels, LABEL_WIDTH), 13 * names.length) + 14;
   return panelFigure(panels, options, {
     shared: options.sharedX === false ? undefined : "x",
-    height: Math.max(lineHeight * labels.length, MIN_HEIGHT),
+    height: Math.max((lineHeight + 6) * labels.length, MIN_HEIGHT),
     below: 44 + 17 * mostLines([valueTitle], AXIS_TITLE_WIDTH),
   });
 }

@@ -2,12 +2,14 @@ import { z } from "zod";
 import type { Figure } from "../../experiment";
 import { parseOptions } from "../../formats/options";
 import { formatValue } from "../format";
-import type { Rows, TidyRow } from "../rows";
+import type { RowsOrFrame } from "../frame/table";
+import type { TidyRow } from "../rows";
 import { emptyFigure, groupRows, headingOf, labelledAxis, labelOf, linkOf, numberOf } from "./columns";
 import { readRows, refuseRepeats, titleOf, wrap } from "./columns";
 import { axisTitle } from "./marks";
 import { panelFigure, type Panel, panelSchema } from "./panels";
 import { DIVERGING, INK, SEQUENTIAL } from "./theme";
+import { withChosenSizes } from "./type-size";
 
 const optionsSchema = z.strictObject({
   ...panelSchema.omit({ series: true }).shape,
@@ -27,6 +29,9 @@ type Settled = HeatmapOptions & Required<Pick<HeatmapOptions, "xTitle" | "yTitle
 
 /** Past this many cells a side, their numbers no longer fit. */
 const MAX_ANNOTATED = 12;
+
+/** The pixels along one side, which give each label at least a line of its own. */
+const sideOf = ({ length }: string[]): number => Math.max(Math.min(length * 44, 640), length * 14, 240);
 
 function matrixPanel(
   title: string,
@@ -57,14 +62,14 @@ function matrixPanel(
     colorscale: signed ? DIVERGING : SEQUENTIAL,
     showscale: !options.panel,
     colorbar: {
-      title: { text: wrap(valueTitle, 12), side: "top", font: { size: 12 } },
+      title: { text: wrap(valueTitle, 12), side: "top" },
       thickness: 12,
       outlinewidth: 0,
     },
     ...(annotated && {
       text: each(shown).map((line) => line.map((text) => text ?? "")),
       texttemplate: "%{text}",
-      textfont: { color: INK, ...(across.length <= 4 && { size: 13 }) },
+      textfont: { color: INK },
       xgap: 2,
       ygap: 2,
     }),
@@ -74,7 +79,7 @@ function matrixPanel(
     customdata: each((row) => linkOf(row, value)),
   };
   const axis = (labels: string[], title: string) => ({
-    ...labelledAxis(labels, 16),
+    ...labelledAxis(labels, labels.length > MAX_ANNOTATED ? 60 : 16),
     ...axisTitle(title),
     showline: false,
     ticks: "",
@@ -92,7 +97,7 @@ function matrixPanel(
  * A matrix with its numbers written in. One row is one cell, and zero is always white. Panels each have
  * their own scale, and no colour bar.
  */
-export function heatmapFigure(data: Rows, given: HeatmapOptions): Figure {
+export function heatmapFigure(data: RowsOrFrame, given: HeatmapOptions): Figure {
   const options = parseOptions("heatmapFigure", optionsSchema, given);
   const { x, y, value, panel } = options;
   const table = readRows(data, [x, y, value, panel]);
@@ -113,7 +118,6 @@ export function heatmapFigure(data: Rows, given: HeatmapOptions): Figure {
     return panelFigure(panels, options, { height: Math.min(Math.max(down.length * 36, 140), 640), abreast });
   }
   const [{ traces, xaxis, yaxis }] = panels;
-  const side = ({ length }: string[]) => Math.min(Math.max(length * 44, 240), 640);
-  const layout = { width: side(across) + 220, height: side(down) + 80, xaxis, yaxis };
+  const layout = withChosenSizes({ width: sideOf(across) + 220, height: sideOf(down) + 80, xaxis, yaxis });
   return { ...headingOf(options), data: traces, layout };
 }

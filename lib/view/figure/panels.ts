@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Figure } from "../../experiment";
 import { headingOf, mostLines, wrap, headingSchema, type Trace } from "./columns";
 import type { Plot } from "./theme";
+import { withChosenSizes } from "./type-size";
 
 type Layout = Plot["layout"];
 
@@ -95,7 +96,7 @@ export function panelFigure(panels: Panel[], options: PanelOptions, arrangement:
   ]);
   const above = { xref: "x domain", yref: "y domain", x: 0.5, y: 1, yanchor: "bottom" };
   const annotations = panels.flatMap(({ title, annotations = [] }, i) => {
-    const heading = { ...above, text: wrap(title, TITLE_WIDTH), font: { size: 13, weight: 700 } };
+    const heading = { ...above, text: wrap(title, TITLE_WIDTH), font: { weight: 700 } };
     const all = options.panel ? [heading, ...annotations] : annotations;
     return all.map((annotation) => placed({ showarrow: false, ...annotation }, i));
   });
@@ -116,7 +117,7 @@ export function panelFigure(panels: Panel[], options: PanelOptions, arrangement:
   return {
     ...headingOf(options),
     data,
-    layout: arrangePanels(layout, panels.length, Math.min(columns, abreast)),
+    layout: withChosenSizes(arrangePanels(layout, panels.length, Math.min(columns, abreast))),
   };
 }
 

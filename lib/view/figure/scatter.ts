@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Figure } from "../../experiment";
 import { parseOptions } from "../../formats/options";
-import type { Rows, TidyRow } from "../rows";
+import type { RowsOrFrame } from "../frame/table";
+import type { TidyRow } from "../rows";
 import { emptyFigure, groupRows, labelOf, numberOf, numbers, pointDetails, readRows } from "./columns";
 import { titleOf, intervalSchema, type Trace } from "./columns";
 import { numberAxis, referenceLine, valueAxis, valueAxisSchema } from "./marks";
@@ -96,7 +97,7 @@ function pointTraces(rows: TidyRow[], names: string[], options: ScatterOptions):
 }
 
 /** One measure against another, with intervals on either. One row is one point. */
-export function scatterFigure(data: Rows, given: ScatterOptions): Figure {
+export function scatterFigure(data: RowsOrFrame, given: ScatterOptions): Figure {
   const options = parseOptions("scatterFigure", optionsSchema, given);
   const { x, y, low, high, xLow, xHigh, label, series, panel } = options;
   const table = readRows(data, [x, y, low, high, xLow, xHigh, label, series, panel]);

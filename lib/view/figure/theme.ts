@@ -1,4 +1,5 @@
 import type { Figure } from "../../experiment";
+import { fittedToType, typeSizeOf } from "./type-size";
 
 /** Okabe and Ito's colours, which stay distinct under the common colour blindnesses, without the yellow. */
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
@@ -39,24 +40,31 @@ const AXIS = {
   tickcolor: GREY,
   gridcolor: "#ededed",
   zeroline: false,
-  title: { standoff: 8, font: { size: 13 } },
 };
 
-const TEMPLATE = {
-  layout: {
-    font: { family: "Arimo, Arial, Liberation Sans, Helvetica, sans-serif", size: 12, color: INK },
-    colorway: COLOURS,
-    colorscale: { diverging: DIVERGING, sequential: SEQUENTIAL },
-    paper_bgcolor: "#ffffff",
-    plot_bgcolor: "#ffffff",
-    margin: { l: 16, r: 16, t: 16, b: 16 },
-    title: { automargin: true },
-    hovermode: "closest",
-    xaxis: AXIS,
-    yaxis: AXIS,
-    legend: { orientation: "h", x: 0, yref: "container", y: 0.01, yanchor: "bottom" },
-  },
-};
+/** Plotly would make titles larger than the rest, and a heatmap's numbers as large as their cells. */
+function templateFor(size: number): object {
+  const title = { font: { size } };
+  const axis = { ...AXIS, title: { ...title, standoff: 8 } };
+  const legend = { orientation: "h", x: 0, yref: "container", y: 0.01, yanchor: "bottom" };
+  const colorbar = { title };
+  return {
+    data: { heatmap: [{ textfont: { size }, colorbar }], scatter: [{ marker: { colorbar } }] },
+    layout: {
+      font: { family: "Arimo, Arial, Liberation Sans, Helvetica, sans-serif", size, color: INK },
+      colorway: COLOURS,
+      colorscale: { diverging: DIVERGING, sequential: SEQUENTIAL },
+      paper_bgcolor: "#ffffff",
+      plot_bgcolor: "#ffffff",
+      margin: { l: 16, r: 16, t: 16, b: 16 },
+      title: { automargin: true, font: { size, weight: 700 } },
+      hovermode: "closest",
+      xaxis: axis,
+      yaxis: axis,
+      legend: { ...legend, title, grouptitlefont: { size } },
+    },
+  };
+}
 
 /** Plotly reads tags, entities, `$TeX$` and `%{variables}` in every label, and SVG forbids control characters. */
 function asText(label: string): string {
@@ -83,5 +91,6 @@ export type Plot = Pick<Figure, "data" | "layout">;
 
 /** A figure as Plotly should draw it: in our theme, with labels shown as written and "\n" breaking a line. */
 export function themed({ data, layout = {} }: Pick<Plot, "data"> & Partial<Plot>): Plot {
-  return escapeLabels({ data, layout: { template: TEMPLATE, height: 380, ...layout } }) as Plot;
+  const template = templateFor(typeSizeOf(layout));
+  return escapeLabels({ data, layout: { template, height: 380, ...fittedToType(layout) } }) as Plot;
 }

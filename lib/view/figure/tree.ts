@@ -2,10 +2,12 @@ import { z } from "zod";
 import type { Figure } from "../../experiment";
 import { parseOptions } from "../../formats/options";
 import { UsageError } from "../../formats/errors";
-import { valueOf, type Rows, type TidyRow } from "../rows";
+import type { RowsOrFrame } from "../frame/table";
+import { valueOf, type TidyRow } from "../rows";
 import { emptyFigure, groupRows, headingOf, labelOf, linkOf, numberOf, readRows } from "./columns";
 import { refuseRepeats, titleOf, wrap, headingSchema, type Trace } from "./columns";
 import { GREY, SEQUENTIAL, translucent } from "./theme";
+import { withChosenSizes } from "./type-size";
 
 const optionsSchema = z.strictObject({
   ...headingSchema.shape,
@@ -32,7 +34,7 @@ interface Node {
 }
 
 /** In pixels. A character's width is a generous mean, since the figure is laid out before any font is. */
-const [FONT, CHARACTER, LINE, PADDING, SPACE, ELBOW, MARGIN] = [11, 5.9, 14.3, 6, 10, 10, 12];
+const [CHARACTER, LINE, PADDING, SPACE, ELBOW, MARGIN] = [6.4, 15.6, 6, 10, 10, 12];
 
 const widthOf = (text: string) => CHARACTER * Math.max(...text.split("\n").map(({ length }) => length));
 const heightOf = (text: string) => LINE * text.split("\n").length + PADDING;
@@ -77,7 +79,7 @@ function placeColumns(nodes: Node[]): { left: number; right: number }[] {
 }
 
 /** A decision tree, or a tree of probabilities, from left to right. One row is one node. */
-export function treeFigure(data: Rows, given: TreeOptions): Figure {
+export function treeFigure(data: RowsOrFrame, given: TreeOptions): Figure {
   const options = parseOptions("treeFigure", optionsSchema, given);
   const { node, parent, label, edge, shade } = options;
   const table = readRows(data, [node, parent, label, edge, shade]);
@@ -135,7 +137,7 @@ export function treeFigure(data: Rows, given: TreeOptions): Figure {
   return {
     ...headingOf(options),
     data: [{ ...lines, mode: "lines", line: { color: GREY, width: 1 }, hoverinfo: "skip" }, targets],
-    layout: {
+    layout: withChosenSizes({
       width: right + 2 * MARGIN,
       height: Math.ceil(bottom - top + MARGIN + foot),
       margin: { l: MARGIN, r: MARGIN, t: MARGIN, b: foot },
@@ -144,7 +146,7 @@ export function treeFigure(data: Rows, given: TreeOptions): Figure {
       xaxis: { ...hidden, range: [0, right] },
       yaxis: { ...hidden, range: [bottom, top] },
       shapes,
-      annotations: annotations.map((note) => ({ ...note, showarrow: false, font: { size: FONT } })),
-    },
+      annotations: annotations.map((note) => ({ ...note, showarrow: false })),
+    }),
   };
 }

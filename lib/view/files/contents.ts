@@ -2,24 +2,27 @@
 import type { Exhibit } from "../../experiment";
 import { groupBy } from "../../formats/values";
 import { formatTitle } from "../format";
+import { DEFAULT_FORMATS, FORMATS } from "./formats";
 import { markdownGrid, markdownText } from "./markdown";
 import type { Sheet } from "./sheet";
 
 /** What the index says of a sheet. */
 export type Listing = Omit<Sheet, "files">;
 
-const FORMATS = {
-  tables: { md: "Markdown", csv: "CSV", tex: "LaTeX" },
-  figures: { png: "PNG", svg: "SVG" },
-};
 const KINDS = ["tables", "figures"] as const;
 
 const pathOf = ({ study, name }: Listing, id: string, extension: string) =>
   `${study.name}/${name}/${id}.${extension}`;
 
+const formatsOf = ({ formats = DEFAULT_FORMATS }: Listing, kind: keyof typeof FORMATS) =>
+  Object.entries(FORMATS[kind]).filter(([extension]) => formats.some((format) => format === extension));
+
 /** Sorts "Table 2" before "Table 10", and what the paper lacks last. */
 const orderOf = ({ paper }: Exhibit) =>
   paper?.replace(/\d+/g, (digits) => digits.padStart(6, "0")) ?? "\uffff";
+
+export const inPaperOrder = <T extends Exhibit>(exhibits: readonly T[]): T[] =>
+  [...exhibits].sort((a, b) => Number(orderOf(a) > orderOf(b)) - Number(orderOf(a) < orderOf(b)));
 
 /** A row for each table and figure, and a column for each run. */
 function overview(sheets: Listing[]): string {
@@ -30,12 +33,9 @@ function overview(sheets: Listing[]): string {
         ({ id }) => id,
       ).values(),
     ].map(([first]) => first);
-    exhibits.sort((a, b) => Number(orderOf(a) > orderOf(b)) - Number(orderOf(a) < orderOf(b)));
-    return exhibits.map(({ id, title, paper = "–" }) => {
+    return inPaperOrder(exhibits).map(({ id, title, paper = "–" }) => {
       const links = (sheet: Listing) =>
-        Object.entries(FORMATS[kind]).map(
-          ([extension, format]) => `[${format}](${pathOf(sheet, id, extension)})`,
-        );
+        formatsOf(sheet, kind).map(([extension, format]) => `[${format}](${pathOf(sheet, id, extension)})`);
       const cells = sheets.map((sheet) =>
         sheet[kind].some((own) => own.id === id) ? links(sheet).join(", ") : "–",
       );
@@ -47,11 +47,12 @@ function overview(sheets: Listing[]): string {
 
 function gallery(sheet: Listing): string[] {
   const { heading, answer, notes, figures } = sheet;
+  const [shown] = formatsOf(sheet, "figures").find(([extension]) => extension !== "pdf") ?? [];
   return [
     `### ${markdownText(heading)}`,
     ...(answer ? [answer, ...notes] : notes).map(markdownText),
     ...figures.flatMap((figure) => [
-      `![${figure.id}](${pathOf(sheet, figure.id, "png")})`,
+      ...(shown ? [`![${figure.id}](${pathOf(sheet, figure.id, shown)})`] : []),
       `**${markdownText(formatTitle(figure).replace(/[^.?!]$/, "$&."))}** ${markdownText(figure.caption)}`,
     ]),
   ];

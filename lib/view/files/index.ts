@@ -1,3 +1,4 @@
 export { contentsOf } from "./contents";
-export { claimsTable, makeSheet, type Sheet } from "./sheet";
-export { addSheets, syncFolder, type Files } from "./sync";
+export { galleryFiles } from "./gallery";
+export { claimsTable, type Look, makeSheet, type Sheet } from "./sheet";
+export { addSheets, formatsIn, syncFolder, type Files } from "./sync";

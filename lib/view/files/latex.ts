@@ -1,6 +1,10 @@
-import type { Table } from "../../experiment";
+import { z } from "zod";
+import { UsageError } from "../../formats/errors";
+import { parseOptions } from "../../formats/options";
 import { wrap } from "../figure/columns";
 import { formatTitle } from "../format";
+import { type RowsOrFrame, tableOf } from "../frame/table";
+import { valueOf } from "../rows";
 import { formatTable, tableCaption } from "../table";
 
 const GREEK =
@@ -83,8 +87,40 @@ function pagesOf(rows: string[][]): string[][][] {
   return pages;
 }
 
-/** A table as a float with its caption and `label`, shrunk if it is wider than the text. */
-export function tableLatex(table: Table, label: string): string {
+const optionsSchema = z.strictObject({
+  /** The caption's opening and its rest, as plain text. A study's table has its own. */
+  title: z.string().optional(),
+  caption: z.string().optional(),
+  /** For `\ref`, such as "tab:results". */
+  label: z
+    .string()
+    .regex(/^[\w:.+/-]+$/, "expected letters, digits and : . _ -")
+    .optional(),
+  /** Decimal places, for the columns that are not all whole numbers. By default a column's own, or three significant digits. */
+  digits: z.int().min(0).max(20).optional(),
+});
+export type LatexOptions = z.input<typeof optionsSchema>;
+
+function settled(data: RowsOrFrame, { digits, ...given }: LatexOptions): ReturnType<typeof tableOf> {
+  const table = tableOf(data);
+  if (!table.columns.length) throw new UsageError("toLatex was given a table with no columns.");
+  const isWhole = (key: string) => table.rows.every((row) => Number.isInteger(valueOf(row, key) ?? 0));
+  const { title = table.title, caption = table.caption } = given;
+  return {
+    ...{ rows: table.rows, title, caption, paper: given.title === undefined ? table.paper : undefined },
+    columns: table.columns.map((column) =>
+      digits === undefined || isWhole(column.key) ? column : { ...column, digits },
+    ),
+  };
+}
+
+/**
+ * A table or a Danfo frame as a LaTeX float, which needs `booktabs` and `graphicx`. Its text is escaped. A wide
+ * table is shrunk, and a long one continued.
+ */
+export function toLatex(data: RowsOrFrame, options?: LatexOptions): string {
+  const { label, ...given } = parseOptions("toLatex", optionsSchema, options);
+  const table = settled(data, given);
   const { columns, headings, numeric, rows } = formatTable(table, Infinity);
   const alignment = numeric.map((right) => (right ? "r" : "l"));
   const line = (cells: string[], edge: "t" | "b") => {
@@ -100,8 +136,9 @@ export function tableLatex(table: Table, label: string): string {
     return `${set.join(" & ")} \\\\${space}`;
   };
   const caption = latexText(
-    `${formatTitle(table).replace(/[^.?!]$/, "$&.")} ${tableCaption(table.caption, columns)}`,
+    `${formatTitle(table).replace(/[^.?!]$/, "$&.")} ${tableCaption(table.caption ?? "", columns)}`.trim(),
   );
+  const opening = caption || label ? [`\\caption{${caption}}${label ? `\\label{${label}}` : ""}`] : [];
   const head = line(
     headings.map((text) => wrap(text, HEADING_WIDTH)),
     "b",
@@ -114,7 +151,7 @@ export function tableLatex(table: Table, label: string): string {
   );
   const floats = pages.flatMap((page, i) => [
     "\\begin{table}[htbp]\\centering\\small",
-    i ? `\\tablename~\\ref{${label}}, continued\\par` : `\\caption{${caption}}\\label{${label}}`,
+    ...opening.map((first) => (i ? "\\tablename~\\thetable, continued\\par" : first)),
     "\\smallskip",
     "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%",
     `\\begin{tabular}{${alignment.join("")}}`,

@@ -3,6 +3,7 @@ import {
   type Analysis,
   type Claim,
   type Exhibit,
+  type Figure,
   remarksOn,
   type Table,
   verdictWord,
@@ -11,8 +12,9 @@ import { tableCsv } from "../../experiment/analysis-file";
 import { UsageError } from "../../formats/errors";
 import { formatReported, formatTitle, withoutNoise } from "../format";
 import { tag } from "../html";
-import { smallPng, toSvg } from "../picture";
-import { tableLatex } from "./latex";
+import { smallPng, svgToPdf, toSvg } from "../picture";
+import { DEFAULT_FORMATS, type Format, isPicture } from "./formats";
+import { toLatex } from "./latex";
 import { tableMarkdown } from "./markdown";
 
 /** What goes into one folder. */
@@ -25,11 +27,19 @@ export interface Sheet extends Pick<Analysis, "answer" | "notes"> {
   model?: string;
   tables: Exhibit[];
   figures: Exhibit[];
+  /** Absent in the lists that 0.1.0 wrote, which had the default ones. */
+  formats?: readonly Format[];
   /** By file name. */
   files: Map<string, string | Uint8Array>;
 }
 
-const PNG_SCALE = 2;
+/** Which files are made, and the font of the figures' labels. */
+export interface Look {
+  formats?: readonly Format[];
+  font?: { family?: string; size?: number };
+}
+
+export const PNG_SCALE = 2;
 
 /** The claims as a table: reported, measured, verdict. */
 export function claimsTable(claims: Claim[], model: string): Table {
@@ -73,24 +83,35 @@ function described(svg: string, figure: Exhibit): string {
   return `${svg.replace(">", () => `>${part("title", formatTitle(figure))}${part("desc", figure.caption)}`)}\n`;
 }
 
+function tableFile(table: Table, format: Format, label: string): string {
+  if (format === "csv") return tableCsv(table, withoutNoise);
+  return format === "md" ? tableMarkdown(table) : toLatex({ ...table, title: table.title || table.id }, { label });
+}
+
+async function pictureFile(svg: string, figure: Figure, format: Format): Promise<string | Uint8Array> {
+  if (format === "png") return smallPng(svg, PNG_SCALE);
+  return format === "pdf" ? svgToPdf(svg, formatTitle(figure)) : described(svg, figure);
+}
+
 /** Draws and sets some tables and figures. */
 export async function makeSheet(
   place: Pick<Sheet, "study" | "name" | "heading" | "model">,
   { tables, figures, answer, notes = [] }: Pick<Analysis, "tables" | "figures"> & Partial<Analysis>,
+  { formats = DEFAULT_FORMATS, font }: Look = {},
 ): Promise<Sheet> {
   const files: Sheet["files"] = new Map();
+  const [pictures, texts] = [formats.filter(isPicture), formats.filter((format) => !isPicture(format))];
   for (const table of tables) {
-    files.set(`${table.id}.csv`, tableCsv(table, withoutNoise));
-    files.set(`${table.id}.md`, tableMarkdown(table));
-    files.set(`${table.id}.tex`, tableLatex(table, `tab:${place.study.name}:${place.name}:${table.id}`));
+    const label = `tab:${place.study.name}:${place.name}:${table.id}`;
+    for (const format of texts) files.set(`${table.id}.${format}`, tableFile(table, format, label));
   }
   const drawn: Exhibit[] = [];
   const lacks: string[] = [];
-  for (const figure of figures) {
+  for (const figure of pictures.length ? figures : []) {
     try {
-      const svg = toSvg(figure);
-      files.set(`${figure.id}.svg`, described(svg, figure));
-      files.set(`${figure.id}.png`, await smallPng(svg, PNG_SCALE));
+      const layout = { ...figure.layout, ...(font && { font: { ...(figure.layout.font as object), ...font } }) };
+      const svg = toSvg({ ...figure, layout });
+      for (const format of pictures) files.set(`${figure.id}.${format}`, await pictureFile(svg, figure, format));
       drawn.push(figure);
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
@@ -102,7 +123,8 @@ export async function makeSheet(
     ...place,
     answer,
     notes: [...notes, ...lacks],
-    tables: tables.map(heading),
+    formats,
+    tables: texts.length ? tables.map(heading) : [],
     figures: drawn.map(heading),
     files,
   };

@@ -7,6 +7,7 @@ import { UsageError } from "../../formats/errors";
 import { sha256 } from "../../formats/hash";
 import { readJson } from "../../formats/json";
 import { contentsOf, type Listing } from "./contents";
+import { ALL_FORMATS, type Format } from "./formats";
 
 /** By path within the folder, with `/` on every system. */
 export type Files = Map<string, string | Uint8Array>;
@@ -24,7 +25,7 @@ const listed = z.object({
 /** Git may have changed a text file's line ends. */
 function digest(path: string, content: string | Uint8Array): string {
   const bytes = Buffer.from(content);
-  return sha256(path.endsWith(".png") ? bytes : bytes.toString().replaceAll("\r\n", "\n")).slice(0, 16);
+  return sha256(/\.(png|pdf)$/.test(path) ? bytes : bytes.toString().replaceAll("\r\n", "\n")).slice(0, 16);
 }
 
 function readList(folder: string): Omit<z.output<typeof listed>, "format"> {
@@ -89,6 +90,14 @@ export function syncFolder(
     sheets,
   };
   writeFileAtomic(join(folder, LIST), `${JSON.stringify(list, null, 1)}\n`);
+}
+
+/** The formats of the tables and figures that an earlier call left in a folder. */
+export function formatsIn(folder: string): Format[] {
+  const paths = Object.keys(readList(folder).files).filter(
+    (path) => !path.endsWith("README.md") && existsSync(join(folder, path)),
+  );
+  return ALL_FORMATS.filter((format) => paths.some((path) => path.endsWith(`.${format}`)));
 }
 
 /** Adds some runs' files to a folder, with an index of them and of the other runs that are there. */

@@ -26,7 +26,7 @@ const fontSize = (node: Element): number => parseFloat(inherited(node, "font-siz
 
 function advance(node: Element): number {
   const bold = [node, ...node.children].some((part) => /bold|[6-9]00/.test(inherited(part, "font-weight")));
-  return textWidth(node.textContent, bold) * fontSize(node);
+  return textWidth(node.textContent, bold, inherited(node, "font-family")) * fontSize(node);
 }
 
 function corners(x: number, y: number, width: number, height: number): Point[] {
