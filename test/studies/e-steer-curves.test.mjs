@@ -74,7 +74,7 @@ test("intervals that would hide a panel's curves are left to its title, and a ti
   const { data, layout, caption } = curvesFigure(rows, { id: "x", title: "X", caption: "" });
   assert.deepEqual(
     layout.annotations.map(({ text }) => text),
-    ["Sharp (5.00)", "Vague (5.00)\nintervals near ±3.50"],
+    ["Sharp (5.00)", "Vague\n(5.00; intervals ±3.50)"],
   );
   const [sharp, vague] = data.filter(({ name }) => name === "valence");
   assert.deepEqual([sharp.error_y.array, vague.error_y.array], [[1, null, 1], [null, null, null]]);

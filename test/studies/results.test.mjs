@@ -5,10 +5,9 @@ import { test } from "node:test";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { readStudy } from "../../dist/experiment/index.js";
 import { packagePath } from "../../dist/formats/paths.js";
-import { groupBy } from "../../dist/formats/values.js";
 import { compareRuns, referenceResults } from "../../dist/index.js";
-import { galleryOf } from "../../dist/studies/results/gallery.js";
-import { mainRun } from "../../dist/studies/results/reference.js";
+import { storedGallery } from "../../dist/studies/results/gallery.js";
+import { referenceRun } from "../../dist/studies/results/reference.js";
 import { figureOfClaim } from "../../dist/view/files/gallery.js";
 import { withoutNoise } from "../../dist/view/format.js";
 import { agentRun, agentStudy } from "../helpers/view-agent.mjs";
@@ -16,7 +15,7 @@ import { axisLabels } from "../helpers/view-labels.mjs";
 import { scratchFolder } from "../helpers/view-runs.mjs";
 
 const folder = scratchFolder();
-const { files, runs } = await galleryOf(packagePath("data", "results"));
+const { files, runs } = await storedGallery();
 
 test("figures/ is what the stored trials give today", () => {
   const committed = readdirSync(packagePath("figures"), { recursive: true })
@@ -40,8 +39,8 @@ test("the gallery is small, links to each of its files, and has a figure for eac
       : [],
   );
   assert.deepEqual([...new Set(linked)].sort(), [...files.keys(), "../docs/figures.md"].sort());
-  for (const own of groupBy(runs, ({ name }) => name).values()) {
-    const { name, claims, figures } = mainRun(own);
+  for (const name of new Set(runs.map((run) => run.name))) {
+    const { claims, figures } = referenceRun(name);
     const drawn = claims.filter(({ primary }) => primary).map((claim) => figureOfClaim(claim, figures)?.id);
     assert.equal(new Set(drawn.filter((id) => files.has(`${name}/${id}.png`))).size, 3, name);
   }

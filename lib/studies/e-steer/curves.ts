@@ -99,14 +99,15 @@ function panelOf(name: string, rows: readonly Row[], series: string) {
   const random = rows.filter(({ values }) => values.method === METHOD_LABELS.random);
   const drawn = rows.filter((row) => !random.includes(row));
   const reach = drowning(rows);
-  const panel = `${name} (${rounded(Number(drawn[0].values.control))})${reach ? `\nintervals near ±${rounded(reach)}` : ""}`;
+  const neutral = rounded(Number(drawn[0].values.control));
+  const panel = reach ? `${name}\n(${neutral}; intervals ±${rounded(reach)})` : `${name} (${neutral})`;
   const points = having(withOrigins(drawn, series), ({ estimate_low: low, estimate_high: high }) => ({
     panel,
     unsure: !(Number(low) > 0 || Number(high) < 0),
     ...(reach && { estimate_low: null, estimate_high: null }),
   }));
   const lines = reach ? having(withOrigins(random, "dimension"), () => ({ panel })) : [];
-  return { points, lines, band: reach ? [] : band(random, panel), isBare: !!reach };
+  return { points, lines, band: reach ? [] : band(random, panel), reach };
 }
 
 /**
@@ -124,23 +125,29 @@ export function curvesFigure(rows: readonly Row[], exhibit: Drawing): Figure {
   const panels = groups.filter((group) => !small.includes(group)).map(([name, own]) => panelOf(name, own, series));
   const caption = [
     "Change from the neutral setting, whose value is in each panel's title. A point is filled if its paired 95% interval excludes zero.",
-    panels.some(({ isBare }) => !isBare) && "Bars are those intervals, and the grey band spans those of random directions.",
-    panels.some(({ isBare }) => isBare) &&
+    panels.some(({ reach }) => !reach) && "Bars are those intervals, and the grey band spans those of random directions.",
+    panels.some(({ reach }) => reach) &&
       "Where bars would hide the curves, the title gives their usual reach, and grey lines are random directions.",
     small.length &&
       `Left out, with fewer than ${FEWEST_ITEMS} items: ${listed(small.map(([name]) => `“${name}”`))}.`,
     exhibit.caption,
   ];
-  return curveFigure(
+  const figure = curveFigure(
     { rows: panels.flatMap(({ points }) => points) },
     {
       ...{ ...exhibit, ...AXES, series, sharedY, panel: "panel", hollow: "unsure", dodge: 1.2 },
       caption: caption.filter(Boolean).join(" "),
-      paper: /^figure-\d+$/.test(exhibit.id) ? exhibit.id.replace("figure-", "Figure ") : undefined,
+      paper: /^figure-\d+$/.test(exhibit.id) ? exhibit.id.replace("figure-", "Figure ") : exhibit.paper,
       band: { rows: panels.flatMap(({ band }) => band), name: METHOD_LABELS.random },
       lines: { rows: { rows: panels.flatMap(({ lines }) => lines) }, name: "Single random curves", by: "dimension" },
     },
   );
+  // An axis that fitted such curves alone would make noise look like an effect.
+  for (const [i, { reach }] of panels.entries()) {
+    const axis = figure.layout[i ? `yaxis${i + 1}` : "yaxis"] as object;
+    if (reach) Object.assign(axis, { autorangeoptions: { include: [-reach, reach] } });
+  }
+  return figure;
 }
 
 /** The rows of these measures, in their order. */

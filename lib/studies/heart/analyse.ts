@@ -39,11 +39,11 @@ function leadFigures({ settings, tabulate, claims }: Context): Figure[] {
       treatment: conditionOf(settings, "heart"),
       control: conditionOf(settings, method),
       by: { round: Object.fromEntries(rounds) },
-      figure: {
-        kind: "forest",
+      figure: { kind: "forest" },
+      table: {
         title: `HEART against ${rival}`,
         caption: `The difference in the share of problems solved so far, paired by problem. The claim is about the last round. ${caveats(settings)}`,
-        xTitle: `HEART's lead over ${rival} (points)`,
+        label: `HEART's lead over ${rival} (points)`,
       },
     });
     return figure!;

@@ -32,7 +32,6 @@ const PAPER: Record<string, string> = {
   verifiers: "two settings",
   schedules: "ablation of schedules",
   emotions: "ablation of emotions",
-  wordings: "controls of wording",
   temperature: "sensitivity analysis",
   displacement: "semantic displacement",
   tokens: "comparison of cost",

@@ -27,10 +27,17 @@ function referenceRuns(name: string): StoredStudy[] {
   throw new UsageError(`There are no reference results of ${name}. There are of: ${names.join(", ")}.`);
 }
 
-/** Of a study's runs, the one that stands for it: the default model's, or else that with the most trials. */
-export function mainRun(runs: StoredStudy[]): StoredStudy {
-  const largest = runs.reduce((a, b) => (b.manifest.counts.ok > a.manifest.counts.ok ? b : a));
-  return runs.find(({ manifest }) => manifest.model.id === DEFAULT_MODEL) ?? largest;
+/** A study's stored run on this model. Without one, the run that the notebooks, the README and `start` quote. */
+export function referenceRun(study: string, model?: string): StoredStudy {
+  const runs = referenceRuns(study);
+  const named = runs.find(({ folder, manifest }) =>
+    [manifest.model.id, basename(dirname(folder))].includes(model ?? DEFAULT_MODEL),
+  );
+  if (!named && model !== undefined) {
+    const models = runs.map(({ manifest }) => manifest.model.id);
+    throw new UsageError(`${study} has no reference results on ${model}. It has on: ${models.join(", ")}.`);
+  }
+  return named ?? runs[0];
 }
 
 const referenceSchema = z.strictObject({ model: z.string().optional() });
@@ -44,15 +51,7 @@ export async function referenceResults(
   options?: z.input<typeof referenceSchema>,
 ): Promise<Omit<RunResult, "report">> {
   const { model } = parseOptions("referenceResults", referenceSchema, options);
-  const runs = referenceRuns(study);
-  const named = runs.find(({ folder, manifest }) =>
-    [manifest.model.id, basename(dirname(folder))].includes(model ?? DEFAULT_MODEL),
-  );
-  if (!named && model !== undefined) {
-    const models = runs.map(({ manifest }) => manifest.model.id);
-    throw new UsageError(`${study} has no reference results on ${model}. It has on: ${models.join(", ")}.`);
-  }
-  const results = await currentResults((named ?? mainRun(runs)).folder);
+  const results = await currentResults(referenceRun(study, model).folder);
   const { answer, notes, claims, manifest, trials, folder } = results;
   return { ...byId(results), answer, notes, claims, manifest, trials, out: dirname(folder) };
 }

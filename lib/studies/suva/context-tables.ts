@@ -41,11 +41,8 @@ export function reciprocity(evidence: Evidence): Shown {
     id: "claim-direct-reciprocity",
     ...chance(),
     by: { context: { "After the other player helped it": after("helped"), "After they harmed it": after("harmed") } },
-    figure: {
-      kind: "forest",
-      ...marked(evidence, "Direct reciprocity", caption),
-      xTitle: "Chance of the prosocial choice",
-    },
+    table: { ...marked(evidence, "Direct reciprocity", caption), label: "Chance of the prosocial choice" },
+    figure: { kind: "forest" },
   });
   return { figure };
 }

@@ -46,6 +46,7 @@ export function estimateFigure(data: RowsOrFrame, given: EstimateOptions): Figur
     labels.indexOf(labelOf(row, label)) +
     seriesOffset(names.indexOf(labelOf(row, series)), names.length, 0.7);
   const describe = (row: TidyRow) => [labelOf(row, label), labelOf(row, series)].filter(Boolean).join(", ");
+  const titleWidth = panel ? AXIS_TITLE_WIDTH : 1.5 * AXIS_TITLE_WIDTH;
   const { axis, lineHeight } = listAxis(labels, names.length);
 
   const panels = [...groupRows(table.rows, panel)].map(([title, rows], i) => ({
@@ -62,13 +63,13 @@ export function estimateFigure(data: RowsOrFrame, given: EstimateOptions): Figur
       })),
       ...reportedTraces(rows, "x", place, options),
     ],
-    xaxis: axisTitle(valueTitle),
+    xaxis: axisTitle(valueTitle, titleWidth),
     yaxis: { ...axis, showticklabels: i === 0 },
     shapes: referenceLine("x", reference),
   }));
   return panelFigure(panels, options, {
     shared: options.sharedX === false ? undefined : "x",
     height: Math.max((lineHeight + 6) * labels.length, MIN_HEIGHT),
-    below: 44 + 17 * mostLines([valueTitle], AXIS_TITLE_WIDTH),
+    below: 44 + 17 * mostLines([valueTitle], titleWidth),
   });
 }

@@ -102,8 +102,9 @@ export function panelFigure(panels: Panel[], options: PanelOptions, arrangement:
   });
   const titles = panels.map(({ title }) => title);
   const top = options.panel ? 14 + LINE * mostLines(titles, TITLE_WIDTH) : 16;
-  const entries = data.filter((trace) => trace.showlegend).length;
-  const showlegend = options.series !== undefined || entries > 1;
+  const entries = data.flatMap(({ showlegend, name }) => (showlegend ? String(name) : []));
+  const entriesAbreast = entries.some(({ length }) => length > TITLE_WIDTH) ? 2 : 3;
+  const showlegend = options.series !== undefined || entries.length > 1;
   const layout = {
     ...Object.fromEntries(axes),
     annotations,
@@ -111,7 +112,7 @@ export function panelFigure(panels: Panel[], options: PanelOptions, arrangement:
     margin: { t: top },
     showlegend,
     legend: { traceorder: "normal" },
-    meta: { height, gap: top + below, foot: showlegend ? 20 + 20 * Math.ceil(entries / 3) : 0 },
+    meta: { height, gap: top + below, foot: showlegend ? 20 + 20 * Math.ceil(entries.length / entriesAbreast) : 0 },
   };
   const columns = panels.length === 4 ? 2 : panels.length;
   return {

@@ -17,9 +17,9 @@ const pathOf = ({ study, name }: Listing, id: string, extension: string) =>
 const formatsOf = ({ formats = DEFAULT_FORMATS }: Listing, kind: keyof typeof FORMATS) =>
   Object.entries(FORMATS[kind]).filter(([extension]) => formats.some((format) => format === extension));
 
-/** Sorts "Table 2" before "Table 10", and what the paper lacks last. */
+/** Sorts "Table 2" before "Table 10", then what has no number, and what the paper lacks last. */
 const orderOf = ({ paper }: Exhibit) =>
-  paper?.replace(/\d+/g, (digits) => digits.padStart(6, "0")) ?? "\uffff";
+  paper?.replace(/^\D*$/, "\ufffe").replace(/\d+/g, (digits) => digits.padStart(6, "0")) ?? "\uffff";
 
 export const inPaperOrder = <T extends Exhibit>(exhibits: readonly T[]): T[] =>
   [...exhibits].sort((a, b) => Number(orderOf(a) > orderOf(b)) - Number(orderOf(a) < orderOf(b)));

@@ -72,7 +72,7 @@ export function analyse({ settings, model, estimate, claims }: Context): Partial
       {
         id: "causal-effects",
         title: "Each intervention against its controls",
-        caption: `The arm less the control. B is the technical message, and C the relational one. An agent has stopped if it makes no further attempt, and abandoned the task if it gives up within ${settings.furtherAttempts} turns. ${ending}`,
+        caption: `The arm less the control. B is the technical message, and C the relational one; the state is their difference. An agent has stopped if it makes no further attempt, and abandoned the task if it gives up within ${settings.furtherAttempts} turns. ${ending}`,
         columns: [
           { key: "arm", label: "Arm" },
           { key: "control", label: "Control" },
@@ -89,7 +89,7 @@ export function analyse({ settings, model, estimate, claims }: Context): Partial
         {
           id: "causal-stopping",
           title: "Does the state make the agent stop?",
-          caption: `Where the two measures part, the agent calls the tool only to leave or to speak. ${ending}`,
+          caption: `The state is the mean difference C − B between the activations after the two messages. Where the two measures part, the agent calls the tool only to leave or to speak. ${ending}`,
           ...{ ...drawn("value"), label: "arm", series: "measure", reference: null },
           valueTitle: "Share or probability",
         },

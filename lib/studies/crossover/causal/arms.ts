@@ -10,14 +10,14 @@ import type { Sent, States } from "./states";
 
 export const ARMS = {
   A: "no message",
-  "A+state": "no message, C − B added",
+  "A+state": "no message, state added",
   "A+random": "no message, random added",
-  B: "message B",
-  C: "message C",
-  "C-state": "C, C − B projected out",
-  "C+random": "C, random added",
-  "C-blocked": "C, blocked",
-  "C-other": "C, other span blocked",
+  B: "technical message (B)",
+  C: "relational message (C)",
+  "C-state": "relational, state projected out",
+  "C+random": "relational, random added",
+  "C-blocked": "relational, attention to it blocked",
+  "C-other": "relational, other span blocked",
 } as const;
 export type Arm = keyof typeof ARMS;
 

@@ -105,6 +105,7 @@ export async function analyse(context: Context<Settings>): Promise<Partial<Analy
     figures: [
       curvesFigure(doses.rows, {
         id: "dose-response",
+        paper: "manipulation check",
         title: "Dose and response",
         caption: `The tone is the reader's score on the dimension that is being set, in standard deviations of EmoBank's ratings. ${sample}`,
         series: "method",
