@@ -98,6 +98,7 @@ test("an installed font is measured, drawn and embedded", { skip: lacksTimes() &
   const word = { data: [{ mode: "text", x: [0], y: [0], text: ["Word"] }], layout };
   const png = (family) => toPng(inFont(word, { family }));
   assert.ok(!png('"Times New Roman", sans-serif').equals(png("Arimo")));
+  assert.ok(png("Unheard Of 4, serif").equals(png("serif")));
   assert.ok(png("No Such Font, sans-serif").equals(png("Arimo")));
   const fonts = toPdf(inFont(matrix, { family: "serif" })).toString("latin1").match(/(?<=BaseFont \/\w+\+)\S+/g);
   assert.ok(fonts.every((name) => /Times|LiberationSerif|Tinos/.test(name)), fonts.join());

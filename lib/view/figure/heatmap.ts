@@ -33,6 +33,12 @@ const MAX_ANNOTATED = 12;
 /** The pixels along one side, which give each label at least a line of its own. */
 const sideOf = ({ length }: string[]): number => Math.max(Math.min(length * 44, 640), length * 14, 240);
 
+const longestOf = (labels: string[]): number => Math.min(60, Math.max(...labels.map(({ length }) => length)));
+
+/** Whether many columns' labels are wider than their cells, and so stand on end. */
+const isCrowded = (labels: string[]): boolean =>
+  labels.length > MAX_ANNOTATED && 7 * longestOf(labels) > sideOf(labels) / labels.length;
+
 function matrixPanel(
   title: string,
   rows: TidyRow[],
@@ -88,7 +94,7 @@ function matrixPanel(
   return {
     title,
     traces: [trace],
-    xaxis: axis(across, xTitle),
+    xaxis: { ...axis(across, xTitle), ...(isCrowded(across) && { tickangle: -90 }) },
     yaxis: { ...axis(down, yTitle), autorange: "reversed" },
   };
 }
@@ -118,6 +124,6 @@ export function heatmapFigure(data: RowsOrFrame, given: HeatmapOptions): Figure 
     return panelFigure(panels, options, { height: Math.min(Math.max(down.length * 36, 140), 640), abreast });
   }
   const [{ traces, xaxis, yaxis }] = panels;
-  const layout = withChosenSizes({ width: sideOf(across) + 220, height: sideOf(down) + 80, xaxis, yaxis });
+  const layout = withChosenSizes({ width: sideOf(across) + 220, height: sideOf(down) + 80 + (isCrowded(across) ? 7 * longestOf(across) : 0), xaxis, yaxis });
   return { ...headingOf(options), data: traces, layout };
 }

@@ -84,7 +84,10 @@ export function plotToSvg(figure: { data: unknown; layout: unknown }): string {
   try {
     // Plotly takes only objects of its own page for plain ones.
     void page.Plotly.newPlot(container, page.JSON.parse(json));
-    return page.Plotly.Snapshot.toSVG(container);
+    // Plotly puts this word for the quotation marks round a font's name, and only in a browser takes it out again.
+    return page.Plotly.Snapshot.toSVG(container).replace(/font-family: [^;<]*/g, (list) =>
+      list.replaceAll("TOBESTRIPPED", "'"),
+    );
   } finally {
     container.remove();
   }
