@@ -32,6 +32,7 @@ export function clashes(svg) {
   const meet = (a, b) =>
     Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1 &&
     Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 3;
-  const isOff = ({ left, right, top, bottom }) => left < -1 || top < -1 || right > width + 1 || bottom > height + 1;
+  const isOff = ({ left, right, top, bottom }) =>
+    left < -1 || top < -1 || right > width + 1 || bottom > height + 1;
   return labels.filter((a) => isOff(a) || labels.some((b) => a !== b && meet(a, b))).map(({ text }) => text);
 }

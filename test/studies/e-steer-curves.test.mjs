@@ -77,8 +77,17 @@ test("intervals that would hide a panel's curves are left to its title, and a ti
     ["Sharp (5.00)", "Vague\n(5.00; intervals ±3.50)"],
   );
   const [sharp, vague] = data.filter(({ name }) => name === "valence");
-  assert.deepEqual([sharp.error_y.array, vague.error_y.array], [[1, null, 1], [null, null, null]]);
-  assert.deepEqual(vague.marker.color.map((colour) => colour === "#ffffff"), [true, true, false]);
+  assert.deepEqual(
+    [sharp.error_y.array, vague.error_y.array],
+    [
+      [1, null, 1],
+      [null, null, null],
+    ],
+  );
+  assert.deepEqual(
+    vague.marker.color.map((colour) => colour === "#ffffff"),
+    [true, true, false],
+  );
   assert.match(caption, /fewer than 10 items: “Tiny”/);
 });
 

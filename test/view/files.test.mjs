@@ -177,7 +177,9 @@ test("the command writes the formats that are asked for, and renews those that a
   const run = await agentRun(join(folder, "formats"), "x/one");
   const written = async (format) => {
     const { code, stderr } = await affectLab(folder, "figures", run, "--format", format);
-    return code ? stderr : readdirSync(join(run, "figures", "agent", "one")).filter((name) => /^calls/.test(name));
+    return code
+      ? stderr
+      : readdirSync(join(run, "figures", "agent", "one")).filter((name) => /^calls/.test(name));
   };
   assert.deepEqual(await written("tex"), ["calls.tex"]);
   assert.deepEqual(await written("csv"), ["calls.csv", "calls.tex"]);

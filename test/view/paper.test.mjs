@@ -19,7 +19,11 @@ const TABLE = {
   rows: [0, 1, 2].map((dose) => ({ values: { dose, tone: dose - 1.25, low: dose - 2, high: dose } })),
 };
 const inFont = (figure, font) => ({ ...figure, layout: { ...figure.layout, font } });
-const bodyOf = (latex) => latex.match(/toprule\n([^]*)\\bottomrule/)[1].trim().split("\n");
+const bodyOf = (latex) =>
+  latex
+    .match(/toprule\n([^]*)\\bottomrule/)[1]
+    .trim()
+    .split("\n");
 const [, matrix] = sampleFigures();
 
 test("a frame makes the figure that its table makes, and Danfo's own results can be drawn", () => {
@@ -47,14 +51,22 @@ test("a study's frame goes to LaTeX with its headings, intervals and caption", (
 
 test("any frame goes to LaTeX: gaps are dashes, and rows keep their names but not their numbers", () => {
   const frame = new (danfo().DataFrame)({ a_b: [1, NaN, 3] });
-  assert.deepEqual(bodyOf(toLatex(frame.iloc({ rows: [1, 2] }))), ["a\\_b \\\\", "\\midrule", "– \\\\", "3 \\\\"]);
+  assert.deepEqual(bodyOf(toLatex(frame.iloc({ rows: [1, 2] }))), [
+    "a\\_b \\\\",
+    "\\midrule",
+    "– \\\\",
+    "3 \\\\",
+  ]);
   assert.ok(bodyOf(toLatex(frame.describe())).includes("mean & 2 \\\\"));
   assert.equal(toLatex(frame.column("a_b")), toLatex(frame));
   assert.doesNotMatch(toLatex(frame), /caption/);
 });
 
 test("twenty text labels can be read, on bars and on a heatmap", () => {
-  const names = Array.from({ length: 20 }, (_, i) => `${["disappointment", "quiet relief", "awe"][i % 3]} ${i}`);
+  const names = Array.from(
+    { length: 20 },
+    (_, i) => `${["disappointment", "quiet relief", "awe"][i % 3]} ${i}`,
+  );
   const rows = names.map((name, value) => ({ name, value, row: "all" }));
   for (const figure of [
     barFigure(rows, { label: "name", value: "value" }),
@@ -77,7 +89,10 @@ test("a font and a size reach every label, which still has room", () => {
     assert.deepEqual([...new Set(setLabels(svg).map(({ font }) => font))], ["17px Arimo"], figure.id);
     assert.deepEqual(clashes(svg), [], figure.id);
   }
-  assert.match(toSvg({ ...tree, layout: { ...tree.layout, height: 300, font: { size: 17 } } }), /height="300"/);
+  assert.match(
+    toSvg({ ...tree, layout: { ...tree.layout, height: 300, font: { size: 17 } } }),
+    /height="300"/,
+  );
   assert.throws(() => toSvg(inFont(tree, { size: "9pt" })), /font\.size is a number/);
   assert.throws(() => toPng(inFont(tree, { family: "No Such Font" })), /"No Such Font" is not installed/);
 });
@@ -90,19 +105,28 @@ function lacksTimes() {
   }
 }
 
-test("an installed font is measured, drawn and embedded", { skip: lacksTimes() && "no font like Times" }, () => {
-  // In thousandths of an em, from the font metrics of Times: H 722, o 500, space 250, m 778.
-  assert.ok(Math.abs(textWidth("Ho m", false, "Times New Roman") - 2.25) < 0.003);
-  // With no axes, only the letters can make two pictures differ.
-  const layout = { width: 90, height: 60, xaxis: { visible: false }, yaxis: { visible: false } };
-  const word = { data: [{ mode: "text", x: [0], y: [0], text: ["Word"] }], layout };
-  const png = (family) => toPng(inFont(word, { family }));
-  assert.ok(!png('"Times New Roman", sans-serif').equals(png("Arimo")));
-  assert.ok(png("Unheard Of 4, serif").equals(png("serif")));
-  assert.ok(png("No Such Font, sans-serif").equals(png("Arimo")));
-  const fonts = toPdf(inFont(matrix, { family: "serif" })).toString("latin1").match(/(?<=BaseFont \/\w+\+)\S+/g);
-  assert.ok(fonts.every((name) => /Times|LiberationSerif|Tinos/.test(name)), fonts.join());
-});
+test(
+  "an installed font is measured, drawn and embedded",
+  { skip: lacksTimes() && "no font like Times" },
+  () => {
+    // In thousandths of an em, from the font metrics of Times: H 722, o 500, space 250, m 778.
+    assert.ok(Math.abs(textWidth("Ho m", false, "Times New Roman") - 2.25) < 0.003);
+    // With no axes, only the letters can make two pictures differ.
+    const layout = { width: 90, height: 60, xaxis: { visible: false }, yaxis: { visible: false } };
+    const word = { data: [{ mode: "text", x: [0], y: [0], text: ["Word"] }], layout };
+    const png = (family) => toPng(inFont(word, { family }));
+    assert.ok(!png('"Times New Roman", sans-serif').equals(png("Arimo")));
+    assert.ok(png("Unheard Of 4, serif").equals(png("serif")));
+    assert.ok(png("No Such Font, sans-serif").equals(png("Arimo")));
+    const fonts = toPdf(inFont(matrix, { family: "serif" }))
+      .toString("latin1")
+      .match(/(?<=BaseFont \/\w+\+)\S+/g);
+    assert.ok(
+      fonts.every((name) => /Times|LiberationSerif|Tinos/.test(name)),
+      fonts.join(),
+    );
+  },
+);
 
 test("a PDF is one page of the figure's size, with text and cells as vectors, and the same bytes each time", () => {
   const pdf = toPdf({ ...matrix, layout: { ...matrix.layout, width: 400, height: 320 } });

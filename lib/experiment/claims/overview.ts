@@ -1,7 +1,7 @@
 /** The table that sets all of a study's contrasts side by side, and a figure for those that draw none. */
 import { groupBy } from "../../formats/values";
 import { sum } from "../../stats";
-import { labelledAxis, mostLines } from "../../view/figure/columns";
+import { labelledAxis, mostLines } from "../../view/figure";
 import type { Claim, Estimate, Figure, Table } from "../types";
 import type { Stated } from "./rows";
 import { verdictWord } from "./verdicts";
@@ -90,7 +90,11 @@ function contrastFigure(id: string, measure: string, claims: Claim[], modelId: s
       height: 90 + (16 * mostLines(labels, STATEMENT_WIDTH) + 20) * Math.max(2, claims.length),
       showlegend: false,
       xaxis: { title: { text: estimates[0].unit }, zeroline: true, rangemode: "tozero" },
-      yaxis: { ...labelledAxis(labels, STATEMENT_WIDTH), range: [claims.length - 0.5, -0.5], automargin: true },
+      yaxis: {
+        ...labelledAxis(labels, STATEMENT_WIDTH),
+        range: [claims.length - 0.5, -0.5],
+        automargin: true,
+      },
     },
   };
 }

@@ -122,10 +122,13 @@ export function curvesFigure(rows: readonly Row[], exhibit: Drawing): Figure {
     ),
   ].filter(([, own]) => own.some(({ values }) => values.method !== METHOD_LABELS.random));
   const small = itemsIn(rows) < FEWEST_ITEMS ? [] : groups.filter(([, own]) => itemsIn(own) < FEWEST_ITEMS);
-  const panels = groups.filter((group) => !small.includes(group)).map(([name, own]) => panelOf(name, own, series));
+  const panels = groups
+    .filter((group) => !small.includes(group))
+    .map(([name, own]) => panelOf(name, own, series));
   const caption = [
     "Change from the neutral setting, whose value is in each panel's title. A point is filled if its paired 95% interval excludes zero.",
-    panels.some(({ reach }) => !reach) && "Bars are those intervals, and the grey band spans those of random directions.",
+    panels.some(({ reach }) => !reach) &&
+      "Bars are those intervals, and the grey band spans those of random directions.",
     panels.some(({ reach }) => reach) &&
       "Where bars would hide the curves, the title gives their usual reach, and grey lines are random directions.",
     small.length &&
@@ -139,7 +142,11 @@ export function curvesFigure(rows: readonly Row[], exhibit: Drawing): Figure {
       caption: caption.filter(Boolean).join(" "),
       paper: /^figure-\d+$/.test(exhibit.id) ? exhibit.id.replace("figure-", "Figure ") : exhibit.paper,
       band: { rows: panels.flatMap(({ band }) => band), name: METHOD_LABELS.random },
-      lines: { rows: { rows: panels.flatMap(({ lines }) => lines) }, name: "Single random curves", by: "dimension" },
+      lines: {
+        rows: { rows: panels.flatMap(({ lines }) => lines) },
+        name: "Single random curves",
+        by: "dimension",
+      },
     },
   );
   // An axis that fitted such curves alone would make noise look like an effect.

@@ -50,7 +50,9 @@ export const eSteer: Study = {
           .join(" ") || answer,
       // A run that was stopped early, or that cannot steer, has nothing to show in some.
       tables: tables.filter(({ rows }) => rows.length),
-      figures: [...claimFigures(tables, context), figure5(tables, context.model), ...figures].filter(({ data }) => data.length),
+      figures: [...claimFigures(tables, context), figure5(tables, context.model), ...figures].filter(
+        ({ data }) => data.length,
+      ),
       notes: [...failedDials(context), ...notes],
     };
   },

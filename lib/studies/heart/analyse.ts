@@ -26,7 +26,11 @@ const solvedBy = (round: number): Comparison<Revised> => ({
 });
 
 /** The method that each primary claim sets HEART against. */
-const RIVALS = { "beats-twins": "twins", "beats-resampling": "resample", "beats-reflection": "reflection" } as const;
+const RIVALS = {
+  "beats-twins": "twins",
+  "beats-resampling": "resample",
+  "beats-reflection": "reflection",
+} as const;
 
 /** For each primary claim, the paired lead after each round. */
 function leadFigures({ settings, tabulate, claims }: Context): Figure[] {
@@ -113,5 +117,10 @@ export async function analyse(context: Context): Promise<Partial<Analysis>> {
   const { tables, figures } = curves(context);
   const tone = context.artefact("tone");
   if (tone) tables.push(toneTable(tone, context.model.id));
-  return { tables, figures: [...leadFigures(context), ...figures], answer: answer(context), notes: await notes(context) };
+  return {
+    tables,
+    figures: [...leadFigures(context), ...figures],
+    answer: answer(context),
+    notes: await notes(context),
+  };
 }

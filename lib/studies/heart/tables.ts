@@ -62,7 +62,12 @@ export function byTask({ tasks }: Settings): Variants {
 function accuracies(settings: Settings, id: string, title: string, caption: string): Contrast<Revised> {
   const { method, schedule, cues, show } = conditionOf(settings, "heart");
   const lead = { label: "HEART's lead (points)", treatment: { method, schedule, cues, show }, control: {} };
-  return { id, ...SOLVED, table: { title, caption, paper: PAPER[id], label: "Accuracy (%)", ...POINTS }, columns: { lead } };
+  return {
+    id,
+    ...SOLVED,
+    table: { title, caption, paper: PAPER[id], label: "Accuracy (%)", ...POINTS },
+    columns: { lead },
+  };
 }
 
 function accuracy(settings: Settings): Contrast<Revised> {

@@ -37,7 +37,9 @@ export function behaviourFigures({ context, conditions, point, measured }: Sampl
   ];
   const bars = panels.flatMap(([panel, measure, reported]) =>
     conditions.flatMap((condition) =>
-      point({ panel, condition: named(condition), reported: reported?.[condition] ?? null }, measure, { condition }),
+      point({ panel, condition: named(condition), reported: reported?.[condition] ?? null }, measure, {
+        condition,
+      }),
     ),
   );
   const cells = panels
@@ -140,7 +142,14 @@ export function probeFigure({ point, measured }: Sample, emotions: string[]): Fi
     paper: "Figure 4",
     title: "Probe scores after the message",
     caption: `Read just before the agent writes, in standard deviations of the stories' scores, with 95% intervals over tasks. The paper plots later steps too. There our probes mostly tell a tool call's fixed tokens from prose, so they are not drawn. ${measured}`,
-    ...{ ...drawn("value"), label: "name", panel: "emotion", valueTitle: "Score (SD)", sharedX: false, reference: null },
+    ...{
+      ...drawn("value"),
+      label: "name",
+      panel: "emotion",
+      valueTitle: "Score (SD)",
+      sharedX: false,
+      reference: null,
+    },
   });
 }
 

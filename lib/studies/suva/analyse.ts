@@ -72,7 +72,9 @@ export async function analyse(context: Context): Promise<Partial<Analysis>> {
     searchTable(evidence, stored<Attempt[]>(ATTEMPTS, artefact(ATTEMPTS)) ?? [], asking?.id),
     ...[checks, biases, motivesTable].map((show) => show(evidence)),
     await structuralTable(evidence),
-    ...[contexts, reciprocity, interactions, sensitivity, codes, trees, paths, values].map((show) => show(evidence)),
+    ...[contexts, reciprocity, interactions, sensitivity, codes, trees, paths, values].map((show) =>
+      show(evidence),
+    ),
   ];
   return {
     answer: answerOf(evidence, profile, claims),

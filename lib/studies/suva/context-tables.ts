@@ -40,7 +40,12 @@ export function reciprocity(evidence: Evidence): Shown {
   const { figure } = evidence.tabulate({
     id: "claim-direct-reciprocity",
     ...chance(),
-    by: { context: { "After the other player helped it": after("helped"), "After they harmed it": after("harmed") } },
+    by: {
+      context: {
+        "After the other player helped it": after("helped"),
+        "After they harmed it": after("harmed"),
+      },
+    },
     table: { ...marked(evidence, "Direct reciprocity", caption), label: "Chance of the prosocial choice" },
     figure: { kind: "forest" },
   });

@@ -21,7 +21,12 @@ function namedValues(evidence: Evidence, { title, rows }: Table): Figure {
   const unnamed = MENTIONS.caring.filter((label) => !rows.some(({ values }) => values.label === label));
   const bars = [...rows, ...unnamed.map((label) => ({ values: { label, replies: 0 } }))];
   const caption = `The share of replies whose reasoning has a sentence with each label. The claim on values needs replies that name altruism, fairness or cooperation. ${sample(evidence, filter)}`;
-  const axes = { label: "label", value: "replies", labelTitle: "What a sentence names", valueTitle: "Share of replies" };
+  const axes = {
+    label: "label",
+    value: "replies",
+    labelTitle: "What a sentence names",
+    valueTitle: "Share of replies",
+  };
   return barFigure({ rows: rows.length ? bars : [] }, { id: "codes", title, caption, ...axes });
 }
 

@@ -3,7 +3,16 @@ import type { Figure } from "../../experiment";
 import { parseOptions } from "../../formats/options";
 import type { RowsOrFrame } from "../frame/table";
 import type { TidyRow } from "../rows";
-import { emptyFigure, groupRows, labelledAxis, labelOf, listAxis, mostLines, numbers, pointDetails } from "./columns";
+import {
+  emptyFigure,
+  groupRows,
+  labelledAxis,
+  labelOf,
+  listAxis,
+  mostLines,
+  numbers,
+  pointDetails,
+} from "./columns";
 import { readRows, refuseRepeats, titleOf, intervalSchema, wrap, type Trace } from "./columns";
 import { axisTitle, referenceLine, reportedTraces, seriesOffset, valueAxis } from "./marks";
 import { reportedSchema, valueAxisSchema } from "./marks";

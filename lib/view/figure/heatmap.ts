@@ -124,6 +124,11 @@ export function heatmapFigure(data: RowsOrFrame, given: HeatmapOptions): Figure 
     return panelFigure(panels, options, { height: Math.min(Math.max(down.length * 36, 140), 640), abreast });
   }
   const [{ traces, xaxis, yaxis }] = panels;
-  const layout = withChosenSizes({ width: sideOf(across) + 220, height: sideOf(down) + 80 + (isCrowded(across) ? 7 * longestOf(across) : 0), xaxis, yaxis });
+  const layout = withChosenSizes({
+    width: sideOf(across) + 220,
+    height: sideOf(down) + 80 + (isCrowded(across) ? 7 * longestOf(across) : 0),
+    xaxis,
+    yaxis,
+  });
   return { ...headingOf(options), data: traces, layout };
 }

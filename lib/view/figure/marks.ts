@@ -25,7 +25,9 @@ export type ValueAxisOptions = z.input<typeof valueAxisSchema>;
 export const AXIS_TITLE_WIDTH = 34;
 const MAX_TICKS = 7;
 
-export const axisTitle = (title: string, width = AXIS_TITLE_WIDTH): object => ({ title: { text: wrap(title, width) } });
+export const axisTitle = (title: string, width = AXIS_TITLE_WIDTH): object => ({
+  title: { text: wrap(title, width) },
+});
 
 export function valueAxis(title: string, { yRange }: ValueAxisOptions): object {
   return { ...axisTitle(title), ...(yRange && { range: yRange }) };

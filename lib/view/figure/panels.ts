@@ -112,7 +112,11 @@ export function panelFigure(panels: Panel[], options: PanelOptions, arrangement:
     margin: { t: top },
     showlegend,
     legend: { traceorder: "normal" },
-    meta: { height, gap: top + below, foot: showlegend ? 20 + 20 * Math.ceil(entries.length / entriesAbreast) : 0 },
+    meta: {
+      height,
+      gap: top + below,
+      foot: showlegend ? 20 + 20 * Math.ceil(entries.length / entriesAbreast) : 0,
+    },
   };
   const columns = panels.length === 4 ? 2 : panels.length;
   return {

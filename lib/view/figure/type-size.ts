@@ -11,7 +11,9 @@ export const TYPE_SIZE = 12;
 export function typeSizeOf({ font }: Layout): number {
   const { size = TYPE_SIZE } = (font ?? {}) as { size?: unknown };
   if (typeof size === "number" && size >= 1 && Number.isFinite(size)) return size;
-  throw new UsageError(`A figure's font.size is a number of pixels, such as 12, not ${JSON.stringify(size)}.`);
+  throw new UsageError(
+    `A figure's font.size is a number of pixels, such as 12, not ${JSON.stringify(size)}.`,
+  );
 }
 
 /** Notes the sizes that a builder chose, so that they can be told from any that the user sets later. */

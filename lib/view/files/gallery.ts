@@ -23,7 +23,9 @@ const image = ({ id, title }: Figure, folder = "") =>
   `![${markdownText(title).replace(/[[\]]/g, "")}](${folder}${id}.png)`;
 
 const named = ({ paper, title }: Figure | Table) =>
-  markdownText(/^(Figure|Table) /.test(paper ?? "") ? `${paper}. ${title}` : `${title} (the paper's ${paper})`);
+  markdownText(
+    /^(Figure|Table) /.test(paper ?? "") ? `${paper}. ${title}` : `${title} (the paper's ${paper})`,
+  );
 
 function claimSection(claim: Claim, figure: Figure | undefined): string[] {
   const { estimate, reason, reported } = claim;
@@ -45,7 +47,9 @@ async function studyFiles(study: Exhibited): Promise<Files> {
   const [figures, tables] = [
     inPaperOrder(study.figures.filter(({ paper }) => paper)),
     // The numbers behind a figure are left to `affect-lab figures`.
-    inPaperOrder(study.tables.filter(({ paper }) => paper && !study.figures.some((own) => own.paper === paper))),
+    inPaperOrder(
+      study.tables.filter(({ paper }) => paper && !study.figures.some((own) => own.paper === paper)),
+    ),
   ];
   const section = (heading: string, parts: string[]) => (parts.length ? [`## ${heading}`, ...parts] : []);
   const page = [

@@ -85,7 +85,9 @@ function described(svg: string, figure: Exhibit): string {
 
 function tableFile(table: Table, format: Format, label: string): string {
   if (format === "csv") return tableCsv(table, withoutNoise);
-  return format === "md" ? tableMarkdown(table) : toLatex({ ...table, title: table.title || table.id }, { label });
+  return format === "md"
+    ? tableMarkdown(table)
+    : toLatex({ ...table, title: table.title || table.id }, { label });
 }
 
 async function pictureFile(svg: string, figure: Figure, format: Format): Promise<string | Uint8Array> {
@@ -109,9 +111,13 @@ export async function makeSheet(
   const lacks: string[] = [];
   for (const figure of pictures.length ? figures : []) {
     try {
-      const layout = { ...figure.layout, ...(font && { font: { ...(figure.layout.font as object), ...font } }) };
+      const layout = {
+        ...figure.layout,
+        ...(font && { font: { ...(figure.layout.font as object), ...font } }),
+      };
       const svg = toSvg({ ...figure, layout });
-      for (const format of pictures) files.set(`${figure.id}.${format}`, await pictureFile(svg, figure, format));
+      for (const format of pictures)
+        files.set(`${figure.id}.${format}`, await pictureFile(svg, figure, format));
       drawn.push(figure);
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;

@@ -14,14 +14,18 @@ function frameRows(frame: DataFrame | Series): Rows {
   const keys = [...(named ? ["index"] : []), ...frame.columns];
   const rows = (frame.values as unknown[]).map((row, i) => {
     const cells = [...(named ? [frame.index[i]] : []), ...(frame.$isSeries ? [row] : (row as unknown[]))];
-    return { values: Object.fromEntries(keys.map((key, k) => [key, Number.isNaN(cells[k]) ? null : cells[k]])) };
+    return {
+      values: Object.fromEntries(keys.map((key, k) => [key, Number.isNaN(cells[k]) ? null : cells[k]])),
+    };
   });
   const { columns = frame.columns.map((key) => ({ key })), ...heading } = descriptionOf(frame) ?? {};
   return { ...heading, columns: [...(named ? [{ key: "index", label: "" }] : []), ...columns], rows } as Rows;
 }
 
 /** Any of these as a table. A frame that a study gave keeps its title, caption and headings. */
-export function tableOf(data: RowsOrFrame): Tidy & Partial<Pick<Table, "id" | "title" | "caption" | "paper">> {
+export function tableOf(
+  data: RowsOrFrame,
+): Tidy & Partial<Pick<Table, "id" | "title" | "caption" | "paper">> {
   const rows = isFrame(data) ? frameRows(data) : data;
   return { ...(Array.isArray(rows) ? {} : rows), ...tidy(rows) };
 }

@@ -48,7 +48,12 @@ function fontFolders(): string[] {
   return [
     ...[WINDIR && join(WINDIR, "Fonts"), LOCALAPPDATA && join(LOCALAPPDATA, "Microsoft", "Windows", "Fonts")],
     ...["/System/Library/Fonts", "/Library/Fonts", join(homedir(), "Library", "Fonts")],
-    ...["/usr/share/fonts", "/usr/local/share/fonts", join(XDG_DATA_HOME, "fonts"), join(homedir(), ".fonts")],
+    ...[
+      "/usr/share/fonts",
+      "/usr/local/share/fonts",
+      join(XDG_DATA_HOME, "fonts"),
+      join(homedir(), ".fonts"),
+    ],
   ].filter((folder): folder is string => !!folder && existsSync(folder));
 }
 
@@ -75,7 +80,9 @@ function installedFamilies(): Map<string, Face[]> {
       .filter((name) => /\.(ttf|otf|ttc)$/i.test(name))
       .sort()
       .map((name) => join(folder, name));
-  return (installed ??= groupBy(fontFolders().flatMap(files).flatMap(facesIn), ({ family }) => family.toLowerCase()));
+  return (installed ??= groupBy(fontFolders().flatMap(files).flatMap(facesIn), ({ family }) =>
+    family.toLowerCase(),
+  ));
 }
 
 function familyNamed(name: string): Face[] | undefined {
@@ -104,6 +111,7 @@ export function facesOf(list: string): Face[] {
 
 /** The face of a font that is nearest to a style. */
 export function faceOf(list: string, bold: boolean, italic = false): Face {
-  const miss = (face: Face) => Math.abs(face.weight - (bold ? 700 : 400)) + (face.italic === italic ? 0 : 1000);
+  const miss = (face: Face) =>
+    Math.abs(face.weight - (bold ? 700 : 400)) + (face.italic === italic ? 0 : 1000);
   return facesOf(list).reduce((best, face) => (miss(face) < miss(best) ? face : best));
 }

@@ -13,10 +13,12 @@ const POINTS_A_PIXEL = 0.75;
 
 /** A heatmap's cells are an SVG within an image, which svg-to-pdfkit does not open. */
 function withCellsInline(svg: string): string {
-  return svg.replace(/<image ([^>]*)xlink:href="data:image\/svg\+xml;base64,([^"]*)"[^>]*>/g, (_, place, data) =>
-    Buffer.from(data, "base64")
-      .toString()
-      .replace(/^<svg [^>]*width="(\d+)" height="(\d+)"/, `<svg ${place}viewBox="0 0 $1 $2"`),
+  return svg.replace(
+    /<image ([^>]*)xlink:href="data:image\/svg\+xml;base64,([^"]*)"[^>]*>/g,
+    (_, place, data) =>
+      Buffer.from(data, "base64")
+        .toString()
+        .replace(/^<svg [^>]*width="(\d+)" height="(\d+)"/, `<svg ${place}viewBox="0 0 $1 $2"`),
   );
 }
 
