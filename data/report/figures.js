@@ -1,17 +1,15 @@
-// Draws a report's figures, and draws them again when the room for them changes.
-/* global document, window, ResizeObserver */
+// Draws a figure when it is first shown, and again when the room for it changes.
+import { element, unpack } from "./dom.js";
 
-async function unpackPlotly() {
-  const bytes = Uint8Array.from(atob(document.getElementById("plotly").textContent), (c) => c.charCodeAt(0));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  const script = document.createElement("script");
-  script.textContent = await new Response(stream).text();
-  document.head.append(script);
+let plotly;
+
+async function loadPlotly() {
+  document.head.append(element("script", { textContent: await unpack("plotly") }));
   return window.Plotly;
 }
 
-async function draw(Plotly, holder, source, room) {
-  const { data, layout, narrow } = JSON.parse(source);
+async function draw(Plotly, holder, room) {
+  const { data, layout, narrow } = JSON.parse(holder.firstChild.textContent);
   const chosen = narrow && room < narrow.below ? narrow.layout : layout;
   // Dragging would zoom, where someone on a phone means to scroll.
   const dragmode = window.matchMedia("(pointer: coarse)").matches ? { dragmode: false } : {};
@@ -19,32 +17,42 @@ async function draw(Plotly, holder, source, room) {
   const width = chosen.meta?.fixedWidth ? chosen.width : Math.min(room, chosen.width ?? 900);
   holder.classList.toggle("wide", width > room);
   const config = { displayModeBar: false, showTips: false };
-  const plot = await Plotly.newPlot(holder.firstChild, data, { ...dragmode, ...chosen, width }, config);
-  plot.on("plotly_click", ({ points: [point] }) => {
-    if (point.customdata?.selection === undefined) return;
-    holder.dispatchEvent(new CustomEvent("transcripts", { bubbles: true, detail: point.customdata }));
+  const plot = await Plotly.newPlot(holder.lastChild, data, { ...dragmode, ...chosen, width }, config);
+  plot.on("plotly_click", ({ points: [{ customdata }] }) => {
+    if (customdata?.transcripts) location.hash = customdata.transcripts;
   });
 }
 
-const ready = unpackPlotly();
-for (const holder of document.querySelectorAll(".plot")) {
-  const source = holder.firstChild.textContent;
-  holder.replaceChildren(document.createElement("div"));
-  let drawnFor;
-  new ResizeObserver(async () => {
-    const room = holder.clientWidth;
-    if (room === drawnFor) return;
-    drawnFor = room;
+class ReportPlot extends HTMLElement {
+  #observer = new ResizeObserver(() => this.#fit());
+
+  connectedCallback() {
+    // A copy comes with the picture of its original, which is not alive.
+    this.replaceChildren(this.firstChild, element("div", {}));
+    delete this.dataset.drawn;
+    this.#observer.observe(this);
+  }
+
+  disconnectedCallback() {
+    this.#observer.disconnect();
+    window.Plotly?.purge(this.lastChild);
+  }
+
+  async #fit() {
+    if (!this.clientWidth) return;
     try {
-      const Plotly = await ready;
-      // Drawing changes the holder's height, which an observer must not do while it is being told.
+      const Plotly = await (plotly ??= loadPlotly());
+      // Drawing changes the height, which must not happen while an observer is being told.
       await new Promise((resume) => setTimeout(resume));
-      if (room !== drawnFor) return;
-      await draw(Plotly, holder, source, room);
-      holder.dataset.drawn = room;
+      const room = this.clientWidth;
+      if (!room || room === Number(this.dataset.drawn)) return;
+      await draw(Plotly, this, room);
+      this.dataset.drawn = room;
     } catch (error) {
-      holder.firstChild.textContent = `This figure could not be drawn: ${error.message}`;
+      this.lastChild.textContent = `This figure could not be drawn: ${error.message}`;
       console.error(error);
     }
-  }).observe(holder);
+  }
 }
+
+customElements.define("report-plot", ReportPlot);

@@ -18,6 +18,8 @@ export function formatValue(value: unknown, digits?: number): string {
   return typeof value === "object" ? JSON.stringify(value) : String(value);
 }
 
+export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
 /** A count with thousands separators and its noun: "1 trial", "1,200 trials". */
 export function formatCount(count: number, noun: string): string {
   const plural = /[^aeiou]y$/.test(noun) ? `${noun.slice(0, -1)}ies` : `${noun}s`;

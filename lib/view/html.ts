@@ -30,11 +30,16 @@ export function tag(
   return new Html(`<${opening}>${markupOf(children)}</${name}>`);
 }
 
+/** Content that stays folded until its summary is selected. */
+export function fold(summary: string, ...children: Part[]): Html {
+  return tag("details", {}, tag("summary", {}, summary), children);
+}
+
 /** Data for a page's script. No text in it can end the element. */
-export function jsonScript(data: unknown, id?: string): Html {
+export function jsonScript(data: unknown): Html {
   return tag(
     "script",
-    { type: "application/json", id },
+    { type: "application/json" },
     new Html(JSON.stringify(data).replaceAll("<", "\\u003c")),
   );
 }

@@ -102,5 +102,6 @@ export async function writeReport(
 ): Promise<void> {
   const { studies } = parseOptions("writeReport", reportSchema, options);
   const given = (runs: StoredStudy[]) => studies.find(({ name }) => name === runs[0].name);
-  return writePage([runDirs].flat(), outFile, (runs) => acrossRuns(runs, given(runs)));
+  const compare = (runs: StoredStudy[]) => acrossRuns(runs, given(runs));
+  return writePage([runDirs].flat(), outFile, { compare, order: Object.keys(STUDIES) });
 }

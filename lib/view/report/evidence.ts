@@ -1,11 +1,11 @@
 /** A study's figures and tables, with the runs side by side. */
 import type { AcrossRuns, Exhibit, Figure, Row, StoredStudy, Table } from "../../experiment";
 import { stackPanels, themed } from "../figure";
-import { formatTitle } from "../format";
+import { capitalised, formatTitle } from "../format";
 import { jsonScript, tag, type Html } from "../html";
 import { filterOf, valueOf, type TidyRow } from "../rows";
 import { formatTable, tableCaption, tableHtml } from "../table";
-import { alignById, anchorOf, linked, type Run } from "./runs";
+import { addressOf, alignById, anchorOf, linked, type Run } from "./runs";
 
 const MAX_ROWS = 500;
 const MAX_UNWRAPPED = 24;
@@ -13,25 +13,25 @@ const MAX_UNWRAPPED = 24;
 /** The run whose trials a row or a point selects, given the index that it names. */
 type Owner = (index?: number) => Run | undefined;
 
-/** Replaces each point's `{ filter }` by the indices under which the page knows it. */
+/** Replaces each point's `{ filter }` by the address of its transcripts. */
 function linkPoints(owner: Owner, customdata: unknown): unknown {
   if (Array.isArray(customdata)) return customdata.map((entry) => linkPoints(owner, entry));
-  const { filter, run: index } = (customdata ?? {}) as Partial<Row>;
-  const run = owner(index);
-  return filter && run ? { run: run.index, selection: run.selections.add(filter) } : customdata;
+  const { filter, run } = (customdata ?? {}) as Partial<Row>;
+  return filter ? { transcripts: addressOf(owner(run), filter) } : customdata;
 }
 
-function plot(owner: Owner, figure: Figure): Html[] {
+export function plot(owner: Owner, figure: Figure): Html {
   const data = figure.data.map((trace) => ({ ...trace, customdata: linkPoints(owner, trace.customdata) }));
   const wide = themed({ data, layout: figure.layout });
   const source = jsonScript({ ...wide, narrow: stackPanels(wide.layout) });
-  return [
-    tag("div", { class: "plot", role: "group", "aria-label": figure.title }, source),
-    tag("figcaption", {}, figure.caption),
-  ];
+  return tag("report-plot", { role: "group", "aria-label": figure.title }, source);
 }
 
-function grid(owner: Owner, table: Table): Html[] {
+function figurePane(owner: Owner, figure: Figure): Html[] {
+  return [plot(owner, figure), tag("figcaption", {}, figure.caption)];
+}
+
+export function tablePane(owner: Owner, table: Table): Html[] {
   const shown = formatTable(table, MAX_ROWS);
   const link = (text: string, row: TidyRow, column: number) => {
     const { key, reported } = shown.columns[column];
@@ -53,9 +53,9 @@ function grid(owner: Owner, table: Table): Html[] {
 
 function section(id: string, kind: "figure" | "table", exhibit: Exhibit, panes: Html[]): Html {
   return tag(
-    "section",
+    "details",
     { id, class: "exhibit" },
-    tag("h3", {}, formatTitle(exhibit)),
+    tag("summary", {}, `${capitalised(kind)}: ${formatTitle(exhibit)}`),
     tag("div", { class: `panes ${kind}s` }, panes),
   );
 }
@@ -79,15 +79,32 @@ function exhibits<T extends Figure | Table>(
   });
 }
 
+/** Without the table that only lists the claims, which have cards of their own. */
+function tablesOf({ tables, claims }: StoredStudy): Table[] {
+  const isClaim = ({ values }: Row) => claims.some(({ id }) => id === values.contrast);
+  return tables.filter(({ id, rows }) => id !== "contrasts" || !rows.every(isClaim));
+}
+
+/** Links to the tables and figures of a run that have these ids. */
+export function linksTo(run: Run, ids: string[]): Html[] {
+  const links = (kind: "figure" | "table", all: Exhibit[]) =>
+    all
+      .filter(({ id }) => ids.includes(id))
+      .map((exhibit) =>
+        tag("a", { class: "evidence", href: `#${anchorOf(run, kind, exhibit.id)}` }, formatTitle(exhibit)),
+      );
+  return [...links("table", tablesOf(run.study)), ...links("figure", run.study.figures)];
+}
+
 /** What a study makes of its runs together, then their figures, then their tables. */
 export function evidenceOf(runs: Run[], across: AcrossRuns): Html[] {
   const owner: Owner = (index) => (index === undefined ? undefined : runs[index]);
   const together = (kind: "figure" | "table", exhibit: Exhibit, parts: Html[]) =>
     section(anchorOf(runs[0], kind, `across.${exhibit.id}`), kind, exhibit, [tag("figure", {}, parts)]);
   return [
-    ...across.figures.map((figure) => together("figure", figure, plot(owner, figure))),
-    ...across.tables.map((table) => together("table", table, grid(owner, table))),
-    ...exhibits(runs, "figure", (study) => study.figures, plot),
-    ...exhibits(runs, "table", (study) => study.tables, grid),
+    ...across.figures.map((figure) => together("figure", figure, figurePane(owner, figure))),
+    ...across.tables.map((table) => together("table", table, tablePane(owner, table))),
+    ...exhibits(runs, "figure", (study) => study.figures, figurePane),
+    ...exhibits(runs, "table", tablesOf, tablePane),
   ];
 }

@@ -11,14 +11,23 @@ const asset = (name: string) =>
 
 const hashOf = (script: string) => `'sha256-${createHash("sha256").update(script).digest("base64")}'`;
 
+/** Modules in a page cannot import one another, so they are joined into one. */
+const bundle = (names: string[]) =>
+  names.map((name) => asset(`${name}.js`).replace(/^import .*\n|^export /gm, "")).join("\n");
+
+/** Text that the page's script unpacks when it is first needed. It takes a quarter of its size, or less. */
+export function packed(id: string, text: string): Html {
+  return tag("script", { type: "application/gzip", id }, new Html(gzipSync(text).toString("base64")));
+}
+
 /** Wraps a report's body in a page that has all it needs, may run only its own scripts, and can fetch nothing. */
-export function standalonePage(title: string, body: Html, { figures }: { figures: boolean }): string {
-  const scripts = [asset("transcripts.js"), ...(figures ? [asset("figures.js")] : [])];
-  const plotly = figures ? [plotlySource()] : [];
+export function standalonePage(title: string, body: Html): string {
+  const script = bundle(["dom", "figures", "values", "trials", "transcripts", "navigation"]);
+  const plotly = body.markup.includes("<report-plot") ? [plotlySource()] : [];
   const policy = [
     "default-src 'none'",
     // Plotly's WebGL traces compile code as they draw.
-    `script-src ${[...scripts, ...plotly].map(hashOf).join(" ")} 'unsafe-eval'`,
+    `script-src ${[script, ...plotly].map(hashOf).join(" ")} 'unsafe-eval'`,
     "style-src 'unsafe-inline'",
     "img-src data: blob:",
   ];
@@ -26,10 +35,6 @@ export function standalonePage(title: string, body: Html, { figures }: { figures
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">
 <link rel="icon" href="data:,">`);
-  // Compressed, Plotly takes a quarter of its 10 MB.
-  const packed = plotly.map((source) =>
-    tag("script", { type: "application/gzip", id: "plotly" }, new Html(gzipSync(source).toString("base64"))),
-  );
   const page = tag(
     "html",
     { lang: "en" },
@@ -38,8 +43,8 @@ export function standalonePage(title: string, body: Html, { figures }: { figures
       "body",
       {},
       body,
-      packed,
-      scripts.map((script) => tag("script", { type: "module" }, new Html(script))),
+      plotly.map((source) => packed("plotly", source)),
+      tag("script", { type: "module" }, new Html(script)),
     ),
   );
   return `<!doctype html>\n${page.markup}\n`;

@@ -16,11 +16,19 @@ export interface Run {
   selections: Selections;
 }
 
+/** The runs of one study, and the names of the run folders that have none. */
+export interface Compared {
+  runs: Run[];
+  lacking: string[];
+}
+
+const withFolder = ({ manifest, folder }: StoredStudy) => `${manifest.model.id} (${basename(dirname(folder))})`;
+
 /** The model of each run of a study, and whatever else tells them apart. */
 export function labelsFor(studies: StoredStudy[]): string[] {
   const names = [
     ({ manifest }: StoredStudy) => manifest.model.id,
-    ({ manifest, folder }: StoredStudy) => `${manifest.model.id} (${basename(dirname(folder))})`,
+    withFolder,
     ({ manifest }: StoredStudy, i: number) => `${manifest.model.id} (run ${i + 1})`,
   ];
   return names.map((name) => studies.map(name)).find((labels) => new Set(labels).size === studies.length)!;
@@ -48,20 +56,23 @@ export function checkWhole(study: StoredStudy): void {
   );
 }
 
-/** The runs in some run folders, in one list for each study. */
-export function openRuns(runDirs: string[]): Run[][] {
-  const byFolder = new Map(runDirs.flatMap((dir) => readRun(dir)).map((study) => [study.folder, study]));
-  const all = [...byFolder.values()];
+/** The studies in some run folders. Those that `order` names come first. */
+export function openRuns(runDirs: string[], order: string[]): Compared[] {
+  const folders = runDirs.map((dir) => readRun(dir));
+  const all = [...new Map(folders.flat().map((study) => [study.folder, study])).values()];
   all.forEach(checkWhole);
-  return [...new Set(all.map(({ name }) => name))].map((name) => {
+  return [...new Set([...order, ...all.map(({ name }) => name)])].flatMap((name) => {
     const studies = all.filter((study) => study.name === name);
+    if (!studies.length) return [];
     const labels = labelsFor(studies);
-    return studies.map((study, i) => ({
+    const runs = studies.map((study, i) => ({
       index: all.indexOf(study),
       label: labels[i],
       study,
       selections: new Selections(),
     }));
+    const without = folders.filter((own) => own.every((study) => study.name !== name));
+    return { runs, lacking: [...new Set(without.map(([study]) => withFolder(study)))] };
   });
 }
 
@@ -77,14 +88,23 @@ export function alignById<T extends { id: string }>(
   });
 }
 
-/** A number that opens the transcripts behind it; plain text if it has none. */
-export function linked(run: Run | undefined, filter: Filter | undefined, text: string): Html | string {
+/** The address in the page of the transcripts that a filter selects. */
+export function addressOf(run: Run | undefined, filter: Filter | undefined): string | undefined {
   const selection = run?.selections.add(filter);
-  if (!run || selection === undefined) return text;
-  return tag("button", { "data-run": run.index, "data-selection": selection }, text);
+  return selection === undefined ? undefined : `#trials.${run!.index}.${selection}`;
 }
 
-/** The id in the page of a study's table or figure. */
-export function anchorOf({ study }: Run, kind: "figure" | "table", id: string): string {
+/** A number that opens the transcripts behind it; plain text if it has none. */
+export function linked(run: Run | undefined, filter: Filter | undefined, text: string): Html | string {
+  const href = addressOf(run, filter);
+  return href ? tag("a", { href }, text) : text;
+}
+
+export const titleOf = ({ study }: Run): string => study.manifest.study.title || study.name;
+
+export const studyAnchor = ({ study }: Run): string => `${study.name}.study`;
+
+/** The id in the page of a study's claim, table or figure. */
+export function anchorOf({ study }: Run, kind: "claim" | "figure" | "table", id: string): string {
   return `${study.name}.${kind}.${id}`;
 }

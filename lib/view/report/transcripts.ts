@@ -1,79 +1,67 @@
 /** Chooses the transcripts that a report carries: all of them, or a sample of bounded size. */
 import { join } from "node:path";
 import type { Filter, GradedTrial, Item, StoredStudy } from "../../experiment";
+import { matches, selections as partsOf } from "../../experiment/filter";
 import { FILES } from "../../experiment/folder";
 import { readLines } from "../../experiment/lines";
 import type { SharedPrefix } from "../../experiment/shared-prefixes";
+import { range } from "../../formats/values";
 import { seedFrom } from "../../stats/random";
 import { clip } from "./clip";
 import type { Selections } from "./selections";
 
-/** The most trials in the sample of a whole study, and the most that are added for one number. */
-const MAX_OVERALL = 5000;
-const MAX_PER_NUMBER = 10;
+/** The trials behind one number. `shown` and each of `sides` are indices into the report's trials. */
+interface Selected {
+  filter: Filter;
+  /** How many it selects in the whole run. */
+  count: number;
+  shown: number[];
+  /** If the filter unites several selections: those shown of each. */
+  sides?: number[][];
+}
 
 export interface Transcripts {
   trials: GradedTrial[];
   items: Item[];
   shared: SharedPrefix[];
-  /** For each filter: how many trials it selects in the run, and those shown, as indices into `trials`. */
-  selections: { filter: Filter; count: number; shown: number[] }[];
+  selections: Selected[];
 }
 
-/** A trial's place in the draw. Those with the lowest tickets are a random sample of any selection. */
-interface Entry {
-  id: string;
-  ticket: number;
-  size: number;
+/** Between 0 and 1. It ignores the condition, so that a sample keeps pairs whole, and the outcome. */
+const ticketOf = ({ item, repeat }: GradedTrial) => seedFrom("transcript", item, repeat) / 2 ** 31;
+
+/** Each ticket's rank among these, with the ticket as its fraction to settle ties between numbers. */
+function placesOf(tickets: number[]): number[] {
+  const sorted = [...new Set(tickets)].sort((a, b) => a - b);
+  const places = new Map(sorted.map((ticket, rank) => [ticket, rank + ticket]));
+  return tickets.map((ticket) => places.get(ticket)!);
 }
 
-/** Keeps the entries with the lowest tickets. */
-class Draw {
-  count = 0;
-  private entries: Entry[] = [];
-  private worst = Infinity;
-
-  constructor(private readonly places: number) {}
-
-  offer(ticket: number, entry: () => Entry): void {
-    this.count++;
-    if (ticket < this.worst && this.entries.push(entry()) >= 2 * this.places) {
-      this.worst = this.winners()[this.places - 1].ticket;
-    }
-  }
-
-  winners(): Entry[] {
-    return (this.entries = this.entries.sort((a, b) => a.ticket - b.ticket).slice(0, this.places));
-  }
-}
-
-async function holdDraws(study: StoredStudy, selections: Selections): Promise<Draw[]> {
-  const draws = selections.filters.map((_, i) => new Draw(i === 0 ? MAX_OVERALL : MAX_PER_NUMBER));
+/**
+ * Every number takes its next item in turn, until the budget is spent. Trials are given by their position in the
+ * run. A number shows only what it took itself, since a trial that another took would bias its sample.
+ */
+async function draw(study: StoredStudy, selections: Selections, budget: number): Promise<Selected[]> {
+  const [tickets, sizes]: number[][] = [[], []];
+  const members = selections.filters.map((): number[] => []);
   for await (const trial of study.trials()) {
-    const ticket = seedFrom("transcript", trial.id);
-    let entry: Entry | undefined;
-    const describe = () => (entry ??= { id: trial.id, ticket, size: clip(trial).size });
-    for (const i of selections.matching(trial)) draws[i].offer(ticket, describe);
+    for (const i of selections.matching(trial)) members[i].push(tickets.length);
+    tickets.push(ticketOf(trial));
+    sizes.push(clip(trial).size);
   }
-  return draws;
-}
-
-/** Spends the budget, first on a few trials for each number in turn. Gives each draw's highest ticket taken. */
-function spend(draws: Draw[], budget: number): { ids: Set<string>; cutoffs: number[] } {
-  const winners = draws.map((draw) => draw.winners());
-  const ids = new Set<string>();
-  const cutoffs = draws.map(() => -1);
-  const take = (draw: number, entry: Entry): boolean => {
-    if (!ids.has(entry.id) && (budget -= entry.size) < 0) return false;
-    ids.add(entry.id);
-    cutoffs[draw] = entry.ticket;
-    return true;
-  };
-  for (let rank = 0; rank < MAX_OVERALL; rank++) {
-    const rivals = rank < MAX_PER_NUMBER ? winners : winners.slice(0, 1);
-    if (!rivals.every((entries, draw) => !entries[rank] || take(draw, entries[rank]))) break;
-  }
-  return { ids, cutoffs };
+  const places = members.map((own) => placesOf(own.map((trial) => tickets[trial])));
+  const earliest = tickets.map(() => Infinity);
+  members.forEach((own, i) =>
+    own.forEach((trial, k) => (earliest[trial] = Math.min(earliest[trial], places[i][k]))),
+  );
+  const queue = range(0, tickets.length).sort((a, b) => earliest[a] - earliest[b]);
+  const refused = queue.find((trial) => (budget -= sizes[trial]) < 0);
+  const cutoff = refused === undefined ? Infinity : earliest[refused];
+  return members.map((own, i) => ({
+    filter: selections.filters[i],
+    count: own.length,
+    shown: own.filter((_, k) => places[i][k] < cutoff),
+  }));
 }
 
 /** The wanted records of a JSON Lines file, as far as the budget goes. */
@@ -103,37 +91,34 @@ async function contextOf(
   const starts = new Set(trials.map(({ item, repeat }) => `${repeat} ${item}`));
   const isShared = ({ item, repeat }: SharedPrefix) => starts.has(`${repeat} ${item}`);
   return {
-    items: await recordsOf<Item>(join(folder, FILES.items), ({ id }) => ids.has(id), budget / 2),
-    shared: await recordsOf(join(folder, FILES.shared), isShared, budget / 2),
+    items: await recordsOf<Item>(join(folder, FILES.items), ({ id }) => ids.has(id), budget),
+    shared: await recordsOf(join(folder, FILES.shared), isShared, budget),
   };
 }
 
-/** The transcripts for a study's numbers, within `budget` characters of JSON. The run is read as a stream. */
+/**
+ * The transcripts for a study's numbers: `budget` characters of JSON for trials, and a quarter of that each for
+ * items and shared beginnings. The run is read as a stream.
+ */
 export async function gatherTranscripts(
   study: StoredStudy,
   selections: Selections,
   budget: number,
 ): Promise<Transcripts> {
-  const draws = await holdDraws(study, selections);
-  const { ids, cutoffs } = spend(draws, budget / 2);
-
-  const kept: { trial: GradedTrial; shownIn: number[] }[] = [];
+  const drawn = await draw(study, selections, budget);
+  const wanted = new Set(drawn.flatMap(({ shown }) => shown));
+  const trials: GradedTrial[] = [];
+  const indices = new Map<number, number>();
+  let position = 0;
   for await (const trial of study.trials()) {
-    if (!ids.has(trial.id)) continue;
-    // A trial that was taken for one number would bias the sample of another.
-    const ticket = seedFrom("transcript", trial.id);
-    const shownIn = selections.matching(trial).filter((i) => ticket <= Math.max(cutoffs[0], cutoffs[i]));
-    kept.push({ trial: clip(trial).record, shownIn });
+    if (wanted.has(position)) indices.set(position, trials.push(clip(trial).record) - 1);
+    position++;
   }
-  const { compare } = new Intl.Collator("en", { numeric: true });
-  kept.sort((a, b) => compare(a.trial.id, b.trial.id));
-
-  const lists = selections.filters.map((filter, i) => ({
-    filter,
-    count: draws[i].count,
-    shown: [] as number[],
-  }));
-  kept.forEach(({ shownIn }, index) => shownIn.forEach((i) => lists[i].shown.push(index)));
-  const trials = kept.map(({ trial }) => trial);
-  return { trials, ...(await contextOf(study, trials, budget / 2)), selections: lists };
+  const selected = drawn.map(({ filter, count, shown: positions }): Selected => {
+    const shown = positions.map((at) => indices.get(at)!);
+    const parts = partsOf(filter);
+    if (parts.length < 2) return { filter, count, shown };
+    return { filter, count, shown, sides: parts.map((part) => shown.filter((i) => matches(trials[i], part))) };
+  });
+  return { trials, ...(await contextOf(study, trials, budget / 4)), selections: selected };
 }
