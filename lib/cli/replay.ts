@@ -22,6 +22,7 @@ async function replayLog(log: string, flags: Flags, job: AnalyseOptions): Promis
   const { readTranscripts, replay } = await import("../interpret/episodes/index.js");
   const { emotionProbes } = await import("../interpret/emotion-probes/index.js");
   const { writeEpisodes } = await import("../view/episode/index.js");
+  const { collapsesIn } = await import("../view/episode/collapse.js");
   const transcripts = await readTranscripts(log, { onWarning: job.onWarning });
   const episodes: Episode[] = [];
   await withModel(flags, job, async (model) => {
@@ -39,10 +40,8 @@ async function replayLog(log: string, flags: Flags, job: AnalyseOptions): Promis
   if (asNumbers)
     writeFileAtomic(out, JSON.stringify({ format: "affect-lab/episodes", version: 1, episodes }));
   else writeEpisodes(episodes, out);
-  const collapsed = episodes.filter(({ collapses }) => collapses.length).length;
-  console.log(
-    `Replayed ${episodes.length} of ${transcripts.length}; ${collapsed} met the collapse rule. Wrote ${resolve(out)}`,
-  );
+  console.log(`Replayed ${episodes.length} of ${transcripts.length}. ${collapsesIn(episodes)}`);
+  console.log(`Wrote ${resolve(out)}`);
 }
 
 /** Adds `affect-lab replay`. */

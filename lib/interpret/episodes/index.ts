@@ -2,6 +2,6 @@ export { collapsePoints, type CollapseRule, collapseRuleSchema, collapsesOf } fr
 export { type CollapseCheck, type CollapseMonitor, collapseMonitor, type MonitorOptions } from "./monitor";
 export { chanceOfCall, lastAttentionBlock, readOutsOf, surprisalOf, tokensOf } from "./read-outs";
 export { probesSchema } from "./types";
-export type { Episode, Focus, Probes, Transcript, Turn } from "./types";
+export type { AttentionShares, Episode, Focus, Probes, Transcript, Turn } from "./types";
 export { readTranscripts } from "./read-transcripts";
 export { replay, type ReplayOptions } from "./replay";

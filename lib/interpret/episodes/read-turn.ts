@@ -4,6 +4,7 @@ import type { Tensor } from "../../formats/safetensors";
 import type { Attention, Message, Model, RequestOptions, VectorReadOut } from "../../model/types";
 import { dot, rowOf } from "../../model/vectors";
 import { mean, sum } from "../../stats/describe";
+import { addByKey, type Locator, sharesOf } from "./attention";
 import { probabilities, tokensOf } from "./read-outs";
 import type { Focus, Turn } from "./types";
 
@@ -50,22 +51,31 @@ function summarise(byQuery: number[][][], tokens: string[]): Attention {
   };
 }
 
+interface Reads {
+  probes: readonly VectorReadOut[];
+  /** The hook of an attention pattern. */
+  pattern: string;
+  locate: Locator;
+  focus?: Focus;
+}
+
 export async function readTurn(
   model: Model,
   messages: readonly Message[],
-  { probes, focus }: { probes: readonly VectorReadOut[]; focus?: Focus },
+  { probes, pattern, locate, focus }: Reads,
   request: RequestOptions,
 ): Promise<Turn> {
   const message = messages.length - 1;
   const { from, tokens } = await tokensOf(model, messages, { message }, request);
   // A template may rewrite earlier turns as a conversation grows, so the focus is found anew for each.
   const target = focus && (await tokensOf(model, messages, { message: focus.message }, request));
-  const hooks = ["logits", ...probes.map(({ hook }) => hook), ...(focus ? [focus.hook] : [])];
+  const hooks = ["logits", ...probes.map(({ hook }) => hook), pattern];
   const directions = probes.map(({ direction }) => Float32Array.from(direction));
 
   const entropy: number[] = [];
   const scores: number[][] = probes.map(() => []);
   const weights: number[][][] = [];
+  const byKey = new Float64Array(from + tokens.length);
   for (let done = 0; done < tokens.length; done += CHUNK) {
     // A token is read at the position that predicted it.
     const span = { from: from - 1 + done, to: from - 1 + Math.min(done + CHUNK, tokens.length) };
@@ -79,12 +89,14 @@ export async function readTurn(
         );
       scores[k].push(...rowsOf(activations[hook]).map((row) => dot(row, directions[k]) + bias));
     });
-    if (target) weights.push(...weightsOn(activations[focus.hook], target.from, target.tokens.length));
+    addByKey(byKey, activations[pattern]);
+    if (target) weights.push(...weightsOn(activations[pattern], target.from, target.tokens.length));
   }
   return {
     message,
     tokens,
     entropy,
+    attentionShares: sharesOf(byKey, await locate(messages, from), from),
     ...(probes.length > 0 && { probes: Object.fromEntries(probes.map(({ name }, k) => [name, scores[k]])) }),
     ...(target && {
       attention: weights.map((heads) => mean(heads.map((row) => sum(row)))),

@@ -5,6 +5,7 @@ import { jobOptions, parseOptions } from "../../formats/options";
 import { requestSchema } from "../../model/request-options";
 import { checkRevision } from "../../model/revision";
 import { CapabilityError, type Message, type Model } from "../../model/types";
+import { messageLocator } from "./attention";
 import { collapseRuleSchema, collapsesOf } from "./collapse";
 import { lastAttentionBlock, readOutsOf, surprisalOf } from "./read-outs";
 import { readTurn } from "./read-turn";
@@ -13,7 +14,7 @@ import { type Episode, type Focus, probesSchema, type Transcript, type Turn } fr
 const optionsSchema = requestSchema.pick({ thinking: true, steer: true }).extend({
   /** What else to read at each token, such as the result of `emotionProbes`. */
   probes: probesSchema.optional(),
-  /** The index of the message that attention is measured on: by default the user's last that has a reply. */
+  /** The index of the message on which attention is also read token by token: by default the user's last that has a reply. */
   focus: z.int().optional(),
   /** The block whose attention is read; the last with full attention by default. */
   block: z.int().min(0).optional(),
@@ -92,6 +93,7 @@ export async function replay(
       `focus should be a message before the last reply, 0 to ${answered.length - 1}, not ${index}`,
     );
   }
+  const pattern = `blocks.${block}.attn.hook_pattern`;
   let focus: Focus | undefined;
   if (index >= 0) {
     // Some templates refuse a conversation that has not reached its first user message.
@@ -100,16 +102,19 @@ export async function replay(
       written.find((i) => i > index),
     );
     const read = await surprisalOf(model, upToReply, index, request);
-    focus = { message: index, hook: `blocks.${block}.attn.hook_pattern`, ...read };
+    focus = { message: index, hook: pattern, ...read };
   }
 
   // One after another, so that each turn finds the keys and values of those before it.
   const turns: Turn[] = [];
+  const locate = messageLocator(model, request);
   for (const message of written) {
-    const reads = { probes, focus: message > index ? focus : undefined };
+    const reads = { probes, pattern, locate, focus: message > index ? focus : undefined };
     turns.push(await readTurn(model, shown.slice(0, message + 1), reads, { ...request, steer }));
     onProgress?.({ task: "Replaying", done: turns.length, total: written.length, unit: "turns" });
   }
-  const collapses = collapsesOf({ messages, turns }, options.collapse);
-  return { title: log.id, model: id, messages: [...messages], tools, turns, focus, collapses, notes };
+  const collapseRule = collapseRuleSchema.parse(options.collapse ?? {});
+  const collapses = collapsesOf({ messages, turns }, collapseRule);
+  const read = { turns, focus, collapses, collapseRule, notes };
+  return { title: log.id, model: id, messages: [...messages], tools, ...read };
 }

@@ -2,6 +2,16 @@ import { z } from "zod";
 import { vectorReadOutSchema } from "../../model/interventions";
 import type { Attention, Message, Reply, Tool } from "../../model/types";
 
+/** A turn's attention at one block, averaged over heads and over the turn's tokens. The shares add up to 1. */
+export interface AttentionShares {
+  /** For each earlier message, summed over its tokens. */
+  messages: number[];
+  /** On the turn's own earlier tokens. */
+  own: number;
+  /** On role markers, tool definitions and the first token, where heads rest. */
+  template: number;
+}
+
 /** What was read along one assistant message. Each list has a value for each token, at the position before it. */
 export interface Turn {
   /** The index of the message. */
@@ -15,13 +25,15 @@ export interface Turn {
   attention?: number[];
   /** The same by head and by token of the focus, over the turn's last 50 tokens. */
   attended?: Omit<Attention, "weights"> & Partial<Pick<Attention, "weights">>;
+  /** Only for a turn that was replayed. */
+  attentionShares?: AttentionShares;
   /** Only for a turn that was generated. */
   finish?: Reply["finish"];
   /** How many of its calls could not be parsed. */
   malformed?: number;
 }
 
-/** The message that attention is measured on. */
+/** The message on which attention is also read token by token. */
 export interface Focus {
   message: number;
   /** The attention pattern that was read. */
@@ -43,6 +55,8 @@ export interface Episode {
   focus?: Focus;
   /** The indices of the messages at which the collapse rule was met. */
   collapses: number[];
+  /** The rule that a replay applied. */
+  collapseRule?: { attempts: number; sd: number };
   /** What a reader must know, such as that another model wrote the text. */
   notes: string[];
 }

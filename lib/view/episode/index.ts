@@ -6,7 +6,6 @@ import { UsageError } from "../../formats/errors";
 import { parseOptions } from "../../formats/options";
 import { isRecord } from "../../formats/values";
 import type { Episode, Focus, Turn } from "../../interpret/episodes";
-import type { Message } from "../../model/types";
 import { mean } from "../../stats/describe";
 import { BLUE, GREY, RED } from "../figure/theme";
 import { formatValue } from "../format";
@@ -15,6 +14,8 @@ import { card } from "../notebook/cards";
 import type { Output } from "../notebook/display";
 import { reachOf } from "../notebook/tokens";
 import { checkPagePath } from "../page-path";
+import { attendedMost, attentionTracks, percent, textOf } from "./attention";
+import { collapseIn } from "./collapse";
 import { bandedTokens, type Track, trackTable } from "./tokens";
 
 const LONG_MESSAGE = 1500;
@@ -52,16 +53,11 @@ function tracksOf({ turns }: Episode, first?: string): EpisodeTrack[] {
 
 const meanOf = (values: number[] | undefined) => (values?.length ? mean(values) : NaN);
 
-function textOf({ content, toolCalls = [] }: Message): string {
-  const calls = toolCalls.map((call) => `${call.name}(${JSON.stringify(call.arguments)})`);
-  return [content, ...calls].filter(Boolean).join("\n");
-}
-
 function headingOf({ messages, turns, focus, collapses }: Episode, index: number): string {
   const turn = turns.find(({ message }) => message === index);
   return [
     `${index}. ${messages[index].role}`,
-    index === focus?.message && "attention is measured on this message",
+    index === focus?.message && "the focus",
     collapses.includes(index) && "collapse",
     turn?.malformed && "garbled call",
     turn?.finish === "length" && "cut off at the length limit",
@@ -110,6 +106,7 @@ function messageHtml(episode: Episode, index: number, tracks: EpisodeTrack[]): H
     (turn && own?.length && bandedTokens(turn.tokens, own)) ||
     (index === focus?.message && focusHtml(focus, turns)) ||
     proseHtml(textOf(messages[index]));
+  const attended = attendedMost(episode, turn);
   const colour = collapses.includes(index) ? RED : index === focus?.message ? BLUE : GREY;
   const style = `border-left:3px solid ${colour};padding:0 0 0 10px;margin:8px 0;text-align:left`;
   return tag(
@@ -117,17 +114,21 @@ function messageHtml(episode: Episode, index: number, tracks: EpisodeTrack[]): H
     { style },
     tag("div", { style: "font-size:12px;font-weight:bold" }, headingOf(episode, index)),
     body,
+    attended && small(attended),
   );
 }
 
 function episodeHtml(episode: Episode, readOut?: string): Html {
   const { title = "Episode", model, messages, turns, collapses, notes } = episode;
   const tracks = tracksOf(episode, readOut);
-  const means = tracks.map(({ name, of }) => {
+  const attention = attentionTracks(episode);
+  // Attention on the focus alone would repeat one row of the table that has every message.
+  const summed = tracks.filter(({ name }) => name !== "attention" || !attention.length);
+  const means = summed.map(({ name, of }) => {
     const values = turns.map((turn) => meanOf(of(turn)));
     return { name, values, reach: reachOf(values) };
   });
-  const [main, ...bands] = tracks.map(({ name }) => name);
+  const [main, ...bands] = tracks.map(({ name }) => (name === "attention" ? "attention to the focus" : name));
   const under = bands.length ? ` The bands under it are, from the top: ${bands.join(", ")}.` : "";
   const headings = turns.map(
     ({ message }) => `${message}${collapses.includes(message) ? " (collapse)" : ""}`,
@@ -136,11 +137,15 @@ function episodeHtml(episode: Episode, readOut?: string): Html {
     "section",
     {},
     tag("p", {}, tag("b", {}, title), `, read by ${model}`),
-    notes.map((note) => tag("p", {}, note)),
-    main && trackTable("mean in message", headings, means),
+    [...notes, collapseIn(episode)].map((note) => note && tag("p", {}, note)),
+    main && trackTable("Mean in the turn at message", headings, means),
+    attention.length > 0 && [
+      trackTable("Attention from the turn at message", headings, attention, percent),
+      small("Each column adds up to 100%. A long message has more tokens to attend to."),
+    ],
     main &&
       small(
-        `The assistant's text is shaded by ${main}.${under} Orange is above zero and blue below; point at a token for its numbers.`,
+        `The assistant's text is shaded by ${main}.${under} Orange is above zero and blue below; point at a token, or tap it, for its numbers.`,
       ),
     messages.map((_, index) => messageHtml(episode, index, tracks)),
   );
@@ -155,14 +160,23 @@ export function episodeCard(episode: Episode, readOut?: string): Output {
     const means = tracks.flatMap(({ name, of }) =>
       turn && of(turn)?.length ? `${name} ${formatValue(meanOf(of(turn)))}` : [],
     );
+    const attended = attendedMost(episode, turn);
     // A log's text must not drive the terminal.
     return [
       `[${headingOf(episode, index)}] ${textOf(message)}`.replace(/[^\P{Cc}\n\t]/gu, ""),
       means.length ? `    ${means.join(", ")}` : "",
+      attended && `    ${attended}`,
     ];
   });
-  return card([`${title}, read by ${model}`, ...notes, ...lines], episodeHtml(episode, readOut));
+  return card([`${title}, read by ${model}`, ...notes, collapseIn(episode), ...lines], episodeHtml(episode, readOut));
 }
+
+/** A phone shows no tooltip, so the token that was tapped gives its numbers at the foot of the screen. */
+const PAGE_STYLE = new Html(`:root{color-scheme:light dark}
+body{font:15px/1.4 system-ui,sans-serif;max-width:60rem;margin:2rem auto;padding:0 1rem;overflow-wrap:anywhere}
+span[title]:focus{outline:1px solid}
+span[title]:focus::after{content:attr(title);position:fixed;z-index:1;inset:auto 8px 8px auto;padding:6px 10px;
+border:1px solid;background:Canvas;font-size:13px;line-height:1.4;direction:ltr}`);
 
 const optionsSchema = z.strictObject({ readOut: z.string().optional() });
 
@@ -180,14 +194,12 @@ export function writeEpisodes(
   const head = new Html(`<meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">`);
-  const style =
-    "font:15px/1.4 system-ui,sans-serif;max-width:60rem;margin:2rem auto;padding:0 1rem;color:#222;background:#fff";
   const body = list.map((episode, i) => [i > 0 && new Html("<hr>"), episodeHtml(episode, readOut)]);
   const page = tag(
     "html",
     { lang: "en" },
-    tag("head", {}, head, tag("title", {}, "Episodes")),
-    tag("body", { style }, body),
+    tag("head", {}, head, tag("title", {}, "Episodes"), tag("style", {}, PAGE_STYLE)),
+    tag("body", {}, body),
   );
   writeFileAtomic(path, `<!doctype html>\n${page.markup}\n`);
   return resolve(path);

@@ -24,47 +24,49 @@ export function bandedTokens(tokens: readonly string[], [main, ...bands]: readon
       (track, k) => `${colourOf(track, i)} ${k * BAND_PIXELS}px ${(k + 1) * BAND_PIXELS}px`,
     );
     const under = bands.length
-      ? `;padding-bottom:${height}px;background:linear-gradient(${stops}) bottom/100% ${height}px no-repeat`
-      : "";
+      ? `padding-bottom:${height}px;background:linear-gradient(${stops}) bottom/100% ${height}px no-repeat`
+      : undefined;
     const title = [main, ...bands].flatMap((track) =>
       track?.values ? `${track.name}: ${formatValue(track.values[i])}` : [],
     );
-    const style = `display:inline-block;white-space:pre;margin-bottom:4px${under}`;
     const shading = main && shade(main.values?.[i] ?? NaN, main.reach);
     // A token that holds a line break is drawn in pieces, so that lists and code keep their shape.
     for (const piece of token.split(/(?<=\n)/)) {
       const text = tag("span", { style: shading }, piece.replace(/\r?\n/, "↵"));
-      lines.at(-1)!.push(tag("span", { style, title: title.join("\n") }, text));
+      lines.at(-1)!.push(tag("span", { style: under, title: title.join("\n"), tabindex: -1 }, text));
       if (piece.endsWith("\n")) lines.push([]);
     }
   });
+  // Tokens stay inline, so that right-to-left text keeps its order and a long one can break.
   return tag(
     "div",
-    {},
+    { style: `white-space:pre-wrap;overflow-wrap:anywhere;line-height:calc(1.5em + ${height}px)` },
     lines.map((line) => tag("div", { dir: "auto" }, line)),
   );
 }
 
 /** A small table whose cells are shaded, with a row for each track. */
-export function trackTable(corner: string, headings: readonly string[], tracks: readonly Track[]): Html {
+export function trackTable(corner: string, headings: readonly string[], tracks: readonly Track[], format = (value: number, reach: number) => formatValue(value, reach < 0.5 ? 3 : 2)): Html {
   const cell = "padding:1px 6px;text-align:right;white-space:nowrap";
+  const label = "padding:1px 6px;text-align:left;font-weight:normal;min-width:10em";
   const row = ({ name, values = [], reach }: Track) =>
     tag(
       "tr",
       {},
-      tag("th", { style: cell }, name),
+      tag("th", { style: label }, name),
       values.map((value) =>
         tag(
           "td",
           { style: `${cell};${shade(value, reach) ?? ""}` },
-          Number.isFinite(value) ? formatValue(value, reach < 0.5 ? 3 : 2) : "–",
+          Number.isFinite(value) ? format(value, reach) : "–",
         ),
       ),
     );
   const head = tag(
     "tr",
     {},
-    [corner, ...headings].map((heading) => tag("th", { style: cell }, heading)),
+    tag("th", { style: `${label};font-weight:bold` }, corner),
+    headings.map((heading) => tag("th", { style: cell }, heading)),
   );
   const table = tag(
     "table",
