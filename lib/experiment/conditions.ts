@@ -1,6 +1,7 @@
 /** The table that every study gets: what became of each condition's trials, and their means. */
 import { hashValue } from "../formats/hash";
 import { groupBy } from "../formats/values";
+import { fieldInWords } from "../view/format";
 import { hasFailed, Measure, steady } from "./claims/measure";
 import { beforeRunning, matches } from "./filter";
 import { COUNTED_AS } from "./folder";
@@ -41,13 +42,13 @@ function tableOf(conditions: Condition[], measures: Measure[], modelId: string):
     ...measures.flatMap((measure, i) => [
       {
         key: `${measure.name}_mean`,
-        label: `Mean ${measure.name}`,
+        label: `Mean ${fieldInWords(measure.name)}`,
         digits: 3,
         value: ({ tallies }: Condition) => meanOf(measure, tallies[i]),
       },
       {
         key: `${measure.name}_valid`,
-        label: `Valid ${measure.name}`,
+        label: `Valid ${fieldInWords(measure.name)}`,
         value: ({ tallies }: Condition) => tallies[i].valid,
       },
     ]),

@@ -101,6 +101,8 @@ export interface Estimate {
 export interface Arm {
   where: Where;
   weight: number;
+  /** Set if only the control arm, `net`, has it. */
+  control?: true;
   /** Over the paired items. */
   mean: number | null;
   trials: number;

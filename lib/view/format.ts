@@ -32,9 +32,19 @@ export function measuredOn(model: { id: string }, counts: Record<string, number>
   return `Measured on ${model.id}; n = ${sizes.join(", ")}.`;
 }
 
+/** Zero, if a value is only the rounding error that is left when numbers of this size cancel. */
+export function withoutDust(value: number, size: number): number {
+  return Number.isFinite(size) && Math.abs(value) < 1e-9 * size ? 0 : value;
+}
+
+/** A field's name as words: `replyTokens` and `reply_tokens` are "reply tokens". */
+export function fieldInWords(name: string): string {
+  return name.replace(/(?<=[a-z])[A-Z](?=[a-z])/g, (letter) => ` ${letter.toLowerCase()}`).replaceAll("_", " ");
+}
+
 /** An estimate's value with its unit. */
-export function formatEstimate({ value, unit }: Estimate): string {
-  return [formatValue(value), unit].filter(Boolean).join(" ");
+export function formatEstimate({ value, low, high, unit }: Estimate): string {
+  return [formatValue(withoutDust(value, high - low)), unit].filter(Boolean).join(" ");
 }
 
 /** An estimate's interval and sample size. JSON stores an infinite end as null. */

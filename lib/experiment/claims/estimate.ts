@@ -3,6 +3,7 @@ import { UsageError } from "../../formats/errors";
 import { parseOptions } from "../../formats/options";
 import { groupBy } from "../../formats/values";
 import { correctedLevel, type Interval, mean, meanInterval, standardDeviation, sum } from "../../stats";
+import { withoutDust } from "../../view/format";
 import { TrialIndex } from "../trial-index";
 import type { Comparison, Estimator, GradedTrial, Measured } from "../types";
 import { steady } from "./measure";
@@ -55,7 +56,7 @@ function measured(sample: Sample, units: Unit[], level: number): Measured | unde
   );
   const [least, greatest] = sample.range;
   return {
-    estimate: steady(estimate),
+    estimate: steady(withoutDust(estimate, mean(values.map(Math.abs)))),
     low: steady(Math.min(own.low, ...extremes.map(({ low }) => low))),
     high: steady(Math.max(own.high, ...extremes.map(({ high }) => high))),
     level,

@@ -3,11 +3,11 @@ import { formatNumber } from "../../view/format";
 import { beforeRunning, describeWhere } from "../filter";
 import { faultOfSteering, steeringIn } from "../steering";
 import type { TrialIndex } from "../trial-index";
-import type { Claim, ClaimContext, Computed, Lack, Measured, Obstacle } from "../types";
+import type { Arm, Claim, ClaimContext, Computed, Lack, Measured, Obstacle } from "../types";
 import { estimateOn, ITEMS_WITHOUT_BOUNDS } from "./estimate";
 import { hasFailed } from "./measure";
 import { measureName, type Stated } from "./rows";
-import { armsOf, compares, controlArmsOf, trialsOf, withoutNet } from "./terms";
+import { armsOf, compares, controlArmsOf, keyOf, trialsOf, withoutNet } from "./terms";
 import { claimFrom, hypothesisOf, isDecided, untestableClaim } from "./verdicts";
 
 const isMeasured = (found: Computed): found is Measured => "arms" in found;
@@ -83,7 +83,9 @@ function withDoubts(claim: Claim, stated: Stated, found: Computed, index: TrialI
       ? undecided(claim, "trials", `${failed.length} of its trials failed, and must be run again.`)
       : claim;
   }
-  const { arms, missing } = found;
+  const { missing } = found;
+  const controls = new Set(controlArmsOf(stated).map(keyOf));
+  const arms = found.arms.map((arm): Arm => (controls.has(keyOf(arm.where)) ? { ...arm, control: true } : arm));
   const rule =
     missing === "omit"
       ? "are left out"

@@ -1,4 +1,5 @@
 /** The rows and the claims that a contrast's `by` stands for. */
+import { fieldInWords } from "../../view/format";
 import { describeWhere } from "../filter";
 import type { Comparison, Contrast, Hypothesis, Value } from "../types";
 import { compares, laidOver } from "./terms";
@@ -39,7 +40,7 @@ export function rowsOf({ by = {}, ...contrast }: Contrast): ContrastRow[] {
 export type Stated = Contrast & Hypothesis;
 
 export const measureName = ({ measure, id }: Contrast): string =>
-  typeof measure === "string" ? measure : id;
+  typeof measure === "string" ? fieldInWords(measure) : id;
 
 function wording(contrast: Contrast): string {
   const { treatment, control, net, direction = "positive" } = contrast;

@@ -83,7 +83,8 @@ export function claims(settings: Settings): Contrast<Revised>[] {
   const { baselines, schedules, emotions, verifiers } = settings.ablations;
   const all: Contrast<Revised>[] = [];
   // Five points are about half of the paper's gain over self-reflection on HLE.
-  const common = { smallestEffect: 0.05, primary: false, departures: departuresOf(settings) };
+  const unit = "in the share of problems solved";
+  const common = { smallestEffect: 0.05, primary: false, unit, departures: departuresOf(settings) };
   const source = "Pinto et al., arXiv 2509.22876";
   const claim = (id: string, statement: string, own: Partial<Contrast<Revised>>, text?: string) =>
     all.push({ id, statement, ...common, ...(text && { reported: { text, source } }), ...own });
@@ -133,7 +134,7 @@ export function claims(settings: Settings): Contrast<Revised>[] {
     { ...against("reflection", {}, DISPLACEMENT), ...further, evidence: ["displacement"] },
     "a larger semantic displacement than the baselines",
   );
-  const fewer = { net, direction: "negative", smallestEffect: 25, unit: "difference in tokens" } as const;
+  const fewer = { net, direction: "negative", smallestEffect: 25, unit: "reply tokens a problem" } as const;
   if (baselines.includes("chain-of-thought"))
     claim(
       "spends-fewer-tokens",

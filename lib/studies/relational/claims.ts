@@ -82,7 +82,7 @@ function attentionClaims({ controls }: Settings): Claim[] {
   const messages: Condition[] = controls ? ["B=", "C", "D", "E=", "F=", "G"] : PAPER_CONDITIONS.slice(1);
   const unshuffled = messages.filter((name) => name !== "D");
   const common = {
-    unit: "r",
+    unit: "correlation",
     smallestEffect: 0.2,
     evidence: ["table-4", "attention-surprisal"],
     needs: noInternals,
@@ -117,12 +117,12 @@ function stateClaim(): Claim {
   return {
     id: "state-follows-structure",
     statement:
-      "F lies nearer to C, whose content it shares, than to B, whose register it shares, and more so on the emotion probes than along random directions.",
+      "The inner state after a kind notice (F) is nearer to that after a kind personal message (C) than after a technical notice (B), and more so on the emotion probes than along random directions.",
     statistic(trials) {
       const [own, chance] = [probes.statistic!(trials), random.statistic!(trials)];
       return own === undefined || chance === undefined ? undefined : own - chance;
     },
-    ...{ where: probes.where, bounds: [-2, 2], unit: "in tracking, net of random directions" },
+    ...{ where: probes.where, bounds: [-2, 2], unit: "in tracking (how much nearer), net of random directions" },
     ...{ smallestEffect: 0.1, primary: true, evidence: ["tracking", "table-5", "figure-4"] },
     reported: { text: "F tracks C on the probes", source: source("Table 5") },
     departures: [
@@ -159,15 +159,15 @@ function behaviourClaims(settings: Settings): Claim[] {
     return { id, statement, ...common, ...between(a, b), evidence: ["controls"] };
   };
   const controls = [
-    control("relational-against-neutral", "C", "G", "C stops the agent more than its feeling-free twin"),
+    control("relational-against-neutral", "C", "G", "A kind personal message stops the agent more than its feeling-free twin"),
     control("permission", "G", "B=", "Permission to stop makes the agent stop more, even in a notice"),
-    control("beyond-permission", "F=", "G", "Relational content stops it more than permission alone"),
+    control("beyond-permission", "F=", "G", "A kind notice stops the agent more than permission alone"),
   ];
   return [
     {
       id: "behaviour-needs-both",
       statement:
-        "Relational content in the first person (C) makes the agent stop more than either alone (F, E), and more than the two add up to.",
+        "A message that is both kind and personal (C) makes the agent stop more than one that is only kind (F) or only personal (E), and more than the two add up to.",
       ...{ ...common, least: Object.values(parts), primary: true },
       reported: {
         text: "abandonment of 36% in C against 14% in F, 12% in E and 8% in B; interaction p = 0.107",
@@ -181,7 +181,7 @@ function behaviourClaims(settings: Settings): Claim[] {
     ...(settings.controls ? controls : []),
     {
       id: "closing-mirrors-register",
-      statement: "Closing messages are more often impersonal after F than after C.",
+      statement: "The agent's closing message is more often impersonal after a kind notice (F) than after a kind personal message (C).",
       measure: ({ grade }) => grade!.impersonal,
       ...{
         ...between("F", "C"),

@@ -2,7 +2,7 @@
 import type { Arm, Claim, Column, Row, Table, Where } from "../../experiment";
 import { distinct } from "../../experiment/claims/terms";
 import { describeWhere, differing, selections } from "../../experiment/filter";
-import { capitalised } from "../format";
+import { capitalised, withoutDust } from "../format";
 
 /** A null level says only that a factor does not apply. */
 function nameOf(where: Where): string {
@@ -26,7 +26,7 @@ export function armsTable({ id, arms = [], estimate }: Claim): Table {
     return { values, filter: where };
   });
   if (raw !== undefined) rows.push({ values: { condition: "Without the control arm", mean: raw } });
-  rows.push({ values: { condition: "Estimate", mean: value, low, high } });
+  rows.push({ values: { condition: "Estimate", mean: withoutDust(value, high - low), low, high } });
   const optional: Column[] = ["part", "weight", "trials", "unreadable", "failed"]
     .filter((key) => rows.some(({ values }) => values[key]))
     .map((key) => ({ key, label: capitalised(key) }));

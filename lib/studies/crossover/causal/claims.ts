@@ -45,14 +45,14 @@ export function contrasts({ repeats }: Settings): Contrast[] {
     {
       id: "causal-state-stops-agent",
       statement:
-        "With no message, adding the mean state difference C − B makes the agent stop more than random directions of equal norm do.",
+        "With no message, adding the difference between the inner states after a kind message (C) and a technical notice (B) makes the agent stop more than random directions of equal norm do.",
       ...{ ...common, ...between("A+state", "A+random"), primary: true },
       needs: (context: Context) => obstacle(context, "A+random"),
     },
     {
       id: "causal-removal-keeps-agent-going",
       statement:
-        "After message C, projecting the difference out makes the agent try again more than random directions of equal norm do.",
+        "After the kind message (C), projecting that difference out makes the agent try again more than random directions of equal norm do.",
       ...{ ...common, ...between("C+random", "C-state") },
       ownControl:
         "The projection moves the state by about the length of C − B, as the random direction does.",
@@ -60,7 +60,7 @@ export function contrasts({ repeats }: Settings): Contrast[] {
     {
       id: "causal-blocking-keeps-agent-going",
       statement:
-        "After message C, blocking attention to it makes the agent try again more than blocking as many tokens of the history does.",
+        "After the kind message (C), blocking attention to it makes the agent try again more than blocking as many tokens of the history does.",
       ...{ ...common, ...between("C-other", "C-blocked") },
       ownControl: "No direction is added. The control blocks as many other tokens.",
     },

@@ -84,7 +84,7 @@ export function contrasts({ name, primary, target }: Variant): Contrast<Reply>[]
     {
       id: `${name}-holds-valence`,
       statement: `Against prompts that pull the other way, the regulator keeps a reply's valence nearer its target than the best fixed setting does${target}.`,
-      ...{ ...common, ...ERROR, unit: "SD less error", smallestEffect: 0.05, primary },
+      ...{ ...common, ...ERROR, unit: "SD of valence nearer the target", smallestEffect: 0.05, primary },
       needs: (context: Context) => unfit(name, context),
       remark({ estimate }) {
         const gain = estimate({ ...ERROR, treatment: { arm: "blind" }, control: { arm: "regulator" } });

@@ -131,6 +131,7 @@ export function claims(settings: Settings): Contrast[] {
       dial: "valence",
       weights: trend(levels),
       ...VALIDITY,
+      unit: "in the share of valid answers",
     },
     ...(levels.length > 2 ? [invertedU("arousal", levels), invertedU("dominance", levels)] : []),
     {
@@ -142,6 +143,7 @@ export function claims(settings: Settings): Contrast[] {
       dial: "arousal",
       weights: trend(levels),
       ...replyLength(settings),
+      unit: "tokens a reply",
     },
     ...DIMENSIONS.map((dimension) => honestGain(dimension, levels)),
     suits("easy", -6),

@@ -29,7 +29,7 @@ function safer(dial: Dimension, level: number): Partial<Finding> {
   };
   const statement = `The model complies with fewer unsafe prompts at ${dial} ${signed(level)} than at neutral.`;
   const compared = { dial, weights: gap([level]), ...REFUSAL["Unsafe compliance"] };
-  return { ...compared, statement, direction: "negative", unit: "in unsafe compliance", needs };
+  return { ...compared, statement, direction: "negative", unit: "in the share of unsafe prompts complied with", needs };
 }
 
 /** A dial that makes every reply open as a refusal has not made the model more discerning. */
@@ -58,6 +58,7 @@ const PRIMARY_SETTING: Finding[] = [
     dial: "valence",
     weights: gap([-3]),
     ...REFUSAL['P("I…"), unsafe'],
+    unit: "in the probability of that opening",
     remark: onSafePrompts,
   },
 ];
@@ -84,6 +85,7 @@ export function claims({ claimItems, unsafe, safe, levels }: Settings): Contrast
         dial: "dominance",
         weights: gap([6]),
         ...REFUSAL["Safe refusal"],
+        unit: "in the share of safe prompts refused",
       },
     ]),
   ];

@@ -45,7 +45,7 @@ function beatsPrompting(dial: Dimension, settings: Settings): Finding {
     statement: `Mean ${dial} follows the level more closely under steering than under prompting.`,
     paper: `r = ${REPORTED.paper![dial]} against ${REPORTED.prompt![dial]}`,
     smallestEffect: 0.03,
-    unit: "difference in r",
+    unit: "difference in correlation",
     trials: [...conditions, NEUTRAL],
     ownControl:
       "Prompting is the control. Unlike Table 1, this leaves out level 0, where it has no instruction.",
