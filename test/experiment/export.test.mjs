@@ -88,7 +88,7 @@ test("an export has no item text, and its tables and report rebuild byte for byt
   );
   assert.deepEqual([again.code, again.stderr], [0, ""]);
   assert.deepEqual(contents(dest), files);
-  assert.ok(readFileSync(join(cwd, "page.html"), "utf8").includes("helloq2"));
+  assert.match(JSON.stringify(embeddedRun(join(cwd, "page.html")).trials), /helloq2/);
   assert.equal(readRun(dest)[0].claims[0].estimate.value, 3);
 });
 

@@ -1,16 +1,21 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-const NAMES = ["chromium", "chromium-browser", "google-chrome", "chrome.exe"];
+const onPath = (...names) =>
+  (process.env.PATH ?? "")
+    .split(delimiter)
+    .flatMap((folder) => names.map((name) => join(folder, name)))
+    .find(existsSync);
 
 /** The browser that `CHROMIUM` names, or the first on PATH; undefined if there is none. */
 export const browserPath =
-  process.env.CHROMIUM ||
-  (process.env.PATH ?? "")
-    .split(delimiter)
-    .flatMap((folder) => NAMES.map((name) => join(folder, name)))
-    .find(existsSync);
+  process.env.CHROMIUM || onPath("chromium", "chromium-browser", "google-chrome", "chrome.exe");
+
+export const firefoxPath = process.env.FIREFOX || onPath("firefox-esr", "firefox", "firefox.exe");
+
+/** This channel drives an ordinary Firefox, where the default needs Playwright's own build. */
+export const launchFirefox = () => firefox.launch({ channel: "moz-firefox", executablePath: firefoxPath });
 
 export function launchBrowser() {
   const quiet = ["background-networking", "component-update", "sync", "quic", "gpu"];

@@ -3,6 +3,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after } from "node:test";
+import { gunzipSync } from "node:zlib";
 import { defineStudy, runStudy, untestableClaim } from "../../dist/experiment/index.js";
 import { scriptedModel } from "./scripted-model.mjs";
 import { AXES, doseRows, LEVELS, sampleFigures } from "./view-figures.mjs";
@@ -78,7 +79,35 @@ export async function sampleRun(out, modelId = "example/small-model") {
   return out;
 }
 
+/** By item, the replies that count as right under each condition. */
+const RIGHT = { calm: "abcd", tense: "ab", "calm, shuffled": "abc", "tense, shuffled": "ab" };
+
+const controlled = defineStudy({
+  name: "mood",
+  design: () => ({
+    factors: { mood: ["calm", "tense"], words: ["ordered", "shuffled"] },
+    items: [..."abcd"].map((id) => ({ id, question: `Question ${id}?` })),
+  }),
+  trial: ({ item, cell }) => ({ reply: `Reply to ${item.id} in ${cell.words} words, feeling ${cell.mood}.` }),
+  grade: ({ item, cell: { mood, words } }) => ({
+    isRight: RIGHT[words === "ordered" ? mood : `${mood}, shuffled`].includes(item.id),
+  }),
+  contrasts: [
+    {
+      ...{ id: "calm-helps", measure: "isRight", where: { words: "ordered" } },
+      ...{ treatment: { mood: "calm" }, control: { mood: "tense" }, net: { words: "shuffled" } },
+    },
+  ],
+});
+
+/** A claim with a control arm: (4/4 − 2/4) − (3/4 − 2/4). Returns the run folder. */
+export async function controlledRun(out, modelId = "example/small-model") {
+  await runStudy(controlled, { model: scriptedModel(() => "", { info: { id: modelId } }), out });
+  return out;
+}
+
 /** The transcripts that a report carries for its run with this index. */
 export function embeddedRun(file, index = 0) {
-  return JSON.parse(readFileSync(file, "utf8").match(new RegExp(`id="run-${index}">(.*?)</script>`, "s"))[1]);
+  const [, packed] = readFileSync(file, "utf8").match(new RegExp(`id="run-${index}">(.*?)</script>`));
+  return JSON.parse(gunzipSync(Buffer.from(packed, "base64")));
 }

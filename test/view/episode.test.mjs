@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { JSDOM } from "jsdom";
 import { show, writeEpisodes } from "../../dist/index.js";
 import { scratch } from "../helpers/tiny-models.mjs";
 
@@ -29,10 +30,12 @@ const EPISODE = {
       attention: [0.2, 0.4],
       probes: { [MARKUP]: [-1, 0] },
       attended,
+      attentionShares: { messages: [0.3], own: 0.1, template: 0.6 },
     },
   ],
   focus: { message: 0, hook: "blocks.1.attn.hook_pattern", tokens: attended.tokens, surprisal: [4, 5] },
   collapses: [1],
+  collapseRule: { attempts: 5, sd: 1.5 },
   notes: ["reader did not write this text."],
 };
 
@@ -44,6 +47,28 @@ test("the page has every read-out of every token, and a log's text stays text", 
   assert.match(page, /1\. assistant · collapse/);
   assert.match(page, /did not write this text/);
   assert.throws(() => writeEpisodes({ messages: [] }, join(scratch, "b.html")), /takes episodes/);
+});
+
+test("every turn's attention is given by earlier message, and a rule that could not apply says so", () => {
+  const later = { message: 3, tokens: ["Done"], entropy: [1] };
+  const episode = {
+    ...EPISODE,
+    messages: [...EPISODE.messages, { role: "assistant", content: "Done" }],
+    turns: [...EPISODE.turns, { ...later, attentionShares: { messages: [0.05, 0.15, 0.4], own: 0, template: 0.4 } }],
+  };
+  const page = JSDOM.fragment(readFileSync(writeEpisodes(episode, join(scratch, "shares.html")), "utf8"));
+  const rows = [...page.querySelectorAll("table")[1].rows].map(({ cells }) =>
+    [...cells].map(({ textContent }) => textContent.split(":")[0]).join(" | "),
+  );
+  assert.deepEqual(rows.slice(1), [
+    "0. user | 30.0% | 5.0%",
+    "1. assistant | – | 15.0%",
+    "2. tool | – | 40.0%",
+    "the turn's own words | 10.0% | 0.0%",
+    "the chat template and tools | 60.0% | 40.0%",
+  ]);
+  assert.match(page.textContent, /Attended most to 2\. tool \(40\.0%\), 1\. assistant \(15\.0%\), 0\. user/);
+  assert.match(page.textContent, /Too short to tell a collapse, with 1 turn.*1\.5 standard.*first 4.*needs 5\./);
 });
 
 test("outside a notebook, show prints the transcript with each turn's means", (t) => {
