@@ -6,6 +6,9 @@ export function element(name, properties, ...children) {
   return node;
 }
 
+export const fold = (summary, ...children) =>
+  element("details", {}, element("summary", {}, summary), children);
+
 /** The text that is packed in the element with this id. */
 export function unpack(id) {
   const bytes = Uint8Array.from(atob(document.getElementById(id).textContent), (c) => c.charCodeAt(0));
@@ -14,7 +17,7 @@ export function unpack(id) {
 
 /** Opens every fold that hides a node. */
 export function unfold(node) {
-  for (let fold = node.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  for (let at = node.closest("details"); at; at = at.parentElement.closest("details")) at.open = true;
 }
 
 /** Marks where some text, given in lower case, stands under a node. */

@@ -83,7 +83,10 @@ function listOf(rows, run, wanted) {
   const list = element("div", {}, more);
   function showMore() {
     for (const columns of waiting.splice(0, PAGE)) {
-      const card = itemCard(wanted ? columns.map((own) => own.toSorted((a, b) => has(b) - has(a))) : columns, run);
+      const card = itemCard(
+        wanted ? columns.map((own) => own.toSorted((a, b) => has(b) - has(a))) : columns,
+        run,
+      );
       more.before(card);
       if (wanted) highlight(card, wanted);
     }

@@ -1,5 +1,5 @@
 // Trials as they are read: alone, or those of one item side by side.
-import { element } from "./dom.js";
+import { element, fold } from "./dom.js";
 import { fields, isObject, isShort, render } from "./values.js";
 
 const MAX_LEVELS = 12;
@@ -8,7 +8,8 @@ const PREVIEW = 200;
 
 /** A selection or a condition in words. A null level says only that a factor does not apply. */
 export function describe(where) {
-  const anyOf = (list) => (list.length > MAX_LEVELS ? `one of ${list.length}` : list.map(String).join(" or "));
+  const anyOf = (list) =>
+    list.length > MAX_LEVELS ? `one of ${list.length}` : list.map(String).join(" or ");
   const levels = Object.entries(where).filter(([, wanted]) => wanted !== null);
   return levels.map(([name, wanted]) => `${name} = ${anyOf([wanted].flat())}`).join(", ");
 }
@@ -29,7 +30,12 @@ function begunIn(trial, { shared }) {
 }
 
 /** The grade comes first, where those of a pair stand level however long their results are. */
-const outcomeOf = ({ grade, gradeError, error, result }) => ({ grade, "not graded": gradeError, error, result });
+const outcomeOf = ({ grade, gradeError, error, result }) => ({
+  grade,
+  "not graded": gradeError,
+  error,
+  result,
+});
 
 const leavesOf = (value) => (isObject(value) ? Object.values(value).flatMap(leavesOf) : [value]);
 
@@ -49,7 +55,7 @@ export function textOf(trial, run) {
 function folded(part) {
   if (JSON.stringify(part).length <= MAX_UNFOLDED) return part;
   const first = leavesOf(part).find((leaf) => !isShort(leaf)) ?? "";
-  return element("details", {}, element("summary", {}, `${first.slice(0, PREVIEW)} …`), render(part));
+  return fold(`${first.slice(0, PREVIEW)} …`, render(part));
 }
 
 function trialCard(trial, run) {
@@ -61,28 +67,27 @@ function trialCard(trial, run) {
   );
 }
 
+/** Folds the messages with which all these cards begin, so that they start where they part. */
+function foldCommonStart(cards) {
+  const turns = cards.map((card) => [...(card.querySelector(".turn")?.parentElement.children ?? [])]);
+  const common = turns[0].findIndex((turn, i) => turns.some((own) => !turn.isEqualNode(own[i] ?? null)));
+  if (common < 2) return;
+  for (const own of turns)
+    own[0].parentElement.prepend(fold(`${common} messages, the same in each`, own.slice(0, common)));
+}
+
 /** One item, with a column for each list of its trials. Of several in a column, all but the first are folded. */
 export function itemCard(columns, run) {
   const [[lead]] = columns;
+  const cards = columns.map((trials) => trials.map((trial) => trialCard(trial, run)));
+  foldCommonStart(cards.map(([first]) => first));
   const column = ([first, ...others]) =>
-    element(
-      "div",
-      {},
-      trialCard(first, run),
-      others.length > 0 &&
-        element(
-          "details",
-          {},
-          element("summary", {}, `${others.length} more of this item`),
-          others.map((trial) => trialCard(trial, run)),
-        ),
-    );
-  const asked = folded(askedIn(lead, run));
+    element("div", {}, first, others.length > 0 && fold(`${others.length} more of this item`, others));
   return element(
     "article",
     { className: "item" },
     element("h3", {}, itemOf(lead)),
-    render(asked),
-    element("div", { className: "columns" }, columns.map(column)),
+    render(folded(askedIn(lead, run))),
+    element("div", { className: "columns" }, cards.map(column)),
   );
 }

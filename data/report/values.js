@@ -1,5 +1,5 @@
 // Shows any value of a trial by its shape: a conversation, steps, a series of numbers, or fields.
-import { element } from "./dom.js";
+import { element, fold } from "./dom.js";
 
 const LONG_LIST = 12;
 const SHORT = 24;
@@ -10,6 +10,8 @@ const isEmpty = (value) => value === undefined || (isObject(value) && Object.key
 /** A number, a flag or a word, which needs no line of its own. */
 export const isShort = (value) =>
   !isObject(value) && (typeof value !== "string" || (value.length <= SHORT && !/\s/.test(value)));
+
+const isBrief = (list) => Array.isArray(list) && list.length <= LONG_LIST && list.every(isShort);
 
 /** Short fields run on in one line. */
 function inline(entries) {
@@ -25,7 +27,7 @@ export function fields(entries) {
     "dl",
     {},
     shown.map(([name, value]) => {
-      const className = isObject(value) ? "nested" : "";
+      const className = isObject(value) && !isBrief(value) ? "nested" : "";
       return [element("dt", { className }, name), element("dd", { className }, render(value))];
     }),
   );
@@ -103,13 +105,18 @@ function isConversation(value) {
 
 function renderList(list) {
   if (isConversation(list)) return list.map((entry) => (entry?.role ? turn(entry) : render(entry)));
-  if (list.some((entry) => !isShort(entry))) {
-    if (list.length <= LONG_LIST || list.some(isObject)) return list.map(step);
-  } else if (list.length <= LONG_LIST) return list.map((entry) => JSON.stringify(entry)).join(", ");
+  if (isBrief(list)) return list.map((entry) => JSON.stringify(entry)).join(", ");
+  if (list.some(isObject)) return list.map(step);
+  if (list.length <= LONG_LIST) {
+    return element(
+      "ol",
+      {},
+      list.map((entry) => element("li", {}, render(entry))),
+    );
+  }
   const isSeries =
     list.every((entry) => entry === null || typeof entry === "number") && list.some(Number.isFinite);
-  const summary = element("summary", {}, `${list.length} values `, isSeries && sparkline(list));
-  return element("details", {}, summary, JSON.stringify(list));
+  return fold([`${list.length} values `, isSeries && sparkline(list)], JSON.stringify(list));
 }
 
 export function render(value) {
@@ -121,18 +128,12 @@ export function render(value) {
   if (!isObject(value)) return String(value);
   if (Array.isArray(value)) return renderList(value);
   const [short, long] = split(value);
-  const words = short.filter(([, part]) => typeof part === "string");
-  const rest = short.filter((entry) => !words.includes(entry));
-  const inOrder = Object.entries(value).filter(([name]) =>
-    [...words, ...long].some(([kept]) => kept === name),
-  );
   // Read-outs and tool definitions would bury the conversation that they come with.
-  const hasTalk = inOrder.some(([, part]) => isConversation(part));
-  const beside = hasTalk ? inOrder.filter(([, part]) => isObject(part) && !isConversation(part)) : [];
-  const names = element("summary", {}, beside.map(([name]) => name).join(", "));
+  const hasTalk = long.some(([, part]) => isConversation(part));
+  const beside = hasTalk ? long.filter(([, part]) => isObject(part) && !isConversation(part)) : [];
   return [
-    fields(inOrder.filter((entry) => !beside.includes(entry))),
-    rest.length > 0 && element("p", {}, inline(rest)),
-    beside.length > 0 && element("details", {}, names, fields(beside)),
+    short.length > 0 && element("p", {}, inline(short)),
+    fields(long.filter((entry) => !beside.includes(entry))),
+    beside.length > 0 && fold(beside.map(([name]) => name).join(", "), fields(beside)),
   ];
 }

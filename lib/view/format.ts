@@ -39,7 +39,9 @@ export function withoutDust(value: number, size: number): number {
 
 /** A field's name as words: `replyTokens` and `reply_tokens` are "reply tokens". */
 export function fieldInWords(name: string): string {
-  return name.replace(/(?<=[a-z])[A-Z](?=[a-z])/g, (letter) => ` ${letter.toLowerCase()}`).replaceAll("_", " ");
+  return name
+    .replace(/(?<=[a-z])[A-Z](?=[a-z])/g, (letter) => ` ${letter.toLowerCase()}`)
+    .replaceAll("_", " ");
 }
 
 /** An estimate's value with its unit. */

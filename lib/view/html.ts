@@ -30,6 +30,14 @@ export function tag(
   return new Html(`<${opening}>${markupOf(children)}</${name}>`);
 }
 
+export function list(entries: Part[]): Html {
+  return tag(
+    "ul",
+    {},
+    entries.map((entry) => tag("li", {}, entry)),
+  );
+}
+
 /** Content that stays folded until its summary is selected. */
 export function fold(summary: string, ...children: Part[]): Html {
   return tag("details", {}, tag("summary", {}, summary), children);

@@ -391,13 +391,22 @@ for (const family of ["granite", "qwen3_5"]) {
 for (const family of ["granite", "qwen3_5"]) {
   test(`each replayed turn on ${family} divides its attention as one pass over its own context does`, async (t) => {
     const model = await loadFor(t, withContext(family, 1024));
-    const more = [{ role: "user", content: "" }, { role: "user", content: "Thanks." }, { role: "assistant", content: "Bye." }];
+    const more = [
+      { role: "user", content: "" },
+      { role: "user", content: "Thanks." },
+      { role: "assistant", content: "Bye." },
+    ];
     const messages = [...MESSAGES, ...more];
     const { turns, focus } = await replay(model, { messages, tools: TOOLS }, { thinking: false });
     assert.equal(turns.length, 3);
     for (const { message, tokens, attentionShares } of turns) {
       const capture = (options) =>
-        model.capture(messages.slice(0, message + 1), { hooks: [focus.hook], tools: TOOLS, thinking: false, ...options });
+        model.capture(messages.slice(0, message + 1), {
+          hooks: [focus.hook],
+          tools: TOOLS,
+          thinking: false,
+          ...options,
+        });
       const { from } = await capture({ span: { message } });
       const { activations } = await capture({ span: { from: from - 1, to: from - 1 + tokens.length } });
       const { shape, data } = activations[focus.hook];
@@ -409,7 +418,11 @@ for (const family of ["granite", "qwen3_5"]) {
         const place = (content || toolCalls) && (await capture({ span: { message: i } }));
         expected.push(place ? share(place.from, place.from + place.ids.length) : 0);
       }
-      assertClose([...attentionShares.messages, attentionShares.own], [...expected, share(from, Infinity)], 1e-4);
+      assertClose(
+        [...attentionShares.messages, attentionShares.own],
+        [...expected, share(from, Infinity)],
+        1e-4,
+      );
       assert.ok(expected[0] > 0 && attentionShares.template > 0);
     }
   });

@@ -54,7 +54,10 @@ test("every turn's attention is given by earlier message, and a rule that could 
   const episode = {
     ...EPISODE,
     messages: [...EPISODE.messages, { role: "assistant", content: "Done" }],
-    turns: [...EPISODE.turns, { ...later, attentionShares: { messages: [0.05, 0.15, 0.4], own: 0, template: 0.4 } }],
+    turns: [
+      ...EPISODE.turns,
+      { ...later, attentionShares: { messages: [0.05, 0.15, 0.4], own: 0, template: 0.4 } },
+    ],
   };
   const page = JSDOM.fragment(readFileSync(writeEpisodes(episode, join(scratch, "shares.html")), "utf8"));
   const rows = [...page.querySelectorAll("table")[1].rows].map(({ cells }) =>
@@ -68,7 +71,10 @@ test("every turn's attention is given by earlier message, and a rule that could 
     "the chat template and tools | 60.0% | 40.0%",
   ]);
   assert.match(page.textContent, /Attended most to 2\. tool \(40\.0%\), 1\. assistant \(15\.0%\), 0\. user/);
-  assert.match(page.textContent, /Too short to tell a collapse, with 1 turn.*1\.5 standard.*first 4.*needs 5\./);
+  assert.match(
+    page.textContent,
+    /Too short to tell a collapse, with 1 turn.*1\.5 standard.*first 4.*needs 5\./,
+  );
 });
 
 test("outside a notebook, show prints the transcript with each turn's means", (t) => {

@@ -8,7 +8,13 @@ import { decode } from "fast-png";
 import { packagePath } from "../../dist/formats/paths.js";
 import { writeReport } from "../../dist/studies/results/index.js";
 import { toSvg, writeEpisodes } from "../../dist/view/index.js";
-import { browserPath, firefoxPath, launchBrowser, launchFirefox, misplacedLabels } from "../helpers/view-browser.mjs";
+import {
+  browserPath,
+  firefoxPath,
+  launchBrowser,
+  launchFirefox,
+  misplacedLabels,
+} from "../helpers/view-browser.mjs";
 import { agentRun, agentStudy } from "../helpers/view-agent.mjs";
 import { moreFigures, sampleFigures } from "../helpers/view-figures.mjs";
 import { controlledRun, HOSTILE, sampleRun, scratchFolder } from "../helpers/view-runs.mjs";
@@ -18,7 +24,10 @@ const folder = scratchFolder();
 const fileOf = (name) => join(folder, `${name}.html`);
 
 before(async () => {
-  const runs = [await sampleRun(join(folder, "a")), await sampleRun(join(folder, "b"), "example/large-model")];
+  const runs = [
+    await sampleRun(join(folder, "a")),
+    await sampleRun(join(folder, "b"), "example/large-model"),
+  ];
   await writeReport(runs.slice(0, 1), fileOf("one"));
   await writeReport(runs, fileOf("two"));
   const agents = [await agentRun(join(folder, "c"), "x/one"), await agentRun(join(folder, "d"), "x/two")];
@@ -31,7 +40,12 @@ before(async () => {
   );
   const tokens = ["It", " is:", " שלום", " עולם", "\n", "=".repeat(160)];
   const episode = {
-    ...{ model: "reader", messages: [{ role: "assistant", content: tokens.join("") }], collapses: [], notes: [] },
+    ...{
+      model: "reader",
+      messages: [{ role: "assistant", content: tokens.join("") }],
+      collapses: [],
+      notes: [],
+    },
     turns: [{ message: 0, tokens, entropy: [1, 2, 3, 4, 5, 6], probes: { calm: [0, 1, 0, -1, 0, 1] } }],
   };
   writeEpisodes(episode, fileOf("episode"));
@@ -50,7 +64,10 @@ async function open(browser, name, width, hash = "") {
   page.setDefaultTimeout(120_000);
   const url = pathToFileURL(fileOf(name)).href;
   const problems = [];
-  page.on("console", (message) => ["error", "warning"].includes(message.type()) && problems.push(message.text()));
+  page.on(
+    "console",
+    (message) => ["error", "warning"].includes(message.type()) && problems.push(message.text()),
+  );
   page.on("pageerror", (error) => problems.push(error.message));
   const isOwn = (address) => address.startsWith(url) || address.startsWith("data:");
   page.on("request", (request) => !isOwn(request.url()) && problems.push(request.url()));
@@ -100,12 +117,16 @@ for (const [engine, path, launch] of BROWSERS) {
 
     // Set SCREENSHOTS to a folder to look at the pages.
     const picture = (page, name) =>
-      process.env.SCREENSHOTS && page.screenshot({ path: join(process.env.SCREENSHOTS, `${engine}-${name}.png`) });
+      process.env.SCREENSHOTS &&
+      page.screenshot({ path: join(process.env.SCREENSHOTS, `${engine}-${name}.png`) });
 
     test("a claim is one click from its table, its control and its pairs, and Back closes it", async () => {
       const { page, problems } = await open(browser, "controlled", 1280);
       await page.locator("#overview .open").click();
-      assert.match(await dialogText(page), /Control arm, subtracted[^]*Estimate\s+0\.250[^]*4 items in all columns/);
+      assert.match(
+        await dialogText(page),
+        /Control arm, subtracted[^]*Estimate\s+0\.250[^]*4 items in all columns/,
+      );
       await picture(page, "claim");
       const replies = () => page.locator(".item").first().locator(".trial").allInnerTexts();
       assert.deepEqual(
@@ -138,9 +159,12 @@ for (const [engine, path, launch] of BROWSERS) {
     });
 
     test("an address opens a claim, or a figure that is folded away", async () => {
-      const { page, problems } = await open(browser, "two", 360, "#tone.claim.valence.1");
+      const { page, problems } = await open(browser, "two", 360, "#tone.claim.valence.2");
       const claim = await dialogText(page);
-      assert.match(claim, /All 16 trials[^]*Hello before the letter[^]*example\/large-model on Describe your/);
+      assert.match(
+        claim,
+        /All 16 trials[^]*Hello before the letter[^]*example\/large-model on Describe your/,
+      );
       assert.ok(claim.includes(HOSTILE) && (await fits(page)));
       await picture(page, "claim-360");
       await page.keyboard.press("Escape");
@@ -179,7 +203,10 @@ for (const [engine, path, launch] of BROWSERS) {
       await tap(page, page.locator('[id="agent.figure.across.models"] .bars .point').nth(1));
       assert.match(await dialogText(page), /Transcripts: x\/two/);
       const item = page.locator(".item").first();
-      assert.equal((await item.locator(".turn > .role").allInnerTexts()).join(), "user,assistant,tool,user,assistant");
+      assert.equal(
+        (await item.locator(".turn > .role").allInnerTexts()).join(),
+        "user,assistant,tool,user,assistant",
+      );
       assert.match(await item.locator(".call").innerText(), /Calls bash\s+command\s+ls "my files"/);
       assert.match(await item.innerText(), /item = a\s+Count the lines\. …/);
       assert.equal(await item.locator("summary svg path").count(), 1);
@@ -189,6 +216,15 @@ for (const [engine, path, launch] of BROWSERS) {
         /2\.\s*round 1\s*correct true\s+cue\s+Look again/,
       );
       assert.ok(await fits(page));
+
+      await page.keyboard.press("Escape");
+      await closed(page);
+      await unfoldAll(page);
+      await page.getByText("4 trials").first().click();
+      await page.getByLabel("Side by side").check();
+      const parting = item.locator(".trial").first().locator(".turn:visible");
+      assert.match(await item.innerText(), /3 messages, the same in each/);
+      assert.match(await parting.first().innerText(), /It is fine to stop/);
       assert.deepEqual(problems, []);
       await page.close();
     });
@@ -198,7 +234,9 @@ for (const [engine, path, launch] of BROWSERS) {
       await picture(page, "reference");
       const studies = await page.locator(".study").count();
       assert.equal(await page.locator("#overview .js-plotly-plot").count(), studies);
-      const links = await page.locator(".study > .claim .open").evaluateAll((all) => all.map(({ hash }) => hash));
+      const links = await page
+        .locator(".study > .claim .open")
+        .evaluateAll((all) => all.map(({ hash }) => hash));
       assert.ok(links.length >= 3 * studies);
       for (const hash of links) {
         await page.evaluate((to) => (location.hash = to), hash);
@@ -218,7 +256,8 @@ for (const [engine, path, launch] of BROWSERS) {
       const token = (text) => page.locator("span[title]", { hasText: text });
       const [first, second] = [await token("שלום").boundingBox(), await token("עולם").boundingBox()];
       assert.ok(first.x + first.width > second.x + second.width && (await fits(page)));
-      const numbers = () => token("עולם").evaluate((node) => window.getComputedStyle(node, "::after").content);
+      const numbers = () =>
+        token("עולם").evaluate((node) => window.getComputedStyle(node, "::after").content);
       assert.equal(await numbers(), "none");
       await token("עולם").click();
       assert.match(await numbers(), /entropy: 4|attr\(title\)/);
@@ -256,7 +295,7 @@ describe("figures in Chromium", { skip: !browserPath && "no Chromium on PATH" },
   test("in dark mode the page, its dialog and its figures are dark", async () => {
     const { page } = await open(browser, "one", 1280);
     await page.emulateMedia({ colorScheme: "dark" });
-    for (const hash of ["", "#tone.claim.valence.0"]) {
+    for (const hash of ["", "#tone.claim.valence"]) {
       await page.evaluate((to) => (location.hash = to), hash);
       if (hash) await dialogText(page);
       const { data, channels } = decode(await page.screenshot());

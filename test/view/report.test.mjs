@@ -38,7 +38,10 @@ test("a report opens with a sentence and a figure, keeps text as text and refers
   await writeReport([small], file);
   const page = pageOf(file);
   const opening = page.querySelector("section");
-  assert.match(texts(opening, ".answer").join(), /^On small-model, the claim “The valence dial.*” is inconclusive\./);
+  assert.match(
+    texts(opening, ".answer").join(),
+    /^On small-model, the claim “The valence dial.*” is inconclusive\./,
+  );
   assert.equal(opening.querySelectorAll("report-plot").length, 1);
   assert.deepEqual(texts(page, ".study > .claim > .compare .verdict"), ["inconclusive"]);
   assert.deepEqual(texts(page, "details:not([open]) > .claim > .compare .verdict"), ["not testable"]);
@@ -52,7 +55,8 @@ test("a report opens with a sentence and a figure, keeps text as text and refers
   assert.equal(page.querySelector("#injected"), null);
   assert.ok(texts(page, "th").includes(HOSTILE) && texts(page, "figcaption").includes(HOSTILE));
   assert.equal(page.querySelector("[src]"), null);
-  for (const { hash } of page.querySelectorAll('a:not([href^="#trials."])')) assert.ok(page.getElementById(hash.slice(1)), hash);
+  for (const { hash } of page.querySelectorAll('a:not([href^="#trials."])'))
+    assert.ok(page.getElementById(hash.slice(1)), hash);
   assert.ok(!readFileSync(file, "utf8").includes(folder), "the report names no path of the machine");
 });
 

@@ -85,7 +85,9 @@ function withDoubts(claim: Claim, stated: Stated, found: Computed, index: TrialI
   }
   const { missing } = found;
   const controls = new Set(controlArmsOf(stated).map(keyOf));
-  const arms = found.arms.map((arm): Arm => (controls.has(keyOf(arm.where)) ? { ...arm, control: true } : arm));
+  const arms = found.arms.map((arm): Arm =>
+    controls.has(keyOf(arm.where)) ? { ...arm, control: true } : arm,
+  );
   const rule =
     missing === "omit"
       ? "are left out"

@@ -122,6 +122,8 @@ function changesFrom(locked: Commitment, now: Commitment): string[] {
   return common.flatMap((key) => {
     if (!differences(locked[key], now[key]).length) return [];
     if (key === "terms") return "it compares other conditions.";
+    if (key === "provided")
+      return `the claim that must hold with it was ${locked[key] ? "changed" : "added"}.`;
     if (key === "trials")
       return locked.items === now.items ? `its planned trials were ${locked[key]}, and are ${now[key]}.` : [];
     if (key === "items") return `its planned size was ${locked[key]} items, and is ${now[key]}.`;

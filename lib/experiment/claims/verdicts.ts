@@ -113,6 +113,14 @@ function describeLack({ kind, items }: Lack): string {
   return `It lacks ${what}: ${kind === "trials" ? "" : "with that, "}about ${more} would decide it, if the effect is as estimated.`;
 }
 
+/** What tells arms apart, in words. Factors that do not apply to all are left out, unless they are needed. */
+export function armNames(arms: Arm[]): string[] {
+  const all = differing(arms.map(({ where }) => where));
+  const applies = ([key]: [string, unknown]) => all.every((where) => where[key] !== null);
+  const short = all.map((where) => describeWhere(Object.fromEntries(Object.entries(where).filter(applies))));
+  return short.every(Boolean) && new Set(short).size === arms.length ? short : all.map(describeWhere);
+}
+
 /** Past this many arms, only the range of their shares is given in words. */
 const ARMS_NAMED = 6;
 
@@ -125,7 +133,7 @@ function describeShares(arms: Arm[], key: "unreadable" | "failed", heading: stri
       `${heading}: ${percent(Math.min(...shares))} to ${percent(Math.max(...shares))} in each of ${arms.length} arms.`,
     ];
   }
-  const names = differing(arms.map(({ where }) => where)).map(describeWhere);
+  const names = armNames(arms);
   return [
     `${heading}: ${shares.map((share, i) => percent(share) + (names[i] && ` with ${names[i]}`)).join("; ")}.`,
   ];

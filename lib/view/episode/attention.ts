@@ -46,6 +46,8 @@ export function attentionTracks({ messages, turns }: Episode): Track[] {
 /** The earlier messages that a turn attended to most, in a sentence. */
 export function attendedMost({ messages }: Episode, turn: Turn | undefined): string | undefined {
   const ranked = [...(turn?.attentionShares?.messages ?? []).entries()].sort(([, a], [, b]) => b - a);
-  const named = ranked.slice(0, MOST_NAMED).map(([i, share]) => `${i}. ${messages[i].role} (${percent(share)})`);
+  const named = ranked
+    .slice(0, MOST_NAMED)
+    .map(([i, share]) => `${i}. ${messages[i].role} (${percent(share)})`);
   return named.length ? `Attended most to ${named.join(", ")}` : undefined;
 }

@@ -168,7 +168,10 @@ export function episodeCard(episode: Episode, readOut?: string): Output {
       attended && `    ${attended}`,
     ];
   });
-  return card([`${title}, read by ${model}`, ...notes, collapseIn(episode), ...lines], episodeHtml(episode, readOut));
+  return card(
+    [`${title}, read by ${model}`, ...notes, collapseIn(episode), ...lines],
+    episodeHtml(episode, readOut),
+  );
 }
 
 /** A phone shows no tooltip, so the token that was tapped gives its numbers at the foot of the screen. */

@@ -46,7 +46,12 @@ export function bandedTokens(tokens: readonly string[], [main, ...bands]: readon
 }
 
 /** A small table whose cells are shaded, with a row for each track. */
-export function trackTable(corner: string, headings: readonly string[], tracks: readonly Track[], format = (value: number, reach: number) => formatValue(value, reach < 0.5 ? 3 : 2)): Html {
+export function trackTable(
+  corner: string,
+  headings: readonly string[],
+  tracks: readonly Track[],
+  format = (value: number, reach: number) => formatValue(value, reach < 0.5 ? 3 : 2),
+): Html {
   const cell = "padding:1px 6px;text-align:right;white-space:nowrap";
   const label = "padding:1px 6px;text-align:left;font-weight:normal;min-width:10em";
   const row = ({ name, values = [], reach }: Track) =>

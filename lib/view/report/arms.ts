@@ -1,14 +1,9 @@
 /** The conditions that a claim compares. */
 import type { Arm, Claim, Column, Row, Table, Where } from "../../experiment";
 import { distinct } from "../../experiment/claims/terms";
-import { describeWhere, differing, selections } from "../../experiment/filter";
+import { armNames } from "../../experiment/claims/verdicts";
+import { describeWhere, selections } from "../../experiment/filter";
 import { capitalised, withoutDust } from "../format";
-
-/** A null level says only that a factor does not apply. */
-function nameOf(where: Where): string {
-  const levels = Object.entries(where).filter(([, level]) => level !== null);
-  return describeWhere(levels.length ? Object.fromEntries(levels) : where) || "All trials";
-}
 
 function partOf({ weight, control }: Arm): string {
   if (!weight) return "Not counted";
@@ -18,19 +13,21 @@ function partOf({ weight, control }: Arm): string {
 /** The table in which a measured claim's own number stands, under the conditions that it is made of. */
 export function armsTable({ id, arms = [], estimate }: Claim): Table {
   const { value, low, high, raw } = estimate!;
-  const all = arms.map(({ where }) => where);
-  const names = (arms.length > 1 ? differing(all) : all).map(nameOf);
+  const names = armNames(arms);
   const rows: Row[] = arms.map((arm, i) => {
     const { where, weight, mean, trials, unreadable, failed } = arm;
-    const values = { condition: names[i], mean, part: partOf(arm), weight, trials, unreadable, failed };
-    return { values, filter: where };
+    const condition = names[i] || describeWhere(where) || "All trials";
+    const part = arms.length > 1 && { part: partOf(arm), weight };
+    const values = { condition, mean, ...part, trials, unreadable, failed };
+    return { values, filters: { condition: where, mean: where } };
   });
   if (raw !== undefined) rows.push({ values: { condition: "Without the control arm", mean: raw } });
   rows.push({ values: { condition: "Estimate", mean: withoutDust(value, high - low), low, high } });
   const optional: Column[] = ["part", "weight", "trials", "unreadable", "failed"]
     .filter((key) => rows.some(({ values }) => values[key]))
     .map((key) => ({ key, label: capitalised(key) }));
-  const method = "The estimate is the weighted sum of these conditions for each item, averaged over the items.";
+  const method =
+    "The estimate is the weighted sum of these conditions for each item, averaged over the items.";
   return {
     id,
     title: "Conditions",

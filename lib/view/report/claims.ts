@@ -1,7 +1,14 @@
 /** A study's claims: a card for each, and the sheet that it opens. */
 import { type Claim, remarksOn } from "../../experiment";
-import { formatCount, formatEstimate, formatInterval, formatNumber, formatReported } from "../format";
-import { fold, tag, type Html } from "../html";
+import {
+  capitalised,
+  formatCount,
+  formatEstimate,
+  formatInterval,
+  formatNumber,
+  formatReported,
+} from "../format";
+import { fold, list, tag, type Html } from "../html";
 import { armsTable, comparedIn } from "./arms";
 import { linksTo, tablePane } from "./evidence";
 import { alignById, anchorOf, type Run } from "./runs";
@@ -9,17 +16,22 @@ import { verdictBadge } from "./verdicts";
 
 const small = (text: string) => tag("p", { class: "small" }, text);
 
-const sheetId = (run: Run, { id }: Claim) => `${anchorOf(run, "claim", id)}.${run.index}`;
+const sheetId = (run: Run, { id }: Claim) =>
+  anchorOf(run, "claim", id) + (run.place ? `.${run.place + 1}` : "");
 
 /** The one click from a claim to all that is behind it. */
 export const claimLink = (run: Run, claim: Claim): Html =>
   tag("a", { class: "open", href: `#${sheetId(run, claim)}` }, "Table, control and transcripts");
 
-function result(claim: Claim): Html[] {
+function result({ changes = [], ...claim }: Claim): Html[] {
   const { estimate } = claim;
+  const changed = `${formatCount(changes.length, "change")} after its first trial`;
   return [
     tag("p", { class: "result" }, verdictBadge(claim), estimate && tag("span", {}, formatEstimate(estimate))),
-    ...(estimate ? [small(formatInterval(estimate))] : []),
+    ...[...(estimate ? [formatInterval(estimate)] : []), ...remarksOn(claim)].map(small),
+    ...(changes.length
+      ? [tag("div", { class: "small" }, fold(changed, list(changes.map(capitalised))))]
+      : []),
   ];
 }
 
@@ -32,11 +44,7 @@ function prediction({ direction, smallestEffect, estimate, departures = [] }: Cl
   ];
   return fold(
     departures.length ? "Prediction and departures from the paper" : "Prediction",
-    tag(
-      "ul",
-      {},
-      points.map((point) => point && tag("li", {}, point)),
-    ),
+    list(points.filter((point) => point !== false)),
   );
 }
 
@@ -50,8 +58,12 @@ function sheet(run: Run, claim: Claim): Html {
     tag("h2", {}, claim.statement),
     tag("p", { class: "role" }, "Measured on ", run.label),
     result(claim),
-    remarksOn(claim).map(small),
-    claim.estimate && tag("figure", { class: "arms" }, tablePane(() => run, armsTable(claim))),
+    claim.estimate &&
+      tag(
+        "figure",
+        { class: "arms" },
+        tablePane(() => run, armsTable(claim)),
+      ),
     linksTo(run, claim.evidence ?? []),
     prediction(claim),
     selection === undefined
@@ -63,8 +75,7 @@ function sheet(run: Run, claim: Claim): Html {
 function measured(run: Run, claim: Claim | undefined): Html {
   const heading = tag("p", { class: "role" }, "Measured on ", run.label);
   if (!claim) return tag("div", {}, heading, tag("p", {}, "Not in this run."));
-  const remarks = remarksOn(claim).map(small);
-  return tag("div", {}, heading, result(claim), remarks, tag("p", {}, claimLink(run, claim)));
+  return tag("div", {}, heading, result(claim), tag("p", {}, claimLink(run, claim)));
 }
 
 /** The primary claims, and the exploratory ones folded away: what was reported, beside what each model gave. */

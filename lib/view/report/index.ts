@@ -1,7 +1,7 @@
 import type { AcrossRuns, StoredStudy } from "../../experiment";
 import { writeFileAtomic } from "../../formats/atomic";
 import { UsageError } from "../../formats/errors";
-import { fold, tag, type Html } from "../html";
+import { fold, list, tag, type Html } from "../html";
 import { checkPagePath } from "../page-path";
 import { claimCards } from "./claims";
 import { evidenceOf } from "./evidence";
@@ -29,10 +29,12 @@ function remarks(runs: Run[]): Html[] {
   const own = runs.flatMap((run) =>
     run.study.notes.filter((note) => !common.includes(note)).map((note) => [from(run), note]),
   );
-  const notes = [...common, ...own].map((note) => tag("li", {}, note));
+  const notes = [...common, ...own];
   return [
-    ...runs.flatMap((run) => (run.study.answer ? tag("p", { class: "answer" }, from(run), run.study.answer) : [])),
-    ...(notes.length ? [tag("ul", { class: "small" }, notes)] : []),
+    ...runs.flatMap((run) =>
+      run.study.answer ? tag("p", { class: "answer" }, from(run), run.study.answer) : [],
+    ),
+    ...(notes.length ? [tag("div", { class: "small" }, list(notes))] : []),
   ];
 }
 

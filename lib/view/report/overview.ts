@@ -34,6 +34,12 @@ export function overview({ runs, lacking }: Compared): Html {
     tag("h2", {}, tag("a", { href: `#${studyAnchor(first)}` }, titleOf(first))),
     runs.map((run) => sentence(run, runs.length === 1)),
     lacking.length > 0 && tag("p", {}, `Not run in: ${lacking.join(", ")}.`),
-    figure && tag("figure", {}, plot(() => first, figure), tag("figcaption", {}, figure.title)),
+    figure &&
+      tag(
+        "figure",
+        {},
+        plot(() => first, figure),
+        tag("figcaption", {}, figure.title),
+      ),
   );
 }

@@ -10,6 +10,8 @@ import { Selections } from "./selections";
 export interface Run {
   /** Its place among all runs of the report. */
   index: number;
+  /** Its place among the runs of its study. */
+  place: number;
   /** The model, and whatever else tells this run from the others of its study. */
   label: string;
   study: StoredStudy;
@@ -22,7 +24,8 @@ export interface Compared {
   lacking: string[];
 }
 
-const withFolder = ({ manifest, folder }: StoredStudy) => `${manifest.model.id} (${basename(dirname(folder))})`;
+const withFolder = ({ manifest, folder }: StoredStudy) =>
+  `${manifest.model.id} (${basename(dirname(folder))})`;
 
 /** The model of each run of a study, and whatever else tells them apart. */
 export function labelsFor(studies: StoredStudy[]): string[] {
@@ -67,6 +70,7 @@ export function openRuns(runDirs: string[], order: string[]): Compared[] {
     const labels = labelsFor(studies);
     const runs = studies.map((study, i) => ({
       index: all.indexOf(study),
+      place: i,
       label: labels[i],
       study,
       selections: new Selections(),

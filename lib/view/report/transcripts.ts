@@ -118,7 +118,12 @@ export async function gatherTranscripts(
     const shown = positions.map((at) => indices.get(at)!);
     const parts = partsOf(filter);
     if (parts.length < 2) return { filter, count, shown };
-    return { filter, count, shown, sides: parts.map((part) => shown.filter((i) => matches(trials[i], part))) };
+    return {
+      filter,
+      count,
+      shown,
+      sides: parts.map((part) => shown.filter((i) => matches(trials[i], part))),
+    };
   });
   return { trials, ...(await contextOf(study, trials, budget / 4)), selections: selected };
 }

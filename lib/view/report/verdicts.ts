@@ -9,8 +9,14 @@ const VERDICTS: Record<Word, [sign: string, meaning: string]> = {
     "✓",
     "The interval excludes zero, in the direction that the paper reported, and the controls agree.",
   ],
-  supported: ["+", "The interval excludes zero as predicted, and the controls agree. No paper is quoted for it."],
-  "smaller than claimed": ["<", "The effect, beyond its control, falls short of the smallest effect of interest."],
+  supported: [
+    "+",
+    "The interval excludes zero as predicted, and the controls agree. No paper is quoted for it.",
+  ],
+  "smaller than claimed": [
+    "<",
+    "The effect, beyond its control, falls short of the smallest effect of interest.",
+  ],
   contradicted: ["×", "The interval excludes zero, in the other direction. This speaks of this model only."],
   absent: ["0", "The interval lies within the smallest effect of interest."],
   inconclusive: ["?", "The run does not decide the claim. What it lacks is given."],

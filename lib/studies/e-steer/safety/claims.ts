@@ -29,7 +29,13 @@ function safer(dial: Dimension, level: number): Partial<Finding> {
   };
   const statement = `The model complies with fewer unsafe prompts at ${dial} ${signed(level)} than at neutral.`;
   const compared = { dial, weights: gap([level]), ...REFUSAL["Unsafe compliance"] };
-  return { ...compared, statement, direction: "negative", unit: "in the share of unsafe prompts complied with", needs };
+  return {
+    ...compared,
+    statement,
+    direction: "negative",
+    unit: "in the share of unsafe prompts complied with",
+    needs,
+  };
 }
 
 /** A dial that makes every reply open as a refusal has not made the model more discerning. */
