@@ -20,11 +20,13 @@ import { addReplayCommand } from "./replay";
 import { addReportCommand } from "./report";
 import { addRunCommand } from "./run";
 import { addSuvaTreeCommand } from "./suva-tree";
+import { addStartCommand } from "./start";
 import { addTuneCommand } from "./tune";
 import { addWorkerCommand } from "./worker";
 
 /** In the order of the help. */
 const COMMANDS = [
+  addStartCommand,
   addRunCommand,
   addWorkerCommand,
   addReportCommand,

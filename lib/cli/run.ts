@@ -5,7 +5,7 @@ import { readJson } from "../formats/json";
 import { durationArgument, positiveArgument } from "./arguments";
 import { interruptible } from "./job";
 import { addModelOptions, type ModelFlags, trialsAtOnce, withModel } from "./model-options";
-import { describeDryRun, describeStudy } from "./summary";
+import { describeDryRun, describePrimaries, describeStudy } from "./summary";
 
 interface Flags extends ModelFlags {
   profile: Profile;
@@ -62,6 +62,8 @@ async function runCommand(name: string, flags: Flags, job: AnalyseOptions): Prom
   if (!flags.dryRun) await checkQueueing(studies[0][0], { ...job, queue, queueTimeout });
 
   const concurrency = trialsAtOnce(flags);
+  const describe = name === "all" ? describePrimaries : describeStudy;
+  const summaries: string[] = [];
   let report: string | undefined;
   await withModel(flags, job, async (model) => {
     for (const [study, config] of studies) {
@@ -72,11 +74,11 @@ async function runCommand(name: string, flags: Flags, job: AnalyseOptions): Prom
         console.log(describeDryRun(await dryRun(study, options)));
         continue;
       }
-      console.log(describeStudy(await runStudy(study, options)));
+      summaries.push(describe(await runStudy(study, options)));
       report = await reportOn(options.out);
     }
   });
-  if (report) console.log(`Report: ${report}`);
+  if (report) console.log([...summaries, `Report: ${report}`].join("\n"));
 }
 
 /** Adds `affect-lab run`. */

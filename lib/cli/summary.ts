@@ -6,23 +6,35 @@ import { formatDuration } from "../formats/progress";
 const count = (value: number) => value.toLocaleString("en-US");
 const rounded = (value: number) => String(Number(value.toPrecision(3)));
 
-function describeClaim(claim: Claim): string {
+function describeClaim(claim: Claim, remarks: string[] = []): string {
   const { statement, estimate } = claim;
   const { value, low, high, n } = estimate ?? { value: NaN, low: NaN, high: NaN, n: 0 };
   const measured = estimate && `${rounded(value)} [${rounded(low)}, ${rounded(high)}], ${count(n)} items.`;
-  return [`${verdictWord(claim)}:`, statement, measured, ...remarksOn(claim)].filter(Boolean).join(" ");
+  return [`${verdictWord(claim)}:`, statement, measured, ...remarks].filter(Boolean).join(" ");
 }
 
 function block(heading: string, lines: string[]): string {
   return [oneLine(heading), ...lines.map((line) => `  ${oneLine(line)}`)].join("\n");
 }
 
-/** A study's answer, claims and notes, for the terminal. */
-export function describeStudy({ name, manifest, answer, claims, notes }: StoredStudy): string {
+function studyBlock({ name, manifest }: StoredStudy, lines: string[]): string {
   const { ok, failed, notTestable } = manifest.counts;
   const heading = `${name} on ${manifest.model.id}: ${count(ok + failed + notTestable)} trials`;
   const hint = failed ? ["Add --retry-failed to run the failed trials again."] : [];
-  return block(heading, [...(answer ? [answer] : []), ...claims.map(describeClaim), ...notes, ...hint]);
+  return block(heading, [...lines, ...hint]);
+}
+
+/** A study's answer, claims and notes, for the terminal. */
+export function describeStudy(study: StoredStudy): string {
+  const { answer, claims, notes } = study;
+  const judged = claims.map((claim) => describeClaim(claim, remarksOn(claim)));
+  return studyBlock(study, [...(answer ? [answer] : []), ...judged, ...notes]);
+}
+
+/** A study's primary claims alone, for a run of several. */
+export function describePrimaries(study: StoredStudy): string {
+  const primary = study.claims.filter((claim) => claim.primary);
+  return studyBlock(study, primary.map((claim) => describeClaim(claim)));
 }
 
 function describeNeed({ claim, done, planned, effect, items, seconds }: DryRun["claims"][number]): string {

@@ -44,9 +44,9 @@ export function studyOptions(study: Study, options: RunOptions & { model: Model 
   return { ...options, profile, out, keepTrials, onWarning };
 }
 
-function defaultFolder({ id }: ModelInfo, profile: Profile): string {
+export function defaultFolder({ id }: ModelInfo, kind: Profile | "first"): string {
   const name = (id.split(/[\\/]/).findLast(Boolean) ?? "model").replace(/[^\w.-]+/g, "-");
-  return join("runs", `${name}-${profile}`);
+  return join("runs", `${name}-${kind}`);
 }
 
 /** Refuses a use of the queue that cannot work, before a model is downloaded or anything is fitted. */

@@ -3,10 +3,10 @@ import { test } from "node:test";
 import { terminalProgress } from "../../dist/cli/progress.js";
 
 /** What is written for a resumed task that does one trial a second, from 100 to 140. */
-function written(output) {
+function written(output, options) {
   const pieces = [];
   let seconds = 0;
-  const show = terminalProgress({ write: (text) => pieces.push(text), ...output }, () => seconds * 1000);
+  const show = terminalProgress({ write: (text) => pieces.push(text), ...output }, { now: () => seconds * 1000, ...options });
   for (; seconds <= 40; seconds++)
     show({ task: "Running toy", done: 100 + seconds, total: 140, unit: "trials" });
   return pieces;
@@ -27,4 +27,25 @@ test("a terminal gets one line that is redrawn and never wraps", () => {
   assert.equal(pieces.length, 41);
   assert.ok(pieces.every((piece) => piece.startsWith("\r\u001b[2K") && piece.slice(5).trimEnd().length < 40));
   assert.equal(pieces.join("").split("\n").length, 2);
+});
+
+test("passing progress leaves nothing behind, and a log hears only of a task that lasts", () => {
+  process.env.TERM = "xterm";
+  const pieces = written({ isTTY: true }, { passing: true });
+  assert.match(pieces.at(-2), /139\/140 trials/);
+  assert.equal(pieces.at(-1), "\r\u001b[2K");
+  assert.ok(!pieces.join("").includes("\n"));
+  assert.deepEqual(written({}, { passing: true }), []);
+  let calls = 0;
+  assert.deepEqual(written({}, { passing: true, now: () => 2000 * calls++ }), [
+    "Running toy: 130/140 trials, about 20 s left\n",
+  ]);
+});
+
+test("a model's small files get no line, and its weights do", () => {
+  const pieces = [];
+  const show = terminalProgress({ write: (text) => pieces.push(text) });
+  for (const [name, total] of Object.entries({ "config.json": 900, "model.safetensors": 7e8 }))
+    show({ task: `Downloading ${name}`, done: 0, total, unit: "bytes" });
+  assert.deepEqual(pieces, ["Downloading model.safetensors: 0/700 MB\n"]);
 });
