@@ -11,7 +11,17 @@ test("the index lists every notebook and no other", () => {
   assert.deepEqual(linksIn(read("README.md")).sort(), notebooks.sort());
 });
 
-for (const name of notebooks.filter((name) => /^\d/.test(name))) {
+for (const name of notebooks) {
+  test(`${name} opens with its question, ends with something to try, and has no accidental formula`, () => {
+    const { cells } = JSON.parse(read(name));
+    const [first, last] = [cells[0], cells.at(-1)].map(({ source }) => source.join(""));
+    assert.match(first, /^# .*\?\n/);
+    assert.match(last, /^## (Exercises|Try)/m);
+    const prose = cells.flatMap(({ cell_type: type, source }) => (type === "markdown" ? source : []));
+    // Jupyter takes the words between two amounts for mathematics.
+    assert.doesNotMatch(prose.join(""), /\$\d/);
+  });
+
   test(`${name} is stored as it ran, and needs only what a user's project has`, () => {
     const { cells } = JSON.parse(read(name));
     const ofType = (type) => cells.filter((cell) => cell.cell_type === type);
@@ -26,6 +36,5 @@ for (const name of notebooks.filter((name) => /^\d/.test(name))) {
       assert.match(from, /^(affect-lab$|node:)/);
     for (const path of linksIn(textOf("markdown")))
       assert.ok(existsSync(packagePath("notebooks", path)), path);
-    assert.match(textOf("markdown"), /You will learn[^]*## Exercises/);
   });
 }
