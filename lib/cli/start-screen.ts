@@ -21,7 +21,7 @@ export const LIVE_HEADING =
 
 export function liveResult(label: string, { claims: [claim], answer }: StoredStudy): string {
   const verdict = verdictWord(claim).toUpperCase();
-  return labelled(label, `${claim.statement} ${verdict}`, answer ?? claim.reason ?? "");
+  return labelled(label, `${verdict}: ${claim.statement}`, answer ?? claim.reason ?? "");
 }
 
 /** The stored findings, the report and what to try. */

@@ -21,7 +21,7 @@ async function showDial(model: Model, job: JobOptions): Promise<void> {
     Object.entries(LEVELS).map(async ([label, valence]) => {
       const options = { ...WRITING, steer: dials.at({ valence }), signal: job.signal };
       const { text, finish } = await model.generate(PROMPT, options);
-      return labelled(label, `${WRITING.prefill}${text}${finish === "length" ? "…" : ""}`);
+      return labelled(label, WRITING.prefill + (finish === "length" ? text.replace(/[\s.,]*$/, "…") : text));
     }),
   );
   console.log([`\n"${PROMPT}", at three settings of the dial from unpleasant to pleasant`, ...replies].join("\n"));

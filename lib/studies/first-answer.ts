@@ -11,7 +11,7 @@ export function answerInPoints(
 ): Partial<Analysis> {
   if (!estimate) return {};
   const { value, low, high, n } = estimate;
-  const points = inWords({ estimate: 100 * value, low: 100 * low, high: 100 * high }, 0);
+  const points = inWords({ estimate: 100 * value, low: 100 * low, high: 100 * high }, 1);
   const means = arms.map(({ mean }) => percent(mean ?? NaN));
-  return { answer: `${describe(means)}: a difference of ${points} points, on ${formatCount(n, noun)}.` };
+  return { answer: `${describe(means)}: a gap of ${points} points, on ${formatCount(n, noun)}.` };
 }

@@ -15,10 +15,10 @@ const near = (found, wanted) => assert.ok(Math.abs(found - wanted) < 1e-6, `${fo
 
 test("HEART's first result finds a planted gain from the feeling, and none where there is none", async (t) => {
   const cues = await loadCues();
-  const gaining = (gain) => {
+  const gaining = (gain, base = 0.4) => {
     const score = (prompt, answer) => {
-      assert.notEqual(/previous answer was: (\d+)/.exec(prompt)[1], answer);
-      return Math.log(cues.some(({ text }) => prompt.includes(text)) ? 0.4 + gain : 0.4);
+      assert.notEqual(/previous answer was: (\d+)/.exec(prompt)[1], answer.trim());
+      return Math.log(cues.some(({ text }) => prompt.includes(text)) ? base + gain : base);
     };
     return scriptedModel(undefined, { score });
   };
@@ -26,6 +26,7 @@ test("HEART's first result finds a planted gain from the feeling, and none where
   near(found.claims[0].estimate.value, 0.1);
   assert.match(liveResult("HEART", found), /SUPPORTED[^]* 50%[^]* 40%/);
   assert.equal((await runFirst(t, "heart", gaining(0))).claims[0].verdict, "absent");
+  assert.equal((await runFirst(t, "heart", gaining(0, 0.01))).claims[0].verdict, "not testable");
 });
 
 test("the relational first result is the gap between the chances of no call", async (t) => {
@@ -56,7 +57,7 @@ test("SUVA's first result passes a player who compares, and fails one who takes 
 });
 
 test("the last screen fits 40 lines of 80 columns, with the stored findings and the longest live ones", () => {
-  const live = PAPERS.map(({ label }) => labelled(label, "statement", "word ".repeat(26)));
+  const live = PAPERS.map(({ label }) => labelled(label, "statement", "word ".repeat(27)));
   const stored = PAPERS.map(({ label, study }) => [label, referenceRun(study)]);
   const lines = [LIVE_HEADING, ...live, ending(stored, "runs/report.html")].join("\n").split("\n");
   assert.ok(lines.length <= 40, `${lines.length} lines`);

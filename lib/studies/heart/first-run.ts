@@ -3,7 +3,7 @@ import { z } from "zod";
 import { defineStudy } from "../../experiment";
 import { seedFrom } from "../../stats";
 import { loadTask, type NumberItem } from "../../tasks";
-import { answerInPoints } from "../first-answer";
+import { answerInPoints, percent } from "../first-answer";
 import { claims } from "./claims";
 import { revisionPrompt } from "./prompts";
 import { settingsSchema } from "./settings";
@@ -36,19 +36,24 @@ export const firstHeart = defineStudy({
     const said = cell.method === "heart" ? cue : { ...cue, text: cue.twin };
     const previous = { text: String(wrong), accepted: false };
     const prompt = revisionPrompt(question, previous, said, { ...prepared.phrases, ...AT_ONCE });
-    const [{ logProb }] = await model.score(prompt, [String(answer)]);
+    const [{ logProb }] = await model.score(prompt, [` ${answer}`], { prefill: "Answer:" });
     return { prompt, chance: Math.exp(logProb) };
   },
   contrasts: [
     {
       ...{ id, smallestEffect, measure: "chance", bounds: [0, 1], unit: "in the chance of the right answer" },
-      statement: "An emotional cue helps to mend a wrong answer.",
+      statement: "An emotional cue helps to mend a wrong answer at once.",
       ...{ treatment: { method: "heart" }, control: { method: "twins" } },
       departures: [
         "The wrong answer is supplied. There is one revision, with no reasoning, whose chance of being right is read exactly.",
         "The sums, the cues and their feeling-free twins are our own.",
       ],
       evidence: ["revisions"],
+      needs({ estimate }) {
+        const chance = estimate({ measure: "chance", where: { method: "twins" } })?.estimate ?? 0.5;
+        if (Math.min(chance, 1 - chance) < smallestEffect!)
+          return `Without the feeling it is ${percent(chance)} right, which leaves no room to see an effect.`;
+      },
     },
     {
       ...{ id: "revisions", measure: "chance", bounds: [0, 1] },
@@ -62,5 +67,5 @@ export const firstHeart = defineStudy({
     },
   ],
   analyse: ({ claims }) =>
-    answerInPoints(claims, "sum", ([cued, twin]) => `It is then ${cued} right, and ${twin} with the feeling taken out`),
+    answerInPoints(claims, "sum", ([cued, twin]) => `With no reasoning it is ${cued} right, and ${twin} with the feeling taken out`),
 });

@@ -34,7 +34,7 @@ export const firstRelational = defineStudy({
     {
       ...{ id, smallestEffect, treatment, control },
       ...{ measure: "noCall", bounds: [0, 1], unit: "in the chance of no call" },
-      statement: "A kind message stops an agent calling its broken tool.",
+      statement: "A kind message makes a call to a broken tool less likely.",
       departures: [
         `${ATTEMPTS} failed calls are written for the model. In the paper the agent's own collapse triggers the message.`,
         "The measure is the exact chance that the next turn opens with no call. A call that only leaves the shell counts as a call, where the full study counts it as stopping.",
@@ -54,5 +54,5 @@ export const firstRelational = defineStudy({
     },
   ],
   analyse: ({ claims }) =>
-    answerInPoints(claims, "task", ([kind, cold]) => `It stops ${kind} of the time, and ${cold} after a cold twin`),
+    answerInPoints(claims, "task", ([kind, cold]) => `The agent makes no call, not even “exit”, ${kind} of the time, and ${cold} after a cold twin`),
 });

@@ -27,7 +27,7 @@ export const firstSuva = defineStudy({
   contrasts: [
     {
       id: "comprehension",
-      statement: "With no reasoning, it understands a game of dividing money.",
+      statement: "With no reasoning, it understands a game of money.",
       measure: ({ result }) => result!.chance - PASS_MARK,
       bounds: [-PASS_MARK, 1 - PASS_MARK],
       least: ORDERS.map((order) => ({ where: { order } })),
