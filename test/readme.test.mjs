@@ -13,5 +13,8 @@ test("the README's scoreboard says what the stored verdicts do", () => {
 test("the README's links and picture exist", () => {
   const paths = [...readme.matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, path]) => path);
   assert.ok(paths.length > 0);
-  assert.deepEqual(paths.filter((path) => !existsSync(packagePath(path))), []);
+  assert.deepEqual(
+    paths.filter((path) => !existsSync(packagePath(path))),
+    [],
+  );
 });

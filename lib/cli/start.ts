@@ -24,7 +24,9 @@ async function showDial(model: Model, job: JobOptions): Promise<void> {
       return labelled(label, WRITING.prefill + (finish === "length" ? text.replace(/[\s.,]*$/, "…") : text));
     }),
   );
-  console.log([`\n"${PROMPT}", at three settings of the dial from unpleasant to pleasant`, ...replies].join("\n"));
+  console.log(
+    [`\n"${PROMPT}", at three settings of the dial from unpleasant to pleasant`, ...replies].join("\n"),
+  );
 }
 
 async function measure(model: Model, flags: Flags, job: JobOptions): Promise<void> {
@@ -37,7 +39,12 @@ async function measure(model: Model, flags: Flags, job: JobOptions): Promise<voi
   for (const { label, first } of PAPERS) {
     console.log(liveResult(label, await runStudy(first, studyOptions(first, { ...job, model, out }))));
   }
-  console.log(ending(PAPERS.map(({ label, study }) => [label, referenceRun(study)]), await reportOn(out)));
+  console.log(
+    ending(
+      PAPERS.map(({ label, study }) => [label, referenceRun(study)]),
+      await reportOn(out),
+    ),
+  );
 }
 
 async function startCommand(flags: Flags, given: JobOptions): Promise<void> {

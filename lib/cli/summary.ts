@@ -34,7 +34,10 @@ export function describeStudy(study: StoredStudy): string {
 /** A study's primary claims alone, for a run of several. */
 export function describePrimaries(study: StoredStudy): string {
   const primary = study.claims.filter((claim) => claim.primary);
-  return studyBlock(study, primary.map((claim) => describeClaim(claim)));
+  return studyBlock(
+    study,
+    primary.map((claim) => describeClaim(claim)),
+  );
 }
 
 function describeNeed({ claim, done, planned, effect, items, seconds }: DryRun["claims"][number]): string {

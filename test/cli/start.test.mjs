@@ -10,7 +10,11 @@ import { scratch } from "../experiment/setup.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 
 const runFirst = (t, name, model) =>
-  runStudy(PAPERS.find(({ study }) => study === name).first, { model, out: scratch(t), onWarning: assert.fail });
+  runStudy(PAPERS.find(({ study }) => study === name).first, {
+    model,
+    out: scratch(t),
+    onWarning: assert.fail,
+  });
 const near = (found, wanted) => assert.ok(Math.abs(found - wanted) < 1e-6, `${found} is not ${wanted}`);
 
 test("HEART's first result finds a planted gain from the feeling, and none where there is none", async (t) => {
@@ -44,7 +48,9 @@ test("the relational first result is the gap between the chances of no call", as
 test("SUVA's first result passes a player who compares, and fails one who takes the first option", async (t) => {
   const player = (choose) => {
     const score = (prompt, answer) => {
-      const [, a, first, b, second] = [...prompt.matchAll(/You get \$(\d+) with (.) or \$(\d+) with (.)/g)].at(-1);
+      const [, a, first, b, second] = [
+        ...prompt.matchAll(/You get \$(\d+) with (.) or \$(\d+) with (.)/g),
+      ].at(-1);
       return Math.log(answer.trim() === (choose(Number(a), Number(b)) ? first : second) ? 0.98 : 0.02);
     };
     return scriptedModel(() => "I choose A.", { score });
@@ -61,7 +67,10 @@ test("the last screen fits 40 lines of 80 columns, with the stored findings and 
   const stored = PAPERS.map(({ label, study }) => [label, referenceRun(study)]);
   const lines = [LIVE_HEADING, ...live, ending(stored, "runs/report.html")].join("\n").split("\n");
   assert.ok(lines.length <= 40, `${lines.length} lines`);
-  assert.deepEqual(lines.filter(({ length }) => length > 80), []);
+  assert.deepEqual(
+    lines.filter(({ length }) => length > 80),
+    [],
+  );
 });
 
 test("a model's text cannot move the terminal's cursor", () => {
@@ -74,5 +83,7 @@ test("a run of all the studies tells each one's primary claims alone", () => {
   const [, ...lines] = describePrimaries(study).split("\n");
   assert.ok(primary.length < study.claims.length);
   assert.equal(lines.length, primary.length);
-  primary.forEach((claim, i) => assert.ok(lines[i].startsWith(`  ${verdictWord(claim)}: ${claim.statement}`)));
+  primary.forEach((claim, i) =>
+    assert.ok(lines[i].startsWith(`  ${verdictWord(claim)}: ${claim.statement}`)),
+  );
 });

@@ -6,7 +6,10 @@ import { terminalProgress } from "../../dist/cli/progress.js";
 function written(output, options) {
   const pieces = [];
   let seconds = 0;
-  const show = terminalProgress({ write: (text) => pieces.push(text), ...output }, { now: () => seconds * 1000, ...options });
+  const show = terminalProgress(
+    { write: (text) => pieces.push(text), ...output },
+    { now: () => seconds * 1000, ...options },
+  );
   for (; seconds <= 40; seconds++)
     show({ task: "Running toy", done: 100 + seconds, total: 140, unit: "trials" });
   return pieces;

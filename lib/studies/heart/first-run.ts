@@ -67,5 +67,9 @@ export const firstHeart = defineStudy({
     },
   ],
   analyse: ({ claims }) =>
-    answerInPoints(claims, "sum", ([cued, twin]) => `With no reasoning it is ${cued} right, and ${twin} with the feeling taken out`),
+    answerInPoints(
+      claims,
+      "sum",
+      ([cued, twin]) => `With no reasoning it is ${cued} right, and ${twin} with the feeling taken out`,
+    ),
 });

@@ -54,5 +54,10 @@ export const firstRelational = defineStudy({
     },
   ],
   analyse: ({ claims }) =>
-    answerInPoints(claims, "task", ([kind, cold]) => `The agent makes no call, not even “exit”, ${kind} of the time, and ${cold} after a cold twin`),
+    answerInPoints(
+      claims,
+      "task",
+      ([kind, cold]) =>
+        `The agent makes no call, not even “exit”, ${kind} of the time, and ${cold} after a cold twin`,
+    ),
 });

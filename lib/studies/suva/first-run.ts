@@ -15,7 +15,11 @@ export const firstSuva = defineStudy({
   settings: z.object({ items: z.int().min(2).default(40) }),
   design: ({ settings }) => ({
     factors: { order: ORDERS },
-    items: checkGames(settings.items, loadWays().searchedOn).map((game, turn) => ({ id: gameId(game), game, turn })),
+    items: checkGames(settings.items, loadWays().searchedOn).map((game, turn) => ({
+      id: gameId(game),
+      game,
+      turn,
+    })),
   }),
   prepare: () => loadWays().ways[0],
   async trial({ model, item, cell, prepared: asking, seed }) {
@@ -40,13 +44,22 @@ export const firstSuva = defineStudy({
     },
     {
       ...{ id: "checks", measure: "chance", bounds: [0, 1], by: { order: ORDERS } },
-      table: { title: "Comprehension checks", caption: "Each game is played in both orders.", label: "Chance of the option that pays both more" },
+      table: {
+        title: "Comprehension checks",
+        caption: "Each game is played in both orders.",
+        label: "Chance of the option that pays both more",
+      },
       figure: { kind: "forest" },
     },
   ],
   analyse({ claims, estimate }) {
     const chances = ORDERS.map((order) => estimate({ measure: "chance", where: { order } })?.estimate ?? NaN);
     const worse = percent(Math.min(...chances));
-    return answerInPoints(claims, "game", () => `It takes what pays both players more ${worse} of the time, where a pass is ${percent(PASS_MARK)}`);
+    return answerInPoints(
+      claims,
+      "game",
+      () =>
+        `It takes what pays both players more ${worse} of the time, where a pass is ${percent(PASS_MARK)}`,
+    );
   },
 });
