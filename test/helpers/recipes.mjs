@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { transformSync } from "esbuild";
 import { packagePath } from "../../dist/formats/paths.js";
 import { runProgram } from "./command.mjs";
 import { scratchFolder } from "./loopback.mjs";
@@ -15,21 +16,21 @@ function recipeIn(section) {
     title: section.slice(0, section.indexOf("\n")),
     code: block("js"),
     prints: block("text"),
-    command: block("sh"),
+    pages: section.match(/(?<=Open `)\S+\.html/g),
     // A block that has a name after its language is a file to save.
     files: Object.fromEntries(blocks.filter(([, , name]) => name).map(([, , name, text]) => [name, text])),
   };
 }
 
-export const recipes = read("docs", "recipes.md").split(/^## /m).slice(1).map(recipeIn);
+export const recipes = read("docs", "recipes.md").split(/^## /m).slice(1).map(recipeIn).filter(({ code }) => code);
 
 /** In an example, the comment after each `console.log` is the line that it prints. */
 function examplesIn(source) {
   const pattern = /@example.*\n\s*\* ```ts\n([^]*?)^\s*\* ```\n\s*\*\/\n\s*(?:export (?:async )?function )?(\w+)/gm;
   return [...source.matchAll(pattern)].map(([, lines, title]) => {
-    const code = lines.replace(/^ *\* ?/gm, "");
-    const printed = [...code.matchAll(/console\.log\(.*; \/\/ (.*)/g)].map(([, line]) => `${line}\n`);
-    return { title, code, prints: printed.join("") };
+    const source = lines.replace(/^ *\* ?/gm, "");
+    const printed = [...source.matchAll(/console\.log\(.*; \/\/ (.*)/g)].map(([, line]) => `${line}\n`);
+    return { title, code: transformSync(source, { loader: "ts" }).code, prints: printed.join("") };
   });
 }
 

@@ -51,7 +51,9 @@ export async function copyProgram(target: string, { onProgress, signal }: JobOpt
       dereference: true,
       filter: (path) => path === from || basename(path) !== "node_modules",
     });
-  for (const name of ["package.json", "LICENSE", ...manifestOf(packagePath()).files!]) {
+  // A clone has the API reference only once it has been asked for.
+  const files = manifestOf(packagePath()).files!.filter((name) => existsSync(packagePath(name)));
+  for (const name of ["package.json", "LICENSE", ...files]) {
     rmSync(join(target, name), { recursive: true, force: true });
     copy(packagePath(name), join(target, name));
   }

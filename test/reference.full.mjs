@@ -1,0 +1,1 @@
+// Builds the API reference, and reads it in Chromium from the disk.
