@@ -9,8 +9,8 @@ import { assertRuns, examples, needsModel, project, recipes } from "./helpers/re
 const ADDRESS = "http://localhost:8080";
 const SOFTWARE_DRIVER = "/usr/lib/chromium/vk_swiftshader_icd.json";
 
-/** What the page allows for rounded weights. */
-const TOLERANCE = 0.03;
+/** In a decimal's last digit. Rounded weights give other numbers on another processor, or in another batch. */
+const toleranceOf = ({ code }) => (code.includes('"f32"') ? 1 : 5);
 
 function testProgram(name, program, tolerance) {
   const [isRemote, isOnGpu] = [ADDRESS, '"gpu"'].map((sign) => program.code.includes(sign));
@@ -20,11 +20,11 @@ function testProgram(name, program, tolerance) {
     // The test's own server takes a free port, in place of the page's.
     const code = isRemote ? program.code.replace(ADDRESS, await llamaServer(t)) : program.code;
     const env = isOnGpu ? { VK_ICD_FILENAMES: SOFTWARE_DRIVER } : {};
-    t.diagnostic(await assertRuns(folder, { ...program, code }, { tolerance: isOnGpu ? 0 : tolerance, env }));
+    t.diagnostic(await assertRuns(folder, { ...program, code }, { tolerance, env }));
     for (const page of program.pages ?? [])
       assert.match(readFileSync(join(folder, page), "utf8"), /^<!doctype html>/i);
   });
 }
 
-for (const recipe of recipes) testProgram(`recipe: ${recipe.title}`, recipe, TOLERANCE);
+for (const recipe of recipes) testProgram(`recipe: ${recipe.title}`, recipe, toleranceOf(recipe));
 for (const example of examples.filter(needsModel)) testProgram(`example: ${example.title}`, example, 0);

@@ -34,9 +34,9 @@ test("every example is found, and it and every recipe say what they print", () =
 });
 
 test("only a decimal may differ from the page, and only by the tolerance", () => {
-  assertPrints("3 of 6: 0.52, -1.0", "3 of 6: 0.50, -1.0", 0.02);
+  assertPrints("3 of 6: 0.52, -1.0", "3 of 6: 0.50, -1.0", 2);
   for (const wrong of ["3 of 6: 0.53, -1.0", "3 of 6: 0.47, -1.0", "4 of 6: 0.50, -1.0", "3 of 6: 0.50"])
-    assert.throws(() => assertPrints(wrong, "3 of 6: 0.50, -1.0", 0.02));
+    assert.throws(() => assertPrints(wrong, "3 of 6: 0.50, -1.0", 2));
 });
 
 for (const example of examples.filter((one) => !needsModel(one)))

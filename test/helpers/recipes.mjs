@@ -51,10 +51,11 @@ export function project(t) {
 
 const DECIMAL = /-?\d+\.\d+/g;
 
-/** Words and whole numbers must be the same. Decimals may differ by `tolerance`, as 8-bit weights make them. */
+/** Words and whole numbers must be the same. A decimal may differ by `tolerance` in its last digit. */
 export function assertPrints(actual, expected, tolerance = 0) {
   const wanted = expected.match(DECIMAL) ?? [];
-  const nearest = (found, shown) => (Math.abs(found - shown) <= tolerance + 1e-12 ? shown : found);
+  const steps = (found, shown) => Math.round(Math.abs(found - shown) * 10 ** shown.split(".")[1].length);
+  const nearest = (found, shown) => (shown && steps(found, shown) <= tolerance ? shown : found);
   assert.equal(
     actual.replace(DECIMAL, (found) => nearest(found, wanted.shift())),
     expected,
