@@ -7,7 +7,7 @@ function constantOf(checker, node) {
     ? checker.getShorthandAssignmentValueSymbol(node)
     : checker.getSymbolAtLocation(node);
   if (symbol?.flags & ts.SymbolFlags.Alias) symbol = checker.getAliasedSymbol(symbol);
-  const declaration = symbol?.valueDeclaration;
+  const declaration = symbol?.declarations?.[0];
   const isConstant =
     declaration && (ts.isVariableDeclaration(declaration) || ts.isPropertyAssignment(declaration));
   return isConstant && declaration.initializer ? declaration : undefined;
@@ -39,7 +39,7 @@ function* chainOf(checker, node) {
 /** The comment on a field, or else on the field that it borrows its schema from. */
 export function meaningOf(checker, field) {
   const own = ts.displayPartsToString(field.getDocumentationComment(checker));
-  const comments = [...chainOf(checker, field.declarations?.[0])].flatMap((node) => node.jsDoc ?? []);
+  const comments = [...chainOf(checker, field.declarations?.[0])].flatMap((node) => ts.getJSDocCommentsAndTags(node));
   return own || (ts.getTextOfJSDocComment(comments[0]?.comment) ?? "");
 }
 

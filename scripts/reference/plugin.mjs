@@ -40,14 +40,14 @@ function inWords(type) {
   return [{ kind: "inline-tag", tag: "@link", text: type.name, target: type.symbolId }];
 }
 
-const isJobOption = ({ declaration }) => declaration?.parent.parent.name?.text === "jobOptions";
+const isJobOption = ({ name, meaning }) => ["onProgress", "onWarning", "signal"].includes(name) && !meaning;
 
 function tableOf(fields) {
   const rows = fields.filter((field) => !isJobOption(field));
   const row = ({ name, type, required, meaning, default: value }) => [
     ...[text("\n| "), code(name), text(required ? " (required) | " : " | "), ...inWords(type)],
     text(` | ${meaning.replace(/\s+/g, " ").replaceAll("|", "\\|")}`),
-    ...(value ? [text(" **Default:** "), code(value)] : []),
+    ...(value && !/default/.test(meaning) ? [text(" By default "), code(value), text(".")] : []),
     text(" |"),
   ];
   const shared = fields.filter(isJobOption).map(({ name }) => [code(name)]);
@@ -74,13 +74,13 @@ function topicOf(node) {
 }
 
 export function load(app) {
-  // Comments are added at the end, since TypeDoc replaces them as it goes.
-  const [tables, topics, schemas, unexplained] = [new Map(), new Map(), [], new Set()];
+  // These are put in at the end, since TypeDoc sets types and comments after it announces a declaration.
+  const [types, tables, topics, schemas, unexplained] = [new Map(), new Map(), new Map(), [], new Set()];
 
   function addTable(context, reflection, type, scope) {
     const fields = fieldsOf(context, type, [scope]);
     tables.set(reflection, tableOf(fields));
-    for (const field of fields) if (!field.meaning && !isJobOption(field)) unexplained.add(field.declaration);
+    for (const field of fields) if (!field.meaning && !isJobOption(field) && !/^"[^"]*"$/.test(field.type)) unexplained.add(field.declaration);
   }
 
   app.on("bootstrapEnd", () => app.options.setValue("categoryOrder", [...new Set(Object.values(TOPICS))]));
@@ -95,9 +95,10 @@ export function load(app) {
         parameter.setFlag(ReflectionFlag.Optional, true);
       }
       const type = checker.getNonNullableType(checker.getTypeAtLocation(node));
-      if (!isInferred(checker, node.type) || !isRecord(checker, type)) continue;
-      if (node.type.typeArguments) parameter.type = new UnknownType("object");
-      else if (!node.type.getText().endsWith("Options")) continue;
+      if (!isInferred(checker, node.type)) continue;
+      const isOptions = isRecord(checker, type) && (node.type.typeArguments || node.type.getText().endsWith("Options"));
+      types.set(parameter, isOptions ? new UnknownType("object") : readableType(context, type));
+      if (!isOptions) continue;
       // A function that checks its options often keeps that name for the checked ones.
       if (["given", "fitting", "request"].includes(parameter.name)) parameter.name = "options";
       addTable(context, parameter, type, declaration);
@@ -114,13 +115,14 @@ export function load(app) {
       const type = context.checker.getTypeAtLocation(node.name);
       const isObject = isRecord(context.checker, type);
       if (isObject) addTable(context, reflection, type, node.getSourceFile());
-      reflection.type = isObject ? new UnknownType("object") : readableType(context, type, { except: symbol });
+      types.set(reflection, isObject ? new UnknownType("object") : readableType(context, type, { except: symbol }));
     }
   });
 
   app.converter.on(
     Converter.EVENT_RESOLVE_BEGIN,
     ({ project }) => {
+      for (const [reflection, type] of types) reflection.type = type;
       for (const schema of schemas) project.removeReflection(schema);
       for (const [reflection, table] of tables) (reflection.comment ??= new Comment()).summary.push(...table);
       for (const [reflection, topic] of topics) {
