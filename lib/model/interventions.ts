@@ -68,6 +68,7 @@ const site = {
 const addition = z.strictObject({
   kind: z.literal("add").optional(),
   ...site,
+  /** A vector of the hook's width. */
   direction,
   /** 1 by default. */
   strength: z.number().optional(),
@@ -122,6 +123,7 @@ export const vectorReadOutSchema = z.strictObject({
   name: z.string(),
   /** Where to read, such as `blocks.14.hook_resid_post`. */
   hook: z.string(),
+  /** A vector of the hook's width. */
   direction,
   /** Added to the product. */
   bias: z.number().optional(),

@@ -21,6 +21,7 @@ export interface ColumnTypes {
 }
 
 const columnSchema = z.strictObject({
+  /** What its cells are read as. */
   type: z.enum(["text", "number", "boolean", "list", "json", "scalar"]),
   /** The column may be missing and its cells empty; the value is then undefined. */
   optional: z.boolean().optional(),

@@ -11,7 +11,9 @@ import { type Dials, type Dimension, DIMENSIONS } from "../dials";
 import type { VadReader } from "../reader";
 
 export const requestSchema = z.strictObject({
+  /** The user's message. */
   prompt: z.string(),
+  /** The first words of the reply, written for the model. */
   prefill: z.string().optional(),
   /** Requests that share one stay on one side of the probe's splits; the prompt by default. */
   subject: z.string().optional(),

@@ -87,6 +87,7 @@ export async function acrossRuns(runs: StoredStudy[], study = codeOf(runs[0].man
 }
 
 const reportSchema = z.strictObject({
+  /** The definitions of your own studies, whose `compare` can then set runs side by side. */
   studies: z.array(z.custom<Study>((study) => "name" in Object(study), "expected a study")).default([]),
 });
 
