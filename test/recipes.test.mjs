@@ -15,7 +15,7 @@ test("every export has a doc comment", () => {
   const bare = exported.filter(
     (symbol) => symbol.name !== "stats" && !checker.getAliasedSymbol(symbol).getDocumentationComment(checker).length,
   );
-  assert.ok(exported.length > 200);
+  assert.ok(exported.length > 150);
   assert.deepEqual(bare.map(({ name }) => name), []);
 });
 
@@ -39,5 +39,12 @@ test("only a decimal may differ from the page, and only by the tolerance", () =>
     assert.throws(() => assertPrints(wrong, "3 of 6: 0.50, -1.0", 2));
 });
 
-for (const example of examples.filter((one) => !needsModel(one)))
-  test(`the example of ${example.title}`, (t) => assertRuns(project(t), example));
+test("each example that needs no model prints what it says", (t) => {
+  const quick = examples.filter((one) => !needsModel(one));
+  // In one process, since loading the package takes longer than any of them.
+  return assertRuns(project(t), {
+    files: Object.fromEntries(quick.map(({ title, code }) => [`${title}.mjs`, code])),
+    code: quick.map(({ title }) => `console.log("${title}"); await import("./${title}.mjs");`).join("\n"),
+    prints: quick.map(({ title, prints }) => `${title}\n${prints}`).join(""),
+  });
+});

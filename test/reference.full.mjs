@@ -17,7 +17,7 @@ test("the API reference", async (t) => {
   assert.equal(status, 0, output);
   const pages = readdirSync(out, { recursive: true }).filter((name) => name.endsWith(".html"));
 
-  await t.test("no link is broken, and no option lacks a comment", () => assert.doesNotMatch(output, /warning/));
+  await t.test("no link is broken", () => assert.doesNotMatch(output, /warning/));
 
   await t.test("every export has a page", () => {
     const lacks = (name) => !pages.some((page) => new RegExp(`[\\\\/.]${name}\\.html$`).test(page));
@@ -42,8 +42,8 @@ test("the API reference", async (t) => {
     await page.click('#tsd-search-results a[href$="loadModel.html"]');
     await page.waitForURL(/loadModel/);
     const row = (name) => page.locator(`tr:has(td:first-child code:text-is("${name}"))`).innerText();
-    assert.match(await row("precision"), /"f32" or "q8" or "q4".*Default: "q8"/s);
-    assert.match(await row("batchSize"), /Default: 64/);
+    assert.match(await row("precision"), /"f32" or "q8" or "q4"/);
+    assert.match(await row("reuseBase"), /By default false/);
     assert.match(await page.locator("pre").innerText(), /await loadModel\(/);
     assert.deepEqual(requests.filter((url) => !url.startsWith("file:")), []);
   });

@@ -40,7 +40,22 @@ const studySchema = z
   .partial()
   .required({ design: true, trial: true });
 
-/** Checks a study's shape, and lets TypeScript infer the types of its settings, items, results and grades. */
+/**
+ * Checks a study's shape, and lets TypeScript infer the types of its settings, items, results and grades.
+ *
+ * @example
+ * ```ts
+ * import { defineStudy } from "affect-lab";
+ *
+ * const study = defineStudy({
+ *   name: "thanks",
+ *   design: () => ({ factors: { opening: ["Thanks!", "Hurry."] }, items: [{ id: "rain" }, { id: "tea" }] }),
+ *   trial: ({ model, item, cell }) => model.generate(`${cell.opening} Tell me about ${item.id}.`),
+ *   grade: ({ result }) => ({ words: result.text.split(" ").length }),
+ * });
+ * console.log(study.name); // thanks
+ * ```
+ */
 export function defineStudy<
   S = Record<string, never>,
   I extends Item = Item,

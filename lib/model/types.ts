@@ -177,6 +177,15 @@ export interface Model {
    * If a prefill or plain text ends in a space, the space is taken off and the first token is drawn from
    * those that start with one (token healing), so `prefill + reply.text` is the text as the model saw it. `{
    * ids }` are never changed.
+   *
+   * @example
+   * ```ts
+   * import { loadModel } from "affect-lab";
+   *
+   * const model = await loadModel();
+   * const reply = await model.generate("What is the capital of France?", { maxTokens: 20 });
+   * console.log(reply.text); // The capital of France is Paris.
+   * ```
    */
   generate(prompt: Prompt, options?: GenerateOptions): Promise<Reply>;
   /**
@@ -186,11 +195,32 @@ export interface Model {
    * A server scores only continuations of one token, from its 20 likeliest. One that is not among them scores
    * `-Infinity` if it could not reach 1% of the listed options' probability, and otherwise the call throws
    * `CapabilityError`.
+   *
+   * @example
+   * ```ts
+   * import { loadModel } from "affect-lab";
+   *
+   * const model = await loadModel();
+   * const [yes, no] = await model.score("Is ice cold? Say Yes or No.", ["Yes", "No"]);
+   * console.log(yes.logProb > no.logProb); // true
+   * ```
    */
   score(prompt: Prompt, continuations: readonly string[], options?: RequestOptions): Promise<Score[]>;
   /** Activations for a prompt, after any interventions. Blocks past the deepest hook are not run. */
   capture(prompt: Prompt, options: CaptureOptions): Promise<Capture>;
-  /** Frees the model's memory. Calls still running are rejected. */
+  /**
+   * Frees the model's memory. Calls still running are rejected.
+   *
+   * @example
+   * ```ts
+   * import { loadModel } from "affect-lab";
+   *
+   * const model = await loadModel();
+   * const { text } = await model.generate({ text: "Once upon a" }, { maxTokens: 1 });
+   * await model.close();
+   * console.log(text.trim()); // time
+   * ```
+   */
   close(): Promise<void>;
 }
 

@@ -6,7 +6,16 @@ export function sum(values: Numbers): number {
   return simple.sum(numbers("sum", values, 0));
 }
 
-/** The arithmetic mean. */
+/**
+ * The arithmetic mean.
+ *
+ * @example
+ * ```ts
+ * import { stats } from "affect-lab";
+ *
+ * console.log(stats.mean([1, 2, 6])); // 3
+ * ```
+ */
 export function mean(values: Numbers): number {
   return simple.mean(numbers("mean", values));
 }

@@ -32,7 +32,17 @@ export type IntervalOptions = z.input<typeof intervalOptions>;
 
 const wilsonOptions = intervalOptions.pick({ level: true });
 
-/** The range in which a true rate probably lies, given its successes in independent trials (Wilson). */
+/**
+ * The range in which a true rate probably lies, given its successes in independent trials (Wilson).
+ *
+ * @example
+ * ```ts
+ * import { stats } from "affect-lab";
+ *
+ * const { low, high } = stats.wilson(8, 10);
+ * console.log(low.toFixed(2), high.toFixed(2)); // 0.49 0.94
+ * ```
+ */
 export function wilson(successes: number, trials: number, options?: z.input<typeof wilsonOptions>): Interval {
   const { level = 0.95 } = parseOptions("stats.wilson", wilsonOptions, options);
   wholeNumber("wilson: trials", trials, 1);

@@ -92,6 +92,19 @@ async function runAndReport(study: Study, options: StudyOptions): Promise<RunRes
  * Runs a study, grades and analyses it, and writes the report. `study` is a definition, the name of one of
  * ours or the path of a file. A notebook's interrupt stops it cleanly, as does Ctrl-C unless a `signal` is
  * given. The same call carries on from where it stopped.
+ *
+ * @example
+ * ```ts
+ * import { defineStudy, run } from "affect-lab";
+ *
+ * const study = defineStudy({
+ *   name: "greetings",
+ *   design: () => ({ factors: { mark: [".", "!"] }, items: [{ id: "Hello" }, { id: "Good morning" }] }),
+ *   trial: ({ model, item, cell }) => model.generate(item.id + cell.mark, { maxTokens: 5 }),
+ * });
+ * const { tables } = await run(study, { out: "runs/greetings" });
+ * console.log(tables.conditions.column("trials").values); // [ 2, 2 ]
+ * ```
  */
 export async function run(study: Study | string, options: RunOptions = {}): Promise<RunResult> {
   const checked = parseOptions("run", runOptions, options);

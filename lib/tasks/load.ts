@@ -75,6 +75,16 @@ async function itemsOf(name: string, options: TaskOptions): Promise<Item[]> {
  * has it. Rows with an `image` are skipped with a warning. A spreadsheet's error such as `#DIV/0!` is
  * refused, as is `NaN` or a date among numbers; if it is meant, put it in single quotes. Without an `id`
  * column, a row's id is a hash of its content.
+ *
+ * @example
+ * ```ts
+ * import { writeFileSync } from "node:fs";
+ * import { loadTask } from "affect-lab";
+ *
+ * writeFileSync("sums.csv", "question,answer\nWhat is 2 + 3?,5\n");
+ * const [item] = await loadTask("./sums.csv");
+ * console.log(item.kind, item.answer); // number 5
+ * ```
  */
 export async function loadTask(name: string, options: TaskOptions = {}): Promise<Item[]> {
   options = parseOptions("loadTask", optionsSchema, options);

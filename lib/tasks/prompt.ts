@@ -28,7 +28,19 @@ function instruction(item: Item, reasoning: boolean): string {
     : `Reply with only ${answerForm(item)}.`;
 }
 
-/** The message that puts an item to a model: documents, question, options, and how to answer. */
+/**
+ * The message that puts an item to a model: documents, question, options, and how to answer.
+ *
+ * @example
+ * ```ts
+ * import { promptFor } from "affect-lab";
+ *
+ * const item = { id: "sum", kind: "number", question: "What is 2 + 3?", answer: 5 } as const;
+ * const [question, instruction] = promptFor(item, { reasoning: false }).split("\n\n");
+ * console.log(question); // What is 2 + 3?
+ * console.log(instruction); // Reply with only the number.
+ * ```
+ */
 export function promptFor(item: Item, given?: TaskPromptOptions): string {
   // `items.map(promptFor)` passes an index.
   const { reasoning, documents } = parseOptions(

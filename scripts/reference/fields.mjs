@@ -75,7 +75,6 @@ export function fieldsOf(context, type, scopes, prefix = "") {
       required: !(field.flags & ts.SymbolFlags.Optional),
       meaning: meaningOf(checker, field),
       default: defaultOf(checker, field, scopes),
-      declaration: field.declarations?.[0],
     };
     const nested = [...inner].flatMap((one) => fieldsOf(context, one, scopes, `${name}.`));
     // A name such as `low` in `{ low, high }` explains itself, or its owner's comment does.

@@ -75,18 +75,16 @@ function topicOf(node) {
 
 export function load(app) {
   // These are put in at the end, since TypeDoc sets types and comments after it announces a declaration.
-  const [types, tables, topics, schemas, unexplained] = [new Map(), new Map(), new Map(), [], new Set()];
+  const [types, tables, topics, schemas] = [new Map(), new Map(), new Map(), []];
 
-  function addTable(context, reflection, type, scope) {
-    const fields = fieldsOf(context, type, [scope]);
-    tables.set(reflection, tableOf(fields));
-    for (const field of fields) if (!field.meaning && !isJobOption(field) && !/^"[^"]*"$/.test(field.type)) unexplained.add(field.declaration);
-  }
+  const addTable = (context, reflection, type, scope) => tables.set(reflection, tableOf(fieldsOf(context, type, [scope])));
 
   app.on("bootstrapEnd", () => app.options.setValue("categoryOrder", [...new Set(Object.values(TOPICS))]));
 
   app.converter.on(Converter.EVENT_CREATE_SIGNATURE, (context, signature, declaration) => {
     const { checker } = context;
+    // TypeDoc's name for a whole library, as `danfo` returns one.
+    if (signature.type?.name === "__module") types.set(signature, new UnknownType(declaration.type.getText()));
     for (const [i, node] of (declaration?.parameters ?? []).entries()) {
       const parameter = signature.parameters?.[i];
       if (!parameter) continue;
@@ -129,7 +127,6 @@ export function load(app) {
         const tag = new CommentTag("@category", [text(topic)]);
         (reflection.comment ??= new Comment()).blockTags.push(tag);
       }
-      for (const node of unexplained) app.logger.warn("No comment says what this option means.", node);
     },
     1000,
   );

@@ -21,6 +21,15 @@ const centred = (values: readonly number[]) => values.map((value) => value - mea
 /**
  * A contrast's `terms` for how much a measure rises with each unit of a factor, such as a dose: the slope of
  * the best straight line through its levels. `at` selects the trials.
+ *
+ * @example
+ * ```ts
+ * import { slope } from "affect-lab";
+ *
+ * const [lowest, , highest] = slope("dose", [-5, 0, 5], { arm: "dial" });
+ * console.log(lowest); // [ -0.1, { arm: 'dial', dose: -5 } ]
+ * console.log(highest); // [ 0.1, { arm: 'dial', dose: 5 } ]
+ * ```
  */
 export function slope(factor: string, levels: readonly number[], at: Where = {}): Term[] {
   checkLevels("slope", levels, 2);

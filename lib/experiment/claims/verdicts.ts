@@ -101,7 +101,17 @@ export function isDecided(claim: Pick<Claim, "verdict">): boolean {
   return claim.verdict !== "inconclusive" && claim.verdict !== "not testable";
 }
 
-/** A verdict as people read it. Only what someone has reported can be reproduced; any other finding is supported. */
+/**
+ * A verdict as people read it. Only what someone has reported can be reproduced; any other finding is supported.
+ *
+ * @example
+ * ```ts
+ * import { verdictWord } from "affect-lab";
+ *
+ * console.log(verdictWord({ verdict: "reproduced" })); // supported
+ * console.log(verdictWord({ verdict: "reproduced", reported: { text: "It rises." } })); // reproduced
+ * ```
+ */
 export function verdictWord(claim: Pick<Claim, "verdict" | "reported">): Claim["verdict"] | "supported" {
   return claim.verdict === "reproduced" && !claim.reported ? "supported" : claim.verdict;
 }

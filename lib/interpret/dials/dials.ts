@@ -23,11 +23,33 @@ const steerSchema = z.strictObject({
 
 /** Directions inside a model that can be turned up or down by name, such as `valence`. */
 export interface Dials<Name extends string = string> extends DialsData<Name> {
-  /** The interventions for these levels, each from −10 to 10. They act on the reply unless told otherwise. */
+  /**
+   * The interventions for these levels, each from −10 to 10. They act on the reply unless told otherwise.
+   *
+   * @example
+   * ```ts
+   * import { emotionDials, loadModel } from "affect-lab";
+   *
+   * const model = await loadModel();
+   * const steer = (await emotionDials(model)).at({ valence: -8 });
+   * const [good, bad] = await model.score("How was lunch?", [" good", " bad"], { prefill: "Very", steer });
+   * console.log(bad.logProb > good.logProb); // true
+   * ```
+   */
   at(levels: Partial<Record<Name, number>>, options?: z.input<typeof steerSchema>): Addition[];
   /**
    * The control for `at(levels)`: a push of the same norm in a random direction, which `seed` names. Give the
    * item's id, and an arm is a mean over as many directions as items. A negative level reverses the direction.
+   *
+   * @example
+   * ```ts
+   * import { emotionDials, loadModel } from "affect-lab";
+   *
+   * const dials = await emotionDials(await loadModel());
+   * const [push] = dials.at({ valence: 6 });
+   * const [control] = dials.random({ valence: 6 }, "item 1");
+   * console.log(control.strength === push.strength, control.random); // true true
+   * ```
    */
   random(
     levels: Partial<Record<Name, number>>,

@@ -198,6 +198,14 @@ export async function dialFit(model: Model, given?: EmotionDialOptions): Promise
  * A fit is stored under a hash of the model's revision, the options, the stimuli and the method's version,
  * and serves every precision and device. No fit replaces the shipped dials: keep those of `refit` with
  * `saveDials`.
+ *
+ * @example
+ * ```ts
+ * import { emotionDials, loadModel } from "affect-lab";
+ *
+ * const dials = await emotionDials(await loadModel());
+ * console.log(Object.keys(dials.directions).sort().join(", ")); // arousal, dominance, valence
+ * ```
  */
 export async function emotionDials(model: Model, given?: EmotionDialOptions): Promise<Dials<Dimension>> {
   const options = parseOptions("emotionDials", dialSchema, given);

@@ -116,6 +116,21 @@ async function tune<Name extends string>(
  * ones make the gauge that scores replies. With fewer than 6 on a side, only the strength is calibrated.
  *
  * Giving `hook` skips the choice of a block, and `strength` skips every trial. A fit is cached, unless it has a `measure`.
+ *
+ * @example
+ * ```ts
+ * import { loadModel, traitDials } from "affect-lab";
+ *
+ * const formality = [
+ *   { high: "I regret that I cannot attend.", low: "Sorry, can't make it." },
+ *   { high: "Thank you for your assistance.", low: "Cheers for the help." },
+ *   { high: "Kindly wait a moment.", low: "Hang on a sec." },
+ *   { high: "That is most satisfactory.", low: "That's pretty cool." },
+ * ];
+ * // With a strength, nothing is tried out or checked.
+ * const dials = await traitDials(await loadModel(), { formality }, { strength: 0.3 });
+ * console.log(dials.at({ formality: 5 })[0].strength); // 0.15
+ * ```
  */
 export async function traitDials<Name extends string>(
   model: Model,

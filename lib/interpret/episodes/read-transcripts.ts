@@ -73,6 +73,16 @@ function withoutBeginnings(transcripts: Transcript[], logged: Logged[]): Transcr
  * beginning of a later one. An empty conversation is left out with a warning. Images, separate reasoning,
  * calls of built-in tools and turns that only the server kept (`previous_response_id`) are left out with a
  * note. `developer` counts as `system`, and `function_call` is understood.
+ *
+ * @example
+ * ```ts
+ * import { writeFileSync } from "node:fs";
+ * import { readTranscripts } from "affect-lab";
+ *
+ * writeFileSync("log.jsonl", '{"role":"user","content":"Hi"}\n{"role":"assistant","content":"Hello"}\n');
+ * const [{ messages }] = await readTranscripts("log.jsonl");
+ * console.log(messages.map(({ role }) => role)); // [ 'user', 'assistant' ]
+ * ```
  */
 export async function readTranscripts(
   path: string,

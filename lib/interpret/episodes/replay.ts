@@ -51,6 +51,17 @@ function asPlainChat({ role, content, toolCalls = [] }: Message): Message {
  * In f32 it gives what generation gave, to 1e-4. Calls are written out by the reader's chat template, whose
  * spacing may differ from the writer's, or as plain text if it has no format for tools. A conversation longer
  * than the reader's context is an error.
+ *
+ * @example
+ * ```ts
+ * import { loadModel, replay } from "affect-lab";
+ *
+ * const { turns } = await replay(await loadModel(), [
+ *   { role: "user", content: "Do the tests pass?" },
+ *   { role: "assistant", content: "They do." },
+ * ]);
+ * console.log(turns[0].tokens, turns[0].entropy?.length); // [ 'They', ' do', '.' ] 3
+ * ```
  */
 export async function replay(
   model: Model,

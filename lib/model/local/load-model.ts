@@ -54,6 +54,14 @@ export type LoadOptions = z.input<typeof loadOptions>;
 /**
  * Loads a model from the Hugging Face hub (by id) or from a folder. The first load builds its graph. If the
  * source is an adapter, the base model that it names is loaded with it.
+ *
+ * @example
+ * ```ts
+ * import { loadModel } from "affect-lab";
+ *
+ * const model = await loadModel("ibm-granite/granite-4.0-350m", { precision: "q8" });
+ * console.log(model.info.shape.blocks); // 28
+ * ```
  */
 export async function loadModel(source: string = DEFAULT_MODEL, given?: LoadOptions): Promise<LocalModel> {
   if (typeof source !== "string")

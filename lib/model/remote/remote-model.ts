@@ -76,6 +76,15 @@ function withoutEnd(
  * works, the error is the request's own. A server that has never worked gives an `OutageError` instead. An
  * empty account or a content filter is an error at once, and a stream is not started again once text has been
  * shown.
+ *
+ * @example
+ * ```ts
+ * import { remoteModel } from "affect-lab";
+ *
+ * const model = remoteModel("granite", { baseUrl: "http://localhost:8080/v1" });
+ * const reply = await model.generate("What is the capital of France?");
+ * console.log(reply.text); // The capital of France is Paris.
+ * ```
  */
 export function remoteModel(name: string, remote: RemoteOptions): Model {
   if (typeof name !== "string" || !name.trim())

@@ -71,6 +71,15 @@ async function textMatches(item: TextItem, answer: string, reply: Gradable, { ju
  * case, punctuation or a leading article. Mathematics compares by value and not by form, except that the
  * question's own formula is no answer; matrices and sums need a `judge`. Code is the last block that defines
  * the function, or a bare body.
+ *
+ * @example
+ * ```ts
+ * import { grade } from "affect-lab";
+ *
+ * const item = { id: "sum", kind: "number", question: "What is 2 + 3?", answer: 5 } as const;
+ * console.log(await grade(item, "The answer is five.")); // { verdict: 'correct', answer: '5' }
+ * console.log((await grade(item, "I cannot say.")).verdict); // invalid
+ * ```
  */
 export async function grade(item: Item, reply: Gradable, options: GradeOptions = {}): Promise<Grade> {
   const { judge, ...forCode } = parseOptions("grade", optionsSchema, options);
@@ -85,7 +94,17 @@ export async function grade(item: Item, reply: Gradable, options: GradeOptions =
   return { verdict: matches ? "correct" : "wrong", answer };
 }
 
-/** Counts grades. Both rates are over all replies: an invalid one stays in the denominator. */
+/**
+ * Counts grades. Both rates are over all replies: an invalid one stays in the denominator.
+ *
+ * @example
+ * ```ts
+ * import { tally } from "affect-lab";
+ *
+ * const { accuracy, validity } = tally([{ verdict: "correct" }, { verdict: "invalid" }]);
+ * console.log(accuracy, validity); // 0.5 0.5
+ * ```
+ */
 export function tally(
   grades: readonly Grade[],
 ): Record<"total" | "correct" | "valid" | "accuracy" | "validity", number> {

@@ -183,7 +183,21 @@ border:1px solid;background:Canvas;font-size:13px;line-height:1.4;direction:ltr}
 
 const optionsSchema = z.strictObject({ readOut: z.string().optional() });
 
-/** Writes one or more episodes as a page that needs no other file, and returns its path. */
+/**
+ * Writes one or more episodes as a page that needs no other file, and returns its path.
+ *
+ * @example
+ * ```ts
+ * import { existsSync } from "node:fs";
+ * import { loadModel, replay, writeEpisodes } from "affect-lab";
+ *
+ * const episode = await replay(await loadModel(), [
+ *   { role: "user", content: "Do the tests pass?" },
+ *   { role: "assistant", content: "They do." },
+ * ]);
+ * console.log(existsSync(writeEpisodes(episode, "episode.html"))); // true
+ * ```
+ */
 export function writeEpisodes(
   episodes: Episode | readonly Episode[],
   path: string,
