@@ -72,7 +72,8 @@ async function execute(sources, folder, { timeout }) {
 }
 
 /** Progress bars hold timings and a playground's frame an address, which would differ each time. */
-const isLasting = ({ data }) => !data?.["text/html"]?.includes("<progress") && !data?.["application/javascript"];
+const isLasting = ({ data }) =>
+  !data?.["text/html"]?.includes("<progress") && !data?.["application/javascript"];
 
 /** Jupyter stores text as a list of lines, which keeps diffs small. */
 function stored(output) {

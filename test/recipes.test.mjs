@@ -3,7 +3,15 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import ts from "typescript";
 import { packagePath } from "../dist/formats/paths.js";
-import { assertPrints, assertRuns, examples, needsModel, project, recipes, sources } from "./helpers/recipes.mjs";
+import {
+  assertPrints,
+  assertRuns,
+  examples,
+  needsModel,
+  project,
+  recipes,
+  sources,
+} from "./helpers/recipes.mjs";
 
 test("every export has a doc comment", () => {
   const entries = [packagePath("lib", "index.ts"), packagePath("lib", "stats", "public.ts")];
@@ -13,10 +21,14 @@ test("every export has a doc comment", () => {
     checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry))),
   );
   const bare = exported.filter(
-    (symbol) => symbol.name !== "stats" && !checker.getAliasedSymbol(symbol).getDocumentationComment(checker).length,
+    (symbol) =>
+      symbol.name !== "stats" && !checker.getAliasedSymbol(symbol).getDocumentationComment(checker).length,
   );
   assert.ok(exported.length > 150);
-  assert.deepEqual(bare.map(({ name }) => name), []);
+  assert.deepEqual(
+    bare.map(({ name }) => name),
+    [],
+  );
 });
 
 test("every function that a recipe uses has an example", () => {
@@ -25,7 +37,10 @@ test("every function that a recipe uses has an example", () => {
     ...code.match(/(?<=\b(stats|model|dials)\.)\w+(?=\()/g),
   ]);
   const known = ["stats", ...examples.map(({ title }) => title)];
-  assert.deepEqual(used.filter((name) => !known.includes(name)), []);
+  assert.deepEqual(
+    used.filter((name) => !known.includes(name)),
+    [],
+  );
 });
 
 test("every example is found, and it and every recipe say what they print", () => {

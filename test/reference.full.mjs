@@ -27,24 +27,34 @@ test("the API reference", async (t) => {
   await t.test("no page shows a schema in place of its options, or a path of this machine", () => {
     const isRaw = (text) => /\bZod[A-Z]|\bz\.(in|out)put/.test(text) || text.includes(packagePath());
     const textOf = (page) => readFileSync(join(out, page), "utf8").replace(/<[^>]*>/g, "");
-    assert.deepEqual(pages.filter((page) => isRaw(textOf(page))), []);
+    assert.deepEqual(
+      pages.filter((page) => isRaw(textOf(page))),
+      [],
+    );
   });
 
-  await t.test("offline, a search leads to a function's defaults and example", { skip: !browserPath }, async (t) => {
-    const browser = await launchBrowser();
-    t.after(() => browser.close());
-    const page = await browser.newPage({ offline: true });
-    const requests = [];
-    page.on("request", (request) => requests.push(request.url()));
-    await page.goto(pathToFileURL(join(out, "index.html")).href);
-    await page.click("#tsd-search-trigger");
-    await page.locator("#tsd-search-input").pressSequentially("loadModel");
-    await page.click('#tsd-search-results a[href$="loadModel.html"]');
-    await page.waitForURL(/loadModel/);
-    const row = (name) => page.locator(`tr:has(td:first-child code:text-is("${name}"))`).innerText();
-    assert.match(await row("precision"), /"f32" or "q8" or "q4"/);
-    assert.match(await row("reuseBase"), /By default false/);
-    assert.match(await page.locator("pre").innerText(), /await loadModel\(/);
-    assert.deepEqual(requests.filter((url) => !url.startsWith("file:")), []);
-  });
+  await t.test(
+    "offline, a search leads to a function's defaults and example",
+    { skip: !browserPath },
+    async (t) => {
+      const browser = await launchBrowser();
+      t.after(() => browser.close());
+      const page = await browser.newPage({ offline: true });
+      const requests = [];
+      page.on("request", (request) => requests.push(request.url()));
+      await page.goto(pathToFileURL(join(out, "index.html")).href);
+      await page.click("#tsd-search-trigger");
+      await page.locator("#tsd-search-input").pressSequentially("loadModel");
+      await page.click('#tsd-search-results a[href$="loadModel.html"]');
+      await page.waitForURL(/loadModel/);
+      const row = (name) => page.locator(`tr:has(td:first-child code:text-is("${name}"))`).innerText();
+      assert.match(await row("precision"), /"f32" or "q8" or "q4"/);
+      assert.match(await row("reuseBase"), /By default false/);
+      assert.match(await page.locator("pre").innerText(), /await loadModel\(/);
+      assert.deepEqual(
+        requests.filter((url) => !url.startsWith("file:")),
+        [],
+      );
+    },
+  );
 });

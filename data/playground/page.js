@@ -16,7 +16,10 @@ function send(makeAction) {
     .then(async () => {
       const action = makeAction();
       if (!action) return;
-      const response = await fetch(`/act${location.search}`, { method: "POST", body: JSON.stringify(action) });
+      const response = await fetch(`/act${location.search}`, {
+        method: "POST",
+        body: JSON.stringify(action),
+      });
       status.textContent = await response.text();
     })
     .catch(() => (status.textContent = "The playground does not answer."))
@@ -53,7 +56,8 @@ for (const field of fields) {
 }
 controls.addEventListener("submit", (event) => event.preventDefault());
 find("#reset").addEventListener("click", () => sliders.forEach((slider) => move(slider, 0)));
-for (const type of ["stop", "clear"]) find(`#${type}`).addEventListener("click", () => send(() => ({ type })));
+for (const type of ["stop", "clear"])
+  find(`#${type}`).addEventListener("click", () => send(() => ({ type })));
 
 composer.addEventListener("submit", (event) => {
   event.preventDefault();

@@ -32,7 +32,10 @@ async function serve(model: Model, flags: Flags, job: JobOptions): Promise<void>
     const [probe, stem] = [loadProbe(file), parse(file).name];
     return (probe.classes.length > 2 ? probe.classes : [probe.classes[1]]).map((label) => {
       const choice = { name: label === undefined ? stem : `${stem}: ${label}`, class: label };
-      return from(`${callCode("loadProbe", resolve(file))}.${callCode("readOut", choice)}`, probe.readOut(choice));
+      return from(
+        `${callCode("loadProbe", resolve(file))}.${callCode("readOut", choice)}`,
+        probe.readOut(choice),
+      );
     });
   });
   const felt = flags.emotionProbes ? (await emotionProbes(model, job)).readOuts : [];
@@ -57,7 +60,10 @@ export function addPlaygroundCommand(program: Command): void {
     .description("steer a chat with sliders in your browser, beside the unsteered one")
     .option("--dials <files...>", "add sliders for dials that saveDials wrote")
     .option("--probe <files...>", "offer shading by probes that saveProbe wrote")
-    .option("--emotion-probes", "offer shading by the emotion probes, which take minutes to fit the first time")
+    .option(
+      "--emotion-probes",
+      "offer shading by the emotion probes, which take minutes to fit the first time",
+    )
     .option("--no-emotions", "leave out the emotion dials, which take minutes to fit for a new model")
     .option("--plain", "continue plain text, with no chat template")
     .option("--port <n>", "the port on this computer (default: any free one)", port);

@@ -13,7 +13,10 @@ export function showInCell(display: Display, chat: Chat, ticket: string): () => 
   const mark = `playground-${randomUUID()}`;
   const given = JSON.stringify({ ticket, mark, until: Date.now() + TICKET_MS });
   display({
-    data: { "application/javascript": `${asset("frame.js")}\nvoid framePlayground(element, ${given});`, "text/plain": "" },
+    data: {
+      "application/javascript": `${asset("frame.js")}\nvoid framePlayground(element, ${given});`,
+      "text/plain": "",
+    },
   });
   display(stillOf(chat, mark), mark);
   return () => display(stillOf(chat, mark), mark, true);

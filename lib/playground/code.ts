@@ -27,7 +27,9 @@ function literal(value: unknown, nameOf: NameOf = () => undefined): string {
   if (!isRecord(value)) return JSON.stringify(value);
   const fields = Object.entries(value)
     .filter(([, field]) => field !== undefined)
-    .map(([key, field]) => `${/^[a-z]\w*$/i.test(key) ? key : JSON.stringify(key)}: ${literal(field, nameOf)}`);
+    .map(
+      ([key, field]) => `${/^[a-z]\w*$/i.test(key) ? key : JSON.stringify(key)}: ${literal(field, nameOf)}`,
+    );
   return `{ ${fields.join(", ")} }`;
 }
 
@@ -46,7 +48,9 @@ function steerCode(sliders: Slider[], levels: Record<string, number>, nameOf: Na
 function shadeCode({ readOut, source, class: label }: Shading, nameOf: NameOf): string {
   const known = source && nameOf(source);
   if (!known) return literal(readOut, nameOf);
-  return "readOut" in source ? `${known}.readOut(${label === undefined ? "" : literal({ class: label })})` : known;
+  return "readOut" in source
+    ? `${known}.readOut(${label === undefined ? "" : literal({ class: label })})`
+    : known;
 }
 
 /** `loading` gives the model, unless it has a name. */
@@ -76,7 +80,10 @@ export function codeFor(chat: Chat, given: NameOf, loading: string): string {
   const body = [
     ...(known(chat.model) ? [] : [`const model = await ${loading};`]),
     `const settings = ${literal(samplingOf(settings))};`,
-    `const shade = ${shadeCode(controls.shadings.find(({ name }) => name === settings.shade)!, nameOf)};`,
+    `const shade = ${shadeCode(
+      controls.shadings.find(({ name }) => name === settings.shade)!,
+      nameOf,
+    )};`,
     "const [unsteered, steered] = await Promise.all([",
     ...calls,
     "]);",

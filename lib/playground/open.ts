@@ -27,7 +27,11 @@ export interface Place {
   display?: Display;
 }
 
-export async function openPlayground(model: Model, options: CheckedOptions, place: Place): Promise<Playground> {
+export async function openPlayground(
+  model: Model,
+  options: CheckedOptions,
+  place: Place,
+): Promise<Playground> {
   const { levels, shade, temperature, seed, maxTokens, prompt, port, signal } = options;
   const chat = new Chat(model, await controlsFor(model, options), options.plain);
   chat.set({ levels, shade, temperature, seed, maxTokens });

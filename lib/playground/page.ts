@@ -67,7 +67,13 @@ export function pageFor({ model, controls }: Chat): { html: string; policy: stri
   const page = tag(
     "html",
     { lang: "en" },
-    tag("head", {}, new Html(HEAD), tag("title", {}, "Playground"), tag("style", {}, new Html(asset("page.css")))),
+    tag(
+      "head",
+      {},
+      new Html(HEAD),
+      tag("title", {}, "Playground"),
+      tag("style", {}, new Html(asset("page.css"))),
+    ),
     tag("body", {}, panel, main, tag("script", { type: "module" }, new Html(script))),
   );
   const policy = [

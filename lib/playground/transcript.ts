@@ -50,7 +50,15 @@ export function transcriptOf({ turns, settings: { shade: name } }: Chat): Html[]
       "table",
       { style: "width:100%;table-layout:fixed" },
       tag("thead", {}, tag("tr", {}, tag("th", { colspan: 2, dir: "auto", style: PROSE }, turn.message))),
-      tag("tbody", {}, tag("tr", {}, SIDES.map((side) => cell(turn, side)))),
+      tag(
+        "tbody",
+        {},
+        tag(
+          "tr",
+          {},
+          SIDES.map((side) => cell(turn, side)),
+        ),
+      ),
     ),
   );
   if (!all.length) return tables;

@@ -39,14 +39,20 @@ function* chainOf(checker, node) {
 /** The comment on a field, or else on the field that it borrows its schema from. */
 export function meaningOf(checker, field) {
   const own = ts.displayPartsToString(field.getDocumentationComment(checker));
-  const comments = [...chainOf(checker, field.declarations?.[0])].flatMap((node) => ts.getJSDocCommentsAndTags(node));
+  const comments = [...chainOf(checker, field.declarations?.[0])].flatMap((node) =>
+    ts.getJSDocCommentsAndTags(node),
+  );
   return own || (ts.getTextOfJSDocComment(comments[0]?.comment) ?? "");
 }
 
 /** The field's default in `const { field = 1 } = options`, within `scope`. */
 function unpackedIn(checker, scope, field) {
   const visit = (node) => {
-    if (ts.isBindingElement(node) && node.initializer && (node.propertyName ?? node.name).text === field.name) {
+    if (
+      ts.isBindingElement(node) &&
+      node.initializer &&
+      (node.propertyName ?? node.name).text === field.name
+    ) {
       const unpacked = checker.getTypeAtLocation(node.parent).getProperty(field.name);
       if (unpacked?.declarations?.[0] === field.declarations?.[0]) return node.initializer;
     }

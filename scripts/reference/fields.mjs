@@ -58,7 +58,12 @@ export function readableType(context, type, { except, onRecord } = {}) {
       return linkTo(member.symbol);
     if (!isRecord(checker, member)) return new UnknownType(checker.typeToString(member));
     onRecord?.(member);
-    return new UnknownType(`{ ${member.getProperties().map(({ name }) => name).join(", ")} }`);
+    return new UnknownType(
+      `{ ${member
+        .getProperties()
+        .map(({ name }) => name)
+        .join(", ")} }`,
+    );
   });
   const distinct = [...new Map([...named, ...others].map((one) => [String(one), one])).values()];
   return distinct.length === 1 ? distinct[0] : new UnionType(distinct);

@@ -54,7 +54,9 @@ function tableOf(fields) {
   const link = { kind: "inline-tag", tag: "@link", text: "JobOptions" };
   return [
     ...(rows.length ? [text("\n\n| Name | Type | Meaning |\n|-|-|-|"), ...rows.flatMap(row)] : []),
-    ...(shared.length ? [text("\n\nIt takes "), ...joined(shared, ", "), text(": see "), link, text(".")] : []),
+    ...(shared.length
+      ? [text("\n\nIt takes "), ...joined(shared, ", "), text(": see "), link, text(".")]
+      : []),
   ];
 }
 
@@ -77,14 +79,16 @@ export function load(app) {
   // These are put in at the end, since TypeDoc sets types and comments after it announces a declaration.
   const [types, tables, topics, schemas] = [new Map(), new Map(), new Map(), []];
 
-  const addTable = (context, reflection, type, scope) => tables.set(reflection, tableOf(fieldsOf(context, type, [scope])));
+  const addTable = (context, reflection, type, scope) =>
+    tables.set(reflection, tableOf(fieldsOf(context, type, [scope])));
 
   app.on("bootstrapEnd", () => app.options.setValue("categoryOrder", [...new Set(Object.values(TOPICS))]));
 
   app.converter.on(Converter.EVENT_CREATE_SIGNATURE, (context, signature, declaration) => {
     const { checker } = context;
     // TypeDoc's name for a whole library, as `danfo` returns one.
-    if (signature.type?.name === "__module") types.set(signature, new UnknownType(declaration.type.getText()));
+    if (signature.type?.name === "__module")
+      types.set(signature, new UnknownType(declaration.type.getText()));
     for (const [i, node] of (declaration?.parameters ?? []).entries()) {
       const parameter = signature.parameters?.[i];
       if (!parameter) continue;
@@ -94,7 +98,8 @@ export function load(app) {
       }
       const type = checker.getNonNullableType(checker.getTypeAtLocation(node));
       if (!isInferred(checker, node.type)) continue;
-      const isOptions = isRecord(checker, type) && (node.type.typeArguments || node.type.getText().endsWith("Options"));
+      const isOptions =
+        isRecord(checker, type) && (node.type.typeArguments || node.type.getText().endsWith("Options"));
       types.set(parameter, isOptions ? new UnknownType("object") : readableType(context, type));
       if (!isOptions) continue;
       // A function that checks its options often keeps that name for the checked ones.
@@ -109,11 +114,18 @@ export function load(app) {
     if (!node) return;
     if (reflection.parent.isProject()) topics.set(reflection, topicOf(node));
     else if (reflection.kindOf(ReflectionKind.Variable)) schemas.push(reflection);
-    if (ts.isTypeAliasDeclaration(node) && node.type.typeArguments && isInferred(context.checker, node.type)) {
+    if (
+      ts.isTypeAliasDeclaration(node) &&
+      node.type.typeArguments &&
+      isInferred(context.checker, node.type)
+    ) {
       const type = context.checker.getTypeAtLocation(node.name);
       const isObject = isRecord(context.checker, type);
       if (isObject) addTable(context, reflection, type, node.getSourceFile());
-      types.set(reflection, isObject ? new UnknownType("object") : readableType(context, type, { except: symbol }));
+      types.set(
+        reflection,
+        isObject ? new UnknownType("object") : readableType(context, type, { except: symbol }),
+      );
     }
   });
 

@@ -22,11 +22,16 @@ function recipeIn(section) {
   };
 }
 
-export const recipes = read("docs", "recipes.md").split(/^## /m).slice(1).map(recipeIn).filter(({ code }) => code);
+export const recipes = read("docs", "recipes.md")
+  .split(/^## /m)
+  .slice(1)
+  .map(recipeIn)
+  .filter(({ code }) => code);
 
 /** In an example, the comment after each `console.log` is the line that it prints. */
 function examplesIn(source) {
-  const pattern = /@example.*\n\s*\* ```ts\n([^]*?)^\s*\* ```\n\s*\*\/\n\s*(?:export (?:async )?function )?(\w+)/gm;
+  const pattern =
+    /@example.*\n\s*\* ```ts\n([^]*?)^\s*\* ```\n\s*\*\/\n\s*(?:export (?:async )?function )?(\w+)/gm;
   return [...source.matchAll(pattern)].map(([, lines, title]) => {
     const source = lines.replace(/^ *\* ?/gm, "");
     const printed = [...source.matchAll(/console\.log\(.*; \/\/ (.*)/g)].map(([, line]) => `${line}\n`);

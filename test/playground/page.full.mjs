@@ -21,18 +21,31 @@ test("the playground in a browser", { skip: !browserPath && "Chromium is not ins
   saveDials(dials, files[0]);
   saveProbe(await trainProbe(features, labels, { penalty: 1, control: false }), files[1]);
 
-  const flags = ["--precision", "f32", "--device", "cpu", "--no-emotions", "--dials", files[0], "--probe", files[1]];
+  const flags = [
+    "--precision",
+    "f32",
+    "--device",
+    "cpu",
+    "--no-emotions",
+    "--dials",
+    files[0],
+    "--probe",
+    files[1],
+  ];
   const command = await startLab([CLI, "playground", "--model", tinyPath("llama"), ...flags]);
   t.after(() => command.stop());
   const browser = await launchBrowser();
   t.after(() => browser.close());
-  const page = await (await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"] })).newPage();
+  const page = await (
+    await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"] })
+  ).newPage();
   const problems = [];
   page.on("pageerror", (error) => problems.push(error.message));
   page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
   await page.goto(command.url.href);
   const textOf = (side) => page.locator(`td.${side}.done div`).textContent();
-  const expected = async (steer) => (await model.generate(HOSTILE, { maxTokens: 9, generationConfig: false, steer })).raw;
+  const expected = async (steer) =>
+    (await model.generate(HOSTILE, { maxTokens: 9, generationConfig: false, steer })).raw;
   const asShown = (text) => text.replace(/\r\n?/g, "\n").replaceAll("\0", "");
 
   await t.test("a message is answered twice, and stays text", async () => {

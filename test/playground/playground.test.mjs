@@ -40,14 +40,21 @@ test("the page shows what generate gives, and its code gives the same again", as
   const probe = { name: "joy", hook: HOOK, direction: randomVector(32, 8), bias: 1 };
   const settings = { maxTokens: 6, temperature: 0.7, seed: 4 };
   const message = 'Say "`${hi}`"\n';
-  const page = await open(t, model, { dials, directions: { own }, probes: [probe], prompt: message, ...settings });
+  const page = await open(t, model, {
+    dials,
+    directions: { own },
+    probes: [probe],
+    prompt: message,
+    ...settings,
+  });
   const before = await page.view();
   assert.deepEqual(lastReply(before, "steered"), lastReply(before, "unsteered"));
 
   await page.act({ type: "set", settings: { levels: { warmth: -8, own: 5 }, shade: "joy" } });
   const first = await page.view();
   const steer = [...dials.at({ warmth: -8 }), { ...own, strength: 1.5 }];
-  const ask = (prompt, steer) => model.generate(prompt, { ...settings, generationConfig: false, steer, read: [probe] });
+  const ask = (prompt, steer) =>
+    model.generate(prompt, { ...settings, generationConfig: false, steer, read: [probe] });
   const [unsteered, steered] = [await ask(message), await ask(message, steer)];
   assert.notEqual(steered.raw, unsteered.raw);
   for (const [side, reply] of Object.entries({ unsteered, steered })) {
@@ -58,7 +65,10 @@ test("the page shows what generate gives, and its code gives the same again", as
 
   await page.act({ type: "say", message: "More" });
   const second = await page.view();
-  const history = [message, steered.text, "More"].map((content, i) => ({ role: i % 2 ? "assistant" : "user", content }));
+  const history = [message, steered.text, "More"].map((content, i) => ({
+    role: i % 2 ? "assistant" : "user",
+    content,
+  }));
   assert.equal(lastReply(second, "steered").text, escapeHtml((await ask(history, steer)).raw));
   assert.deepEqual(
     (await replay(second.code, model)).map(({ raw }) => escapeHtml(raw)),
@@ -121,7 +131,10 @@ test("what does not fit the model is refused at the call, and a failed dial cann
   ]) {
     await assert.rejects(open(t, model, options), said);
   }
-  await assert.rejects(open(t, scriptedModel(undefined, { info: { capabilities: [] } })), /cannot be steered/);
+  await assert.rejects(
+    open(t, scriptedModel(undefined, { info: { capabilities: [] } })),
+    /cannot be steered/,
+  );
   const failed = makeDials({ ...dials, calibration: { warmth: [{ strength: 1, fluent: false }] } });
   const { url } = await open(t, model, { dials: failed });
   assert.match(await (await fetch(url)).text(), /disabled="".*failed its check/);

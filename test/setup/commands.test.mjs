@@ -20,7 +20,9 @@ test("init copies every notebook with what it links to, and never replaces a fil
       assert.ok(existsSync(join(cwd, "notebooks", link)), `${name} links to ${link}`);
     }
   }
-  const pages = readdirSync(join(cwd, "notebooks"), { recursive: true }).filter((name) => name.endsWith(".md"));
+  const pages = readdirSync(join(cwd, "notebooks"), { recursive: true }).filter((name) =>
+    name.endsWith(".md"),
+  );
   assert.ok(pages.includes(join("docs", "notebooks.md")));
   for (const page of pages.map((name) => join(cwd, "notebooks", name))) {
     for (const [, link] of readFileSync(page, "utf8").matchAll(/\]\((?!https?:|#)([^)#]+)/g)) {

@@ -180,7 +180,10 @@ describe("JupyterLab in Chromium", { skip, timeout: 1_200_000 }, () => {
   });
 
   test("a sanitised export to HTML keeps tables and shading, and drops scripts", async () => {
-    const address = new URL(`/nbconvert/html/notebooks/a test.ipynb${lab.url.search}&sanitize_html=true`, lab.url);
+    const address = new URL(
+      `/nbconvert/html/notebooks/a test.ipynb${lab.url.search}&sanitize_html=true`,
+      lab.url,
+    );
     const html = await (await fetch(address)).text();
     assert.match(html, /<span style="background-color: ?rgba/);
     assert.match(html, /<b>Planted/);

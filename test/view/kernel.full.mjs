@@ -88,7 +88,10 @@ for (const [name, interrupt] of Object.entries(INTERRUPTS)) {
       }`;
     const { published } = await interrupted(code, interrupt);
     assert.ok(published.some(({ data }) => data?.["text/html"].includes("<progress")));
-    assert.equal(await printed("`${stopped} ${signal.aborted} ${cellJob().signal.aborted}`"), "true true false\n");
+    assert.equal(
+      await printed("`${stopped} ${signal.aborted} ${cellJob().signal.aborted}`"),
+      "true true false\n",
+    );
   });
 }
 

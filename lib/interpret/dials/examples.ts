@@ -45,7 +45,10 @@ export async function readTexts(
 
 /** Two columns of unequal length are two lists. */
 async function readColumns(path: string, job: JobOptions): Promise<Texts> {
-  const columns = { ...PAIR_COLUMNS, ...bothSides(PAIR_COLUMNS, (one) => ({ ...one, optional: true })) };
+  const columns = {
+    ...PAIR_COLUMNS,
+    ...bothSides(SIDES, (side) => ({ ...PAIR_COLUMNS[side], optional: true as const })),
+  };
   const { rows, found, notes } = await readTable(path, { columns });
   for (const note of notes) warn(job, `${path}: ${note}`);
   const sides = bothSides(SIDES, (side) => rows.map(({ values }) => values[side]));

@@ -42,7 +42,7 @@ export async function inStream(
   const ids = range(0, ROUTED_TOKENS).map((i) => Math.floor(((i + 0.5) * vocabulary) / ROUTED_TOKENS));
   // The model itself multiplies, so that its adapter and any norm after the projection count.
   async function written(data: Float32Array): Promise<Float32Array> {
-    const steer = { kind: "patch", hook, values: { shape: [data.length], data } } as const;
+    const steer = { kind: "patch" as const, hook, values: { shape: [data.length], data } };
     const { shape, data: rows } = (await model.capture({ ids }, { hooks: [output], steer, signal }))
       .activations[output];
     const total = new Float32Array(shape[1]);

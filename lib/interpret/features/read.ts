@@ -76,11 +76,11 @@ const SCHEMAS = {
 };
 
 export function readerOf(model: Model, feature: Feature): Reader {
-  const parsed = <Kind extends keyof typeof SCHEMAS>(kind: Kind) =>
-    isRecord(feature) && kind in feature
-      ? parseOptions(`a ${kind}'s dashboard`, SCHEMAS[kind], feature)
-      : undefined;
-  const [latent, neuron, along] = [parsed("latent"), parsed("neuron"), parsed("direction")];
+  const parsed = <Schema extends z.ZodType>(kind: string, schema: Schema) =>
+    isRecord(feature) && kind in feature ? parseOptions(`a ${kind}'s dashboard`, schema, feature) : undefined;
+  const latent = parsed("latent", SCHEMAS.latent);
+  const neuron = parsed("neuron", SCHEMAS.neuron);
+  const along = parsed("direction", SCHEMAS.direction);
   if (latent) return latentReader(model, latent.sae, [latent.latent]);
   if (neuron) {
     return linearReader(`Neuron ${neuron.neuron}`, `blocks.${neuron.block}.mlp.hook_post`, (width) => {

@@ -1,5 +1,5 @@
 /** A figure for each primary claim: one measure along one dial, beside random directions of its norm. */
-import type { Figure, Table } from "../../experiment";
+import type { Figure, Row, Table } from "../../experiment";
 import { curveFigure } from "../../view/figure";
 import { formatNumber } from "../../view/format";
 import { METHOD_LABELS } from "./conditions";
@@ -15,7 +15,7 @@ export function claimFigures(tables: readonly Table[], { claims, model }: Contex
   return Object.entries(SHOWN).flatMap(([claim, { part, measure, dial, noun }]) => {
     const rows = rowsOf(tables.find(({ id }) => id === `${part}-curves`) ?? { rows: [] }, [measure])
       .filter(({ values }) => values.dimension === dial)
-      .map((row) => {
+      .map((row): Row => {
         const series = row.values.method === METHOD_LABELS.sae ? `The ${dial} dial` : row.values.method;
         return { ...row, values: { ...row.values, series } };
       });

@@ -79,8 +79,10 @@ function predictorSets(replies: CodedReply[], codebook: Code[]): [name: string, 
     labelsOf(codebook, kind)
       .map((label) => [`says: ${label}`, replies.map((reply) => says(reply, label))] as const)
       .filter(([, column]) => column.includes(true));
-  const parts = Object.entries({
-    State: Object.keys(replies[0].state).map((name) => [name, replies.map(({ state }) => state[name])]),
+  // Rows with a missing value are left out by now, and a column is all numbers or all text.
+  const stateOf = (name: string) => replies.map(({ state }) => state[name]) as number[] | string[];
+  const parts = Object.entries<(readonly [string, TreePredictors[string]])[]>({
+    State: Object.keys(replies[0].state).map((name) => [name, stateOf(name)]),
     Understanding: said("understanding"),
     Values: said("value"),
   }).filter(([, columns]) => columns.length);
@@ -88,7 +90,7 @@ function predictorSets(replies: CodedReply[], codebook: Code[]): [name: string, 
     const some = parts.slice(0, last + 1);
     return [
       some.map(([name]) => name).join(" + "),
-      Object.fromEntries(some.flatMap(([, columns]) => [...columns])),
+      Object.fromEntries(some.flatMap(([, columns]) => columns)),
     ];
   });
 }

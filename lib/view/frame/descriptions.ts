@@ -24,12 +24,16 @@ export function describeFrame(frame: Danfo.DataFrame, description: Partial<Table
 /** The title, caption and columns of the table that a frame comes from, while it has no other columns. */
 export function descriptionOf(frame: Danfo.DataFrame | Danfo.Series): Partial<Table> | undefined {
   const description = descriptions.get(frame);
-  const columns = frame.columns.flatMap((name) => description?.columns?.find(({ key }) => key === name) ?? []);
+  const columns = frame.columns.flatMap(
+    (name) => description?.columns?.find(({ key }) => key === name) ?? [],
+  );
   if (!description || columns.length < frame.columns.length) return undefined;
   const isThere = (key: string) => frame.columns.includes(key);
   return {
     ...description,
-    columns: columns.map(({ interval, ...rest }) => (interval?.every(isThere) ? { ...rest, interval } : rest)),
+    columns: columns.map(({ interval, ...rest }) =>
+      interval?.every(isThere) ? { ...rest, interval } : rest,
+    ),
   };
 }
 

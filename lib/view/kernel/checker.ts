@@ -7,7 +7,10 @@ import { type Cell, COMPILER_OPTIONS, readCell } from "./source";
 const ASSIGNED_IMPORT = 2632;
 
 /** TypeScript's paths have forward slashes everywhere. */
-const pathOf = (...parts: string[]) => join(...parts).split(sep).join("/");
+const pathOf = (...parts: string[]) =>
+  join(...parts)
+    .split(sep)
+    .join("/");
 const folderOf = (name: string) => dirname(load.resolve(`${name}/package.json`));
 
 /** A cell as the checker has it. */
@@ -89,7 +92,9 @@ export class Checker {
       const { path, mutable } = this.owners.get(name)!;
       const from = JSON.stringify(`./${relative(this.folder, path)}`);
       // An import cannot be assigned to.
-      return mutable ? `declare let ${name}: typeof import(${from}).${name};` : `import { ${name} } from ${from};`;
+      return mutable
+        ? `declare let ${name}: typeof import(${from}).${name};`
+        : `import { ${name} } from ${from};`;
     });
     const prelude = `${imports.join(" ")} export { ${[...own].join(", ")} };\n`;
     const path = this.put(`__cell_${this.count}__.ts`, prelude + cell.file.text);
@@ -123,12 +128,16 @@ export class Checker {
       .filter((file) => !program.isSourceFileFromExternalLibrary(file));
     const files = [program.getSourceFile(path)!, ...imported];
     const unreadable = files.flatMap((file) => program.getSyntacticDiagnostics(file));
-    const found = unreadable.length ? unreadable : files.flatMap((file) => program.getSemanticDiagnostics(file));
+    const found = unreadable.length
+      ? unreadable
+      : files.flatMap((file) => program.getSemanticDiagnostics(file));
     return found.flatMap(({ file, start = 0, code, messageText }) => {
       const isCell = file?.fileName === path;
       if (!file || (isCell && start < offset)) return [];
       const { line, character } = file.getLineAndCharacterOfPosition(start);
-      const place = isCell ? `${offset ? line : line + 1}` : `${relative(this.folder, file.fileName)} ${line + 1}`;
+      const place = isCell
+        ? `${offset ? line : line + 1}`
+        : `${relative(this.folder, file.fileName)} ${line + 1}`;
       const message = ts.flattenDiagnosticMessageText(messageText, "\n");
       return `${place}:${character + 1} - ${code === ASSIGNED_IMPORT ? message.replace("an import", "a constant") : message}`;
     });

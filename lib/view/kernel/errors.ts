@@ -34,4 +34,6 @@ export class ErrorText {
 
 const isUsers = (frame: string) =>
   /:\d+:\d+/.test(frame) &&
-  !["node:", "node_modules", "evalmachine", packagePath("dist"), "danfo.js"].some((part) => frame.includes(part));
+  !["node:", "node_modules", "evalmachine", packagePath("dist"), "danfo.js"].some((part) =>
+    frame.includes(part),
+  );

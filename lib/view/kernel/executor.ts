@@ -69,20 +69,30 @@ export class Executor {
     // In tslab, a cell that begins with /** @module name */ is a file for other cells to import.
     const { module } = load("tslab/dist/metadata").getCodeMetadata(text);
     const checked = module ? undefined : this.checker.open(text);
-    const errors = this.checker.errors(checked ?? { path: this.checker.put(`${module}.ts`, text), offset: 0 });
+    const errors = this.checker.errors(
+      checked ?? { path: this.checker.put(`${module}.ts`, text), offset: 0 },
+    );
     for (const error of errors) console.error("%s", error);
     if (errors.length || !checked) return !errors.length;
 
     const steps = this.start(checked, run);
     // An interrupt that came during the check is heard only now.
     await run.wait(nextTurn());
-    const step = () => breakable(() => steps.next(), () => this.interrupt());
+    const step = () =>
+      breakable(
+        () => steps.next(),
+        () => this.interrupt(),
+      );
     while (!(await run.wait(step()))?.done);
     return true;
   }
 
   private start(checked: Checked, run: CellRun): AsyncGenerator {
-    const { outputText, sourceMapText } = compileCell(checked.cell, checked.earlier, this.checker.values(checked));
+    const { outputText, sourceMapText } = compileCell(
+      checked.cell,
+      checked.earlier,
+      this.checker.values(checked),
+    );
     this.checker.hold();
     this.modules.forgetIfEdited();
     const filename = this.errors.addCell(this.count, sourceMapText!);
@@ -123,7 +133,10 @@ export class Executor {
   }
 
   private nameOf(value: object): string | undefined {
-    return nameAmong([...this.variables].map(([name, place]) => [name, valueAt(place)]), value);
+    return nameAmong(
+      [...this.variables].map(([name, place]) => [name, valueAt(place)]),
+      value,
+    );
   }
 
   interrupt(): void {

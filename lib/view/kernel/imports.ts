@@ -27,7 +27,11 @@ export function providePackages(folder: string): Record<string, string> {
   const original = loader._resolveFilename;
   loader._resolveFilename = function (request, ...rest) {
     const [name, ...inside] = request.split("/");
-    return original.call(this, Object.hasOwn(packages, name) ? join(packages[name], ...inside) : request, ...rest);
+    return original.call(
+      this,
+      Object.hasOwn(packages, name) ? join(packages[name], ...inside) : request,
+      ...rest,
+    );
   };
   return packages;
 }

@@ -83,7 +83,10 @@ export function breakable<T>(step: () => T, onCut: () => void): T | undefined {
   const listeners = process.listenerCount("SIGINT");
   Reflect.set(globalThis, Symbol.for(STEP), step);
   try {
-    return runInThisContext(`globalThis[Symbol.for("${STEP}")]()`, { breakOnSigint: true, displayErrors: false });
+    return runInThisContext(`globalThis[Symbol.for("${STEP}")]()`, {
+      breakOnSigint: true,
+      displayErrors: false,
+    });
   } catch (error) {
     if (codeOf(error) !== "ERR_SCRIPT_EXECUTION_INTERRUPTED") throw error;
     // A module that was cut off while it loaded would stay half made.

@@ -4,7 +4,8 @@ import { isPlainObject } from "../../formats/values";
 const [MAX_DEPTH, MAX_ENTRIES] = [3, 64];
 
 function membersOf([path, value]: [string, unknown]): [string, unknown][] {
-  if (Array.isArray(value)) return value.length > MAX_ENTRIES ? [] : value.map((one, i) => [`${path}[${i}]`, one]);
+  if (Array.isArray(value))
+    return value.length > MAX_ENTRIES ? [] : value.map((one, i) => [`${path}[${i}]`, one]);
   if (!isPlainObject(value) || Object.keys(value).length > MAX_ENTRIES) return [];
   return Object.entries(Object.getOwnPropertyDescriptors(value)).map(([key, field]) => [
     /^[a-z]\w*$/i.test(key) ? `${path}.${key}` : `${path}[${JSON.stringify(key)}]`,

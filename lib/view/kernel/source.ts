@@ -57,10 +57,15 @@ function namesOf(statement: ts.Statement, mutable: Set<string>): string[] {
     return [...(name ? [name.text] : []), ...others.map((one) => one.name.text)];
   }
   const { name } = statement as ts.DeclarationStatement;
-  if (name) return ts.isIdentifier(name) && !(statement.flags & ts.NodeFlags.GlobalAugmentation) ? [name.text] : [];
+  if (name)
+    return ts.isIdentifier(name) && !(statement.flags & ts.NodeFlags.GlobalAugmentation) ? [name.text] : [];
   return ownNodes(statement)
     .filter(ts.isVariableDeclarationList)
-    .filter((list) => list.parent === statement && ts.isVariableStatement(statement) || !(list.flags & ts.NodeFlags.BlockScoped))
+    .filter(
+      (list) =>
+        (list.parent === statement && ts.isVariableStatement(statement)) ||
+        !(list.flags & ts.NodeFlags.BlockScoped),
+    )
     .flatMap((list) => {
       const names = list.declarations.flatMap((one) => boundBy(one.name));
       if (!(list.flags & ts.NodeFlags.Constant)) for (const one of names) mutable.add(one);
@@ -85,7 +90,11 @@ export function readCell(text: string): Cell {
   const file = parse(withoutExports(text));
   const mutable = new Set<string>();
   const declares = file.statements.map((statement) => namesOf(statement, mutable));
-  const mentions = new Set(descendants(file).filter(ts.isIdentifier).map((word) => word.text));
+  const mentions = new Set(
+    descendants(file)
+      .filter(ts.isIdentifier)
+      .map((word) => word.text),
+  );
   return { file, declares, mutable, mentions };
 }
 
@@ -93,7 +102,10 @@ const isAwaitingLoop = (node: ts.Node): node is ts.ForOfStatement =>
   ts.isForOfStatement(node) && !!node.awaitModifier;
 
 const isInFinally = (node: ts.Node) =>
-  ts.findAncestor(node, (one) => ts.isTryStatement(one.parent ?? one) && (one.parent as ts.TryStatement).finallyBlock === one);
+  ts.findAncestor(
+    node,
+    (one) => ts.isTryStatement(one.parent ?? one) && (one.parent as ts.TryStatement).finallyBlock === one,
+  );
 
 /** Text to put before and after a node, so that an interrupt ends each wait and passes each `catch`. */
 function guardOf(node: ts.Node): [string, string] | undefined {

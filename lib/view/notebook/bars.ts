@@ -65,7 +65,12 @@ export function progressBars(draw: (output: Output) => void): Bars {
     const running = last && !isFinished(last.progress) ? last : undefined;
     const { startedAt, from } = running ?? { startedAt: time, from: progress.done };
     if (!running) bars.delete(progress.task);
-    bars.set(progress.task, { progress: { ...progress }, startedAt, from, seconds: (time - startedAt) / 1000 });
+    bars.set(progress.task, {
+      progress: { ...progress },
+      startedAt,
+      from,
+      seconds: (time - startedAt) / 1000,
+    });
     // Work that never awaits would keep the timer from firing.
     if (running && time - drawnAt >= REDRAW_MS) redraw();
     else timer ??= setTimeout(redraw, 2 * REDRAW_MS);

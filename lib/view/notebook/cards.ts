@@ -44,9 +44,18 @@ export function frameCard(frame: DataFrame | Series, limit: number): Output {
   const columns = described?.columns ?? frame.columns.map((label, i) => ({ key: String(i), label }));
   const rows = (frame.values as unknown[]).map((row, i) => {
     const cells = frame.$isSeries ? [row] : (row as unknown[]);
-    return { values: { [INDEX]: frame.index[i], ...Object.fromEntries(columns.map(({ key }, j) => [key, cells[j]])) } };
+    return {
+      values: {
+        [INDEX]: frame.index[i],
+        ...Object.fromEntries(columns.map(({ key }, j) => [key, cells[j]])),
+      },
+    };
   });
-  return tidyCard({ columns: [...(indexed ? [{ key: INDEX, label: "" }] : []), ...columns], rows }, limit, described);
+  return tidyCard(
+    { columns: [...(indexed ? [{ key: INDEX, label: "" }] : []), ...columns], rows },
+    limit,
+    described,
+  );
 }
 
 /** Claims as one table: reported, measured, verdict. */

@@ -128,5 +128,6 @@ export function showResult(value: object): void {
     // The user's own object, which only has the fields of one of ours.
   }
   if (drawn) for (const output of drawn) display(output);
-  else console.log(value instanceof Promise ? "A promise. Write await before it to wait for its value." : value);
+  else
+    console.log(value instanceof Promise ? "A promise. Write await before it to wait for its value." : value);
 }

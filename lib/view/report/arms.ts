@@ -51,6 +51,6 @@ export function comparedIn({ arms = [], filter }: Claim): { filter?: Where[]; co
   const own = sorted.filter(({ control }) => !control);
   const controls = sorted.filter(({ control }) => control);
   const control = controls.findLast(({ weight }) => weight === controls[0].weight);
-  const lead = distinct([own.at(-1), own[0], control].flatMap((arm) => arm?.where ?? []));
+  const lead = distinct([own.at(-1), own[0], control].flatMap((arm) => (arm ? [arm.where] : [])));
   return { filter: distinct([...lead, ...selections(filter)]), columns: Math.max(lead.length, 2) };
 }
