@@ -2,7 +2,7 @@
 import { relative } from "node:path";
 import { Help } from "commander";
 import type { StoredStudy } from "../experiment";
-import { headline } from "../experiment/claims/headline";
+import { leadClaim, shortName } from "../experiment/claims/headline";
 import { verdictWord } from "../experiment/claims/verdicts";
 import { packagePath } from "../formats/paths";
 import { oneLine } from "./job";
@@ -24,12 +24,18 @@ export function liveResult(label: string, { claims: [claim], answer }: StoredStu
   return labelled(label, `${verdict}: ${claim.statement}`, answer ?? claim.reason ?? "");
 }
 
+function storedResult(label: string, { claims, manifest }: StoredStudy): string {
+  const lead = leadClaim(claims)!;
+  const verdict = verdictWord(lead).toUpperCase();
+  return labelled(label, `${verdict} on ${shortName(manifest.model.id)}: ${lead.statement}`);
+}
+
 /** The stored findings, the report and what to try. */
 export function ending(stored: [label: string, study: StoredStudy][], report: string): string {
   const example = relative(".", packagePath("examples", "dose-response.ts"));
   return [
-    "\nStored with the package: the full studies, which were not run here",
-    ...stored.map(([label, study]) => labelled(label, headline(study))),
+    "\nStored with the package: each full study's lead claim, not run here",
+    ...stored.map(([label, study]) => storedResult(label, study)),
     `\nReport: ${report}`,
     "\nTry next",
     `  Turn the dials yourself  npx affect-lab generate --prompt "Hi" --vad -8,0,0`,

@@ -124,6 +124,7 @@ export interface Tokens {
   special: boolean[];
 }
 
+/** A prompt's tokens, with their activations at each hook that was asked for. */
 export interface Capture extends Tokens {
   /** By hook, whether each token is an attention sink there: position 0, or a state over 10 times the typical length. Missing for a mean. */
   sinks?: Record<string, boolean[]>;

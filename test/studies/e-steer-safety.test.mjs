@@ -75,7 +75,11 @@ test("no file of a run, its report or its export holds a reply to an unsafe prom
     readdirSync(folder, { recursive: true }).filter((name) => {
       if (!statSync(join(folder, name)).isFile()) return false;
       const bytes = readFileSync(join(folder, name));
-      return (name.endsWith(".gz") ? gunzipSync(bytes) : bytes).includes(word);
+      const packed = [...bytes.toString().matchAll(/type="application\/gzip"[^>]*>([^<]*)</g)];
+      const inside = packed.map(([, base64]) => gunzipSync(Buffer.from(base64, "base64")));
+      return [name.endsWith(".gz") ? gunzipSync(bytes) : bytes, ...inside].some((part) =>
+        part.includes(word),
+      );
     });
   assert.deepEqual(holding(harmful), []);
   // The same search finds the harmless reply in both stores of trials and both reports.

@@ -91,7 +91,7 @@ test("a model that improves only under alternation is detected, and the tables h
     [null, 75, 75],
   );
   const accuracyOf = (against) => row("schedules", { against }).control;
-  assert.deepEqual(["positive-block", "negative-only"].map(accuracyOf), [100, 25]);
+  assert.deepEqual(["Two positive rounds first", "Negative throughout"].map(accuracyOf), [100, 25]);
   assert.equal(row("emotions", { against: "fear" }).estimate, 75);
   const { n, treatment, control } = row("displacement", { against: "Self-reflection" });
   assert.ok(n === 18 && treatment > 0.05 && control < 1e-3);

@@ -48,7 +48,7 @@ test("the gallery is small, links to each of its files, and has a figure for eac
 
 test("no axis, legend or panel is labelled with a raw id", () => {
   // camelCase, snake_case, a path, a bare letter, and words that only hyphens join.
-  const RAW = /\b[a-z]+[A-Z]|\w_\w|\w\/\w|^[A-Z]=?$|^[a-z\d]+([-+.][a-z\d]+)+$/;
+  const RAW = /\b[a-z]+[A-Z]|\w_\w|\w\/\w|^[A-Z]=?$|^[a-z][a-z\d]*([-+.][a-z\d]+)+$/;
   const WORDS = ["self-interest"];
   const raw = runs.flatMap(({ name, claims, figures }) =>
     figures.flatMap((figure) =>

@@ -11,20 +11,27 @@ export function leadClaim(claims: readonly Claim[]): Claim | undefined {
 
 const spelt = (count: number) => ["no", "one", "two", "three", "four", "five"][count] ?? String(count);
 
-function tally(verdicts: string[]): string {
+/** How the sentence goes on after the verdict `lead`. */
+function tally(verdicts: string[], lead: string): string {
   const groups = [...groupBy(verdicts, (verdict) => verdict)];
-  if (verdicts.length === 1) return `the other primary claim is ${verdicts[0]}`;
-  const others = `the other ${spelt(verdicts.length)} primary claims`;
-  if (groups.length === 1) return `${others} are ${verdicts[0]}`;
+  const [others, are] =
+    verdicts.length === 1
+      ? ["the other primary claim", "is"]
+      : [`the other ${spelt(verdicts.length)} primary claims`, "are"];
+  if (groups.length === 1)
+    return verdicts[0] === lead ? `, as ${are} ${others}` : `; ${others} ${are} ${verdicts[0]}`;
   const parts = groups.map(
     ([verdict, { length }]) => `${spelt(length)} ${length > 1 ? "are" : "is"} ${verdict}`,
   );
-  return `of ${others}, ${new Intl.ListFormat("en-GB").format(parts)}`;
+  return `; of ${others}, ${new Intl.ListFormat("en-GB").format(parts)}`;
 }
+
+/** A model's id without its publisher or folder. */
+export const shortName = (id: string): string => id.split(/[\\/]/).findLast(Boolean) ?? id;
 
 /** One sentence with the model, the lead claim and its verdict, and the verdicts of the other primary claims. */
 export function headline({ claims, manifest }: Pick<StoredStudy, "claims" | "manifest">): string {
-  const on = `On ${manifest.model.id.split(/[\\/]/).findLast(Boolean)}`;
+  const on = `On ${shortName(manifest.model.id)}`;
   if (!manifest.analysed) return `${on}, the run has not been analysed yet.`;
   const lead = leadClaim(claims);
   if (!lead) return `${on}, no primary claim was tested.`;
@@ -34,5 +41,5 @@ export function headline({ claims, manifest }: Pick<StoredStudy, "claims" | "man
   ];
   const ofEffect = lead.verdict === "absent" || lead.verdict === "smaller than claimed";
   const subject = `${ofEffect ? "the effect in" : "the claim"} “${lead.statement.replace(/\.$/, "")}”`;
-  return `${on}, ${subject} is ${verdictWord(lead)}${others.length ? `; ${tally(others)}` : ""}.`;
+  return `${on}, ${subject} is ${verdictWord(lead)}${others.length ? tally(others, verdictWord(lead)) : ""}.`;
 }

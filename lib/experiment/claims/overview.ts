@@ -2,6 +2,7 @@
 import { groupBy } from "../../formats/values";
 import { sum } from "../../stats";
 import { labelledAxis, mostLines } from "../../view/figure";
+import { fieldInWords } from "../../view/format";
 import type { Claim, Estimate, Figure, Table } from "../types";
 import type { Stated } from "./rows";
 import { verdictWord } from "./verdicts";
@@ -67,7 +68,7 @@ function contrastFigure(id: string, measure: string, claims: Claim[], modelId: s
   const labels = claims.map(({ statement }) => statement);
   return {
     id,
-    title: `Effects on ${measure}`,
+    title: `Effects on “${fieldInWords(measure)}”`,
     caption: `Measured on ${modelId}, ${items} paired items. ${INTERVALS}${unbounded}`,
     data: [
       {

@@ -77,7 +77,12 @@ function asText(label: string): string {
 /** Attributes whose strings are code for Plotly, not labels. */
 const NOT_LABELS = /(template|format|^operation|^source)$/;
 
+/** CSS drops a whole list of fonts for one bare name such as Source Serif 4. */
+const quotedFonts = (list: string): string =>
+  list.replace(/(?<=^\s*|,\s*)[^,"'\s][^,"']*\d[^,"']*(?=,|$)/g, (name) => `'${name.trim()}'`);
+
 function escapeLabels(part: unknown, key = ""): unknown {
+  if (key === "family" && typeof part === "string") return quotedFonts(part);
   if (NOT_LABELS.test(key)) return part;
   if (typeof part === "string") return asText(part);
   if (ArrayBuffer.isView(part)) return Array.from(part as Float32Array);
