@@ -57,7 +57,7 @@ function formatCount({ done, total, unit }: Progress): string {
 }
 
 /** Batched calls end in waves, so the first few say little of the pace. Any one of these is enough. */
-const ENOUGH_TO_ESTIMATE = { share: 0.15, count: 200, seconds: 60 };
+const ENOUGH_TO_ESTIMATE = { share: 0.15, count: 200, seconds: 300 };
 
 /** "3/10 trials, about 40 s left", after `seconds` of work that began with `from` done already. */
 export function formatProgress(progress: Progress, from: number, seconds: number): string {

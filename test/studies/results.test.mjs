@@ -8,7 +8,7 @@ import { packagePath } from "../../dist/formats/paths.js";
 import { compareRuns, referenceResults } from "../../dist/index.js";
 import { storedGallery } from "../../dist/studies/results/gallery.js";
 import { referenceRun } from "../../dist/studies/results/reference.js";
-import { figureOfClaim } from "../../dist/view/files/gallery.js";
+import { figureOfClaim } from "../../dist/experiment/claims/headline.js";
 import { withoutNoise } from "../../dist/view/format.js";
 import { agentRun, agentStudy } from "../helpers/view-agent.mjs";
 import { axisLabels } from "../helpers/view-labels.mjs";

@@ -1,12 +1,17 @@
 /** A study's result in one sentence. It is made of statements and verdicts alone, so it can say no more than they do. */
 import { groupBy } from "../../formats/values";
-import type { Claim, StoredStudy } from "../types";
+import type { Claim, Figure, StoredStudy } from "../types";
 import { isDecided, verdictWord } from "./verdicts";
 
 /** The primary claim that a summary leads with: the first that was decided, either way, or else measured. */
 export function leadClaim(claims: readonly Claim[]): Claim | undefined {
   const primary = claims.filter((claim) => claim.primary);
   return primary.find(isDecided) ?? primary.find(({ estimate }) => estimate) ?? primary[0];
+}
+
+/** The first figure among a claim's evidence. */
+export function figureOfClaim(claim: Claim | undefined, figures: readonly Figure[]): Figure | undefined {
+  return claim?.evidence?.flatMap((id) => figures.find((figure) => figure.id === id) ?? [])[0];
 }
 
 const spelt = (count: number) => ["no", "one", "two", "three", "four", "five"][count] ?? String(count);

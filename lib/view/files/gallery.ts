@@ -1,6 +1,6 @@
 /** A small folder to browse on a forge: for each study, a figure for each primary claim, and the paper's own exhibits. */
 import { type Claim, type Figure, type StoredStudy, type Table, verdictWord } from "../../experiment";
-import { headline, leadClaim } from "../../experiment/claims/headline";
+import { figureOfClaim, headline, leadClaim } from "../../experiment/claims/headline";
 import { formatEstimate, formatInterval, formatReported } from "../format";
 import { smallPng, toSvg } from "../picture";
 import { inPaperOrder } from "./contents";
@@ -13,11 +13,6 @@ export type Exhibited = Pick<StoredStudy, "name" | "manifest" | "claims" | "tabl
 
 const ABOUT =
   "Every value is measured, unless it is marked as reported by a paper: in italics in a table, and as a hollow diamond in a figure. `npm run figures` draws these from the stored trials. For every other table and figure, and for PDF, SVG, LaTeX or CSV, run `npx affect-lab figures`: see [Figures](../docs/figures.md).";
-
-/** The first figure among a claim's evidence. */
-export function figureOfClaim(claim: Claim | undefined, figures: readonly Figure[]): Figure | undefined {
-  return claim?.evidence?.flatMap((id) => figures.find((figure) => figure.id === id) ?? [])[0];
-}
 
 const image = ({ id, title }: Figure, folder = "") =>
   `![${markdownText(title).replace(/[[\]]/g, "")}](${folder}${id}.png)`;

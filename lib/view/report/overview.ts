@@ -1,15 +1,9 @@
 /** What a report opens with: one sentence and one figure for each study. */
-import type { Figure, StoredStudy } from "../../experiment";
-import { headline, leadClaim } from "../../experiment/claims/headline";
+import { figureOfClaim, headline, leadClaim } from "../../experiment/claims/headline";
 import { tag, type Html } from "../html";
 import { claimLink } from "./claims";
 import { plot } from "./evidence";
 import { type Compared, studyAnchor, titleOf, type Run } from "./runs";
-
-function figureOf({ claims, figures }: StoredStudy): Figure | undefined {
-  const evidence = leadClaim(claims)?.evidence ?? [];
-  return evidence.flatMap((id) => figures.find((figure) => figure.id === id) ?? [])[0] ?? figures[0];
-}
 
 function sentence(run: Run, isAlone: boolean): Html {
   const { study, label } = run;
@@ -27,7 +21,8 @@ function sentence(run: Run, isAlone: boolean): Html {
 
 export function overview({ runs, lacking }: Compared): Html {
   const [first] = runs;
-  const figure = figureOf(first.study);
+  const { claims, figures } = first.study;
+  const figure = figureOfClaim(leadClaim(claims), figures) ?? figures.at(0);
   return tag(
     "article",
     {},
