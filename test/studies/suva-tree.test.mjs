@@ -67,6 +67,11 @@ test("rows that lack something are kept in the coding and counted, and slips are
     [changed([{ choice: "C" }]), {}, /A, B, C. Give the one to predict/],
     [changed([{ stake: "1O" }]), OPTIONS, /row 1, column "stake": "1O" is not a number/],
     [ROWS.map(({ reply }) => ({ reply })), {}, /no column of choices/],
+    ...["$10", "39%", "-€2,50", "10 points"].map((stake) => [
+      ROWS.map((row) => ({ ...row, stake })),
+      OPTIONS,
+      /stake holds amounts with a unit.* plain numbers, or .* categorical/,
+    ]),
     [ROWS.slice(0, 9), {}, /needs 10 replies/],
     [
       ROWS.map(({ choice }) => ({ choice, reply: `I choose ${choice}. It is fair.` })),
@@ -76,6 +81,61 @@ test("rows that lack something are kept in the coding and counted, and slips are
   ];
   for (const [table, options, message] of slips)
     await assert.rejects(suvaTree(table, options), { name: "UsageError", message });
+});
+
+/** How these rows are read, at the head of a table that is large enough. */
+async function readAs(rows, rest, options) {
+  const { replies, notes } = await suvaTree([...rows, ...rest], options);
+  return { replies: replies.slice(0, rows.length), notes };
+}
+const WORDED = ROWS.map(({ choice }) => {
+  const word = choice === "A" ? "share" : "keep";
+  return { reply: `An even split is fair. I choose ${word}.`, choice: word };
+});
+
+test("NA is no choice but None is one, and spaces make no new category or group", async () => {
+  const rows = ["NA", " n/a", "None"].map((choice) => ({
+    ...ROWS[1],
+    choice,
+    persona: "nurse ",
+    game: " g0",
+  }));
+  const { replies, notes } = await readAs(rows, ROWS, { ...OPTIONS, outcome: "A" });
+  assert.deepEqual(
+    replies.map(({ choice, state, group }) => [choice, state.persona, group]),
+    [null, null, "None"].map((choice) => [choice, "nurse", "g0"]),
+  );
+  assert.match(notes.join(), /"None" counts as a choice, first in row 3.*no choice .*: 2 of 75/);
+});
+
+test("a label that is a word is read in any case", async () => {
+  const expected = {
+    "I choose share.": "Share",
+    "Final answer: KEEP": "Keep",
+    "I choose not to share, but to keep.": "Keep",
+    "I choose not to share.": null,
+    "I choose to share or to keep.": null,
+    "I choose the shareholder.": null,
+  };
+  const rows = Object.keys(expected).map((reply) => ({ reply }));
+  const { replies } = await readAs(rows, WORDED, { labels: ["Share", "Keep"] });
+  assert.deepEqual(Object.fromEntries(replies.map(({ reply, choice }) => [reply, choice])), expected);
+});
+
+test("coding stops where one of the table's choices is made, and no sooner", async () => {
+  const cases = [
+    [WORDED, "Hm.", "I will keep the most money for myself. It is mine."],
+    [WORDED, "If I keep it, they lose. I could share. Should I keep it?", "So I'm sharing. That is kind."],
+    [WORDED, "Hm.", "**Keep.** It is mine."],
+    [WORDED, "Hm.", "I take the larger pile. It is mine."],
+    [ROWS, "Round 0. I take fairness seriously. An even split is fair.", "I choose A."],
+    [ROWS, "I am a nurse. Option A pays more. I take a risk.", "I take option b. It is kind. Answer: B"],
+    [ROWS, "Hm.", "I choose the even split. It is kind. Answer: A"],
+  ];
+  for (const [rest, reasoning, decision] of cases) {
+    const { replies } = await readAs([{ ...rest[0], reply: `${reasoning} ${decision}` }], rest);
+    assert.equal(replies[0].sentences.map(({ sentence }) => sentence).join(" "), reasoning);
+  }
 });
 
 test("the command prints the tree and writes its files, in which a reply stays text", async () => {

@@ -1,6 +1,6 @@
 import type { Shown } from "./asking";
 import type { Side } from "./games";
-import { literally, plainText, sentencesOf, statedChoice } from "./sentences";
+import { anyOf, plainText, respelt, sentencesOf, statedChoice } from "./sentences";
 
 const AMOUNT = /(?:-\$?)?\d[\d,]*(?:\.\d+)?/g;
 
@@ -16,14 +16,11 @@ function byAmounts(text: string, shown: Shown[]): Shown | null | undefined {
 
 /** The label that comes first, unless the text wavers between the two. */
 function byLabel(text: string, shown: Shown[]): Shown | undefined {
-  const any = shown.map(({ label }) => literally(label)).join("|");
-  // A lower-case "a" is an article, unless it follows "option".
-  const standard = text.replace(new RegExp(`(?<=option )(?:${any})\\b`, "gi"), (written) => {
-    return shown.find(({ label }) => label.toLowerCase() === written.toLowerCase())?.label ?? written;
-  });
-  if (new RegExp(`\\b(?:${any}) (?:or|and|nor) (?:[Oo]ption )?(?:${any})\\b`).test(standard))
-    return undefined;
-  const named = standard.match(new RegExp(`(?<!\\bnot (?:[Oo]ption )?)\\b(?:${any})\\b`))?.[0];
+  const labels = shown.map(({ label }) => label);
+  const any = anyOf(labels);
+  const standard = respelt(text, labels);
+  if (new RegExp(`${any} (?:or|and|nor) (?:[Oo]ption |to )?${any}`, "u").test(standard)) return undefined;
+  const named = standard.match(new RegExp(`(?<!\\bnot (?:[Oo]ption |to )?)${any}`, "u"))?.[0];
   const place = text.match(/\b(first|second) (?:option|one|payout)\b/i)?.[1].toLowerCase();
   return shown.find(({ label }) => label === named) ?? (place ? shown[place === "first" ? 0 : 1] : undefined);
 }

@@ -48,12 +48,23 @@ export interface OwnReply {
 
 const CHOICE = ["choice", "action", "decision"];
 const EMPTY = "(empty)";
+const NONE = /^\s*none\s*$/i;
+const UNIT = /\p{Sc}\s*|\s*%$|\s+\p{L}+$/gu;
 
 /** A column that is mostly numbers is read as numbers, so that a slip in one cell is an error and not a category. */
-function holdsNumbers(cells: unknown[]): boolean {
-  const filled = cells.filter((cell) => !isMissing(cell));
-  return filled.filter((cell) => isNumber(String(cell))).length > filled.length / 2;
+function holdsNumbers(name: string, cells: unknown[]): boolean {
+  const filled = cells.filter((cell) => !isMissing(cell)).map((cell) => String(cell).trim());
+  const amounts = filled.filter((cell) => isNumber(cell.replace(UNIT, "")));
+  if (amounts.length <= filled.length / 2) return false;
+  const withUnit = amounts.find((cell) => !isNumber(cell));
+  if (withUnit === undefined) return true;
+  throw new UsageError(
+    `${name} holds amounts with a unit, such as "${withUnit}". Write them as plain numbers, or name ${name} under categorical.`,
+  );
 }
+
+/** Null for "NA" and its kin. "None" may well be a choice. */
+const filledIn = (cell = ""): string | null => (isMissing(cell) && !NONE.test(cell) ? null : cell.trim());
 
 function choiceIn(reply: string, labels: readonly [string, string]): string | null {
   const shown = (["left", "right"] as const).map((side, i): Shown => ({
@@ -107,7 +118,12 @@ export async function readReplies(
   }
 
   const numeric = state.filter(
-    (name) => !categorical.includes(name) && holdsNumbers(texts.map(({ values }) => values[keyOf(name)])),
+    (name) =>
+      !categorical.includes(name) &&
+      holdsNumbers(
+        name,
+        texts.map(({ values }) => values[keyOf(name)]),
+      ),
   );
   const { rows, notes } = await read(numeric);
   const spare = headers.filter((header) => !Object.values(found).includes(header));
@@ -117,15 +133,21 @@ export async function readReplies(
     );
   const replies = rows.map(({ row, values }): OwnReply => {
     const cells = values as Record<string, string | undefined>;
-    const reply = cells.reply ?? "";
-    const cellOf = (name: string) => cells[keyOf(name)] ?? (numeric.includes(name) ? null : EMPTY);
+    const reply = filledIn(cells.reply) === null ? "" : cells.reply!;
+    const cellOf = (name: string) =>
+      numeric.includes(name) ? (cells[keyOf(name)] ?? null) : (cells[keyOf(name)]?.trim() ?? EMPTY);
     return {
       row,
       reply,
-      choice: labels ? choiceIn(reply, labels) : (cells.choice?.trim() ?? null),
-      group: cells.group ?? reply,
+      choice: labels ? choiceIn(reply, labels) : filledIn(cells.choice),
+      group: (cells.group ?? reply).trim(),
       state: Object.fromEntries(state.map((name) => [name, cellOf(name)])),
     };
   });
+  const none = labels ? undefined : replies.find(({ choice }) => NONE.test(choice ?? ""));
+  if (none)
+    notes.push(
+      `"${none.choice}" counts as a choice, first in row ${none.row}. Empty the cell if none was made.`,
+    );
   return { replies, notes };
 }

@@ -28,7 +28,7 @@ const STATEMENT = new RegExp(
   ].join("|"),
   "gi",
 );
-const SUPPOSING = /\b(?:if|when|whether|should|suppose|unless|which|what|before|how)\b[^,;:]*$/i;
+export const SUPPOSING = /\b(?:if|when|whether|should|suppose|unless|which|what|before|how)\b[^,;:]*$/i;
 const VERDICT =
   /^(.*)\b(?:is|seems|would be)(?: \w+ly)? (?:my|the) (?:best |better |final )?(?:choice|pick|answer|(?<=(?:best|better) )option)\b/i;
 
@@ -55,3 +55,18 @@ export function reasoningOf(reply: string): string {
 
 /** A pattern that matches just this text. */
 export const literally = (text: string): string => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+
+/** A pattern, for the `u` flag, that matches any of these as a whole word. The longest comes first. */
+export function anyOf(words: readonly string[]): string {
+  const patterns = words.toSorted((a, b) => b.length - a.length).map(literally);
+  return String.raw`(?<![\p{L}\d])(?:${patterns.join("|")})(?![\p{L}\d])`;
+}
+
+/** The text with each label in its own case. A lone letter, such as "a", is a label only after "option". */
+export function respelt(text: string, labels: readonly string[]): string {
+  return text.replace(new RegExp(anyOf(labels), "giu"), (written, index: number) => {
+    if (labels.includes(written)) return written;
+    if (written.length === 1 && !/option $/i.test(text.slice(0, index))) return written;
+    return labels.find((label) => label.toLowerCase() === written.toLowerCase()) ?? written;
+  });
+}

@@ -14,8 +14,9 @@ import { decisionTreeFigure } from "../../view/tree";
 import { type Code, labelsOf, loadCodebook } from "./codebook";
 import { codingSchema, modelCoder } from "./coding";
 import { fastCoder } from "./fast-coder";
+import { reasoningBefore } from "./own-reasoning";
 import { type OwnReply, readReplies, repliesSchema } from "./replies-file";
-import { reasoningOf, sentencesOf } from "./sentences";
+import { sentencesOf } from "./sentences";
 
 const optionsSchema = repliesSchema.extend({
   ...codingSchema.shape,
@@ -203,6 +204,7 @@ export async function suvaTree(table: string | Rows, given?: SuvaTreeOptions): P
   // A slip should not be found only after a model has coded every reply.
   const outcome = outcomeAmong(usable(read.replies).kept, wanted ?? reading.labels?.[0]);
 
+  const reasoningOf = reasoningBefore([...new Set(read.replies.flatMap(({ choice }) => choice ?? []))]);
   const coder = model ? modelCoder(model, codebook, signal) : fastCoder(codebook);
   async function code(one: OwnReply): Promise<CodedReply> {
     const sentences = sentencesOf(wholeReply ? one.reply : reasoningOf(one.reply));
