@@ -2,11 +2,13 @@
 import { z } from "zod";
 import { UsageError } from "../formats/errors";
 import { jobOptions, parseOptions } from "../formats/options";
+import type { LocalModel } from "../model";
 import { spanSchema } from "../model/interventions";
 import { requestSchema } from "../model/request-options";
 import type { Model, Prompt } from "../model/types";
 import { rowOf } from "../model/vectors";
 import { blockOutputs } from "./blocks";
+import { asLocal } from "./circuits/answer";
 
 const optionsSchema = requestSchema.extend({
   /** The tokens to look at; the last by default. */
@@ -78,10 +80,8 @@ export async function unembed(
 }
 
 /** Each id's text. It is read after another token, as some tokenizers drop a text's first space. */
-export async function textsOf(model: Model, ids: number[], before: number): Promise<Map<number, string>> {
-  const options = { hooks: ["blocks.0.hook_resid_pre"], pool: "last" } as const;
-  const textOf = async (id: number) => (await model.capture({ ids: [before, id] }, options)).tokens[0];
-  return new Map(await Promise.all([...new Set(ids)].map(async (id) => [id, await textOf(id)] as const)));
+export function textsOf(model: LocalModel, ids: number[], before: number): Map<number, string> {
+  return new Map([...new Set(ids)].map((id) => [id, model.tokenize({ ids: [before, id] }).tokens[1]]));
 }
 
 /**
@@ -95,6 +95,7 @@ export async function logitLens(
 ): Promise<Lens> {
   const options = parseOptions("logitLens", optionsSchema, given);
   const all = blockOutputs(model);
+  const local = asLocal(model, "logitLens");
   const {
     blocks = [...all.keys()],
     top,
@@ -138,7 +139,7 @@ export async function logitLens(
   }
 
   const candidates = found.flatMap((reading) => reading.top.map(({ id }) => id));
-  const texts = await textsOf(model, candidates, ids.at(-1)!);
+  const texts = textsOf(local, candidates, ids.at(-1)!);
   const readings = places.map(({ block, token }, i) => {
     const { id, ...final } = found[i].final;
     return {

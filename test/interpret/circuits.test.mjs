@@ -152,6 +152,15 @@ for (const name of WITH_INNER_HOOKS) {
     if (model.config.logitCap) assertClose([sum(parts.map(({ value }) => value))], [total], 1e-6);
     else assertClose([own], [total], 1e-4, "the parts' sum and the total");
 
+    const ablated = async (place) => {
+      const steer = { kind: "ablate", hook: `blocks.1.attn.${place}`, heads: [1] };
+      const { parts } = await attribute(model, { prompt: clean, ...tokens, steer });
+      return parts.map(({ value }) => value);
+    };
+    const atResult = await ablated("hook_result");
+    assertClose(atResult, await ablated("hook_z"), 1e-4, "a head ablated at either hook");
+    if (!model.config.logitCap) assertClose(atResult.slice(-1), [0], 1e-4, "the rest");
+
     await assertSweepsAsByHand(model, { clean, corrupt, hook: "attn.hook_v", blocks: [1, 2] });
   });
 }
@@ -259,6 +268,8 @@ test("tokens, weights and results are drawn, and wrong requests name the right f
     texts.map((text) => model.tokenId(text)),
     ids,
   );
+  assert.deepEqual(model.weights("b_U").shape, model.weights("W_U").shape.slice(1));
+  assert.deepEqual([...model.weights("unembed.b_U", { tokens: [1, 2] }).data], [0, 0]);
   assert.deepEqual(model.weights("W_O").shape, [3, 4, 8, 32]);
   assertClose(model.weights("W_O").data.subarray(2 * 1024), model.weights("blocks.2.attn.W_O").data, 0);
 
@@ -287,7 +298,7 @@ test("tokens, weights and results are drawn, and wrong requests name the right f
   const slips = [
     [() => model.weights("W_0"), /no weight "W_0".* It has W_E, W_U/],
     [() => model.weights("blocks.3.attn.W_O"), /blocks 0 to 2/],
-    [() => model.weights("W_O", { tokens: [1] }), /Only W_E and W_U/],
+    [() => model.weights("W_O", { tokens: [1] }), /Only W_E, W_U and b_U/],
     [() => model.hookShape("blocks.1.hook_q"), /Did you mean "attn.hook_q"/],
     [() => attribute(model, { prompt: clean, answer: "Zxqj" }), /not one token but \d+: "Z"/],
     [() => attribute(model, { prompt: clean, answer: 65, against: 65 }), /the same token/],
@@ -299,6 +310,17 @@ test("tokens, weights and results are drawn, and wrong requests name the right f
     [() => patchSweep(model, { ...base, last: 20 }), /last cannot be 20/],
     [() => patchSweep(model, { ...base, clean: corrupt }), /are the same/],
     [() => patchSweep(model, { ...base, hook: "blocks.1.attn.hook_z" }), /without a block/],
+    [() => patchSweep(model, { ...base, hook: "hook_embed" }), /hook: "hook_resid_pre", blocks: \[0\]/],
+    [() => patchSweep(model, { ...base, hook: "hook_z" }), /without a block: .*attn.hook_z/],
+    [
+      () =>
+        attribute(model, {
+          prompt: clean,
+          ...tokens,
+          steer: { kind: "ablate", hook: "blocks.*.hook_attn_out" },
+        }),
+      /cannot share "ablate" .* attn.hook_z/,
+    ],
     [() => patchSweep(model, { ...base, by: "head" }), /has no heads/],
     [() => patchSweep(model, { ...base, metric: () => 0 }), /either an answer/],
     [() => patchSweep(model, { clean, corrupt, hook: base.hook, metric: async () => 0 }), /finite number/],

@@ -1,11 +1,12 @@
 /** Direct logit attribution (Elhage et al. 2021): the stream is a sum, so a logit is one too. */
 import { setImmediate } from "node:timers/promises";
 import type { z } from "zod";
+import { UsageError } from "../../formats/errors";
 import { parseOptions } from "../../formats/options";
 import { range } from "../../formats/values";
 import type { LocalModel } from "../../model";
 import { requestSchema } from "../../model/request-options";
-import type { Model } from "../../model/types";
+import type { Intervention, Model } from "../../model/types";
 import { addScaled, dot, headResults, rowOf } from "../../model/vectors";
 import { asLocal, logitDifference, promptSchema, tokenSchema } from "./answer";
 
@@ -82,21 +83,37 @@ function constantValues(model: LocalModel, block: number, width: number): Float3
   );
 }
 
+/** Where the heads are read: after whatever steers them. A change to their sum belongs to no head. */
+function headsHook(steer: readonly Intervention[]): "attn.hook_z" | "attn.hook_result" {
+  const at = (place: string) => steer.filter((one) => "hook" in one && one.hook.endsWith(`.${place}`));
+  const merged = at("hook_attn_out").find(({ kind = "add" }) => kind !== "add");
+  if (merged) {
+    throw new UsageError(
+      `attribute cannot share "${merged.kind}" at hook_attn_out among the heads, which are summed by then. ` +
+        "Intervene at attn.hook_z or attn.hook_result.",
+    );
+  }
+  return at("attn.hook_result").length ? "attn.hook_result" : "attn.hook_z";
+}
+
 /** What each of a block's heads adds along `direction`, and what the block's attention adds whatever the input. */
-function attentionParts(model: LocalModel, block: number, z: Float32Array, direction: Float32Array) {
+function attentionParts(
+  model: LocalModel,
+  block: number,
+  hook: string,
+  seen: Float32Array,
+  direction: Float32Array,
+) {
   const weights = (name: string) => model.weights(`blocks.${block}.${name}`);
   const {
-    shape: [heads, , width],
+    shape: [heads, size, width],
     data: projection,
   } = weights("attn.W_O");
-  const constant = constantValues(model, block, z.length);
+  const constant = headResults(constantValues(model, block, heads * size), projection, heads);
   const bias = weights("attn.b_O").data;
-  addScaled(bias, headResults(constant, projection, 1), 1);
-  const all = headResults(
-    z.map((x, i) => x - constant[i]),
-    projection,
-    heads,
-  );
+  for (const head of range(0, heads)) addScaled(bias, rowOf(constant, head, width), 1);
+  const written = hook === "attn.hook_z" ? headResults(seen, projection, heads) : seen;
+  const all = written.map((x, i) => x - constant[i]);
   const results = range(0, heads).map((head) => rowOf(all, head, width));
   if (model.config.postNorms) {
     const sum = bias.slice();
@@ -122,7 +139,9 @@ export async function attribute(model: Model, options: z.input<typeof optionsSch
   const { shape, precision } = local.info;
   const blocks = range(0, shape.blocks);
   const final = `blocks.${shape.blocks - 1}.hook_resid_post`;
-  const inner = blocks.flatMap((block) => [`blocks.${block}.attn.hook_z`, `blocks.${block}.hook_mlp_out`]);
+  const steer = [request.steer ?? []].flat();
+  const headsAt = headsHook(steer);
+  const inner = blocks.flatMap((block) => [`blocks.${block}.${headsAt}`, `blocks.${block}.hook_mlp_out`]);
   const hooks = ["hook_embed", ...inner, final, "logits"];
   const { from, activations } = await local.capture(prompt, { ...request, hooks, pool: "last" });
 
@@ -136,8 +155,8 @@ export async function attribute(model: Model, options: z.input<typeof optionsSch
     // Reading the weights holds the thread, so an interrupt is let in between blocks.
     await setImmediate();
     request.signal?.throwIfAborted();
-    const [z, mlp] = inner.slice(2 * block).map((hook) => activations[hook].data);
-    const attention = attentionParts(local, block, z, read.direction);
+    const [heads, mlp] = inner.slice(2 * block).map((hook) => activations[hook].data);
+    const attention = attentionParts(local, block, headsAt, heads, read.direction);
     parts.push(...attention.heads.map((value, head) => ({ name: `L${block}H${head}`, value, block, head })), {
       name: `${block}_mlp_out`,
       value: along(mlp),
@@ -150,7 +169,7 @@ export async function attribute(model: Model, options: z.input<typeof optionsSch
 
   const total = metric.of(activations.logits.data);
   const causes = [
-    [request.steer ?? []].flat().length && "steering",
+    steer.length && "steering",
     local.config.logitCap && "logit cap",
     precision !== "f32" && "rounding",
   ].filter(Boolean);

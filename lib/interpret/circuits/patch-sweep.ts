@@ -6,6 +6,7 @@ import type { Tensor } from "../../formats/tensor";
 import { range } from "../../formats/values";
 import type { LocalModel } from "../../model";
 import { PAGE_TOKENS } from "../../model/local/graph/attention";
+import { BLOCK_HOOKS } from "../../model/local/hooks";
 import { promptOptions, requestSchema } from "../../model/request-options";
 import type { Model, Patch, Prompt, PromptOptions, RequestOptions } from "../../model/types";
 import { asLocal, logitDifference, promptSchema, tokenSchema } from "./answer";
@@ -56,6 +57,17 @@ export interface PatchSweep {
 
 /** Enough to fill the engine's batches, and few enough that their patches take little memory. */
 const RUNS_AT_ONCE = 64;
+
+const SWEPT_HOOKS = BLOCK_HOOKS.filter((hook) => hook !== "attn.hook_pattern");
+
+function checkHook(hook: string): void {
+  if (SWEPT_HOOKS.includes(hook)) return;
+  const advice =
+    hook === "hook_embed"
+      ? 'It lies in no block. To patch each token\'s embedding, give { hook: "hook_resid_pre", blocks: [0] }.'
+      : `Give one of these, without a block: ${SWEPT_HOOKS.join(", ")}.`;
+  throw new UsageError(`patchSweep cannot sweep "${hook}". ${advice}`);
+}
 
 function metricOf(model: LocalModel, { answer, against, metric }: Options) {
   if (answer !== undefined && !metric) return logitDifference(model, answer, against);
@@ -137,10 +149,7 @@ export async function patchSweep(model: Model, options: z.input<typeof optionsSc
   const settled = parseOptions("patchSweep", optionsSchema, options);
   const { hook, tools, thinking, prefill, onProgress, signal } = settled;
   const { blocks = range(0, local.info.shape.blocks) } = settled;
-  if (/^blocks\.|hook_pattern$/.test(hook))
-    throw new UsageError(
-      `patchSweep cannot sweep "${hook}". Give a hook such as "hook_resid_pre" or "attn.hook_z", without a block.`,
-    );
+  checkHook(hook);
   const at = (block: number, name = hook) => `blocks.${block}.${name}`;
   const heads = blocks.map((block) => local.hookShape(at(block)).heads);
   const { by = heads[0] ? "head" : "position" } = settled;

@@ -3,6 +3,7 @@ import { range } from "../../formats/values";
 import type { Model } from "../../model/types";
 import { addScaled, norm, rowOf, unit } from "../../model/vectors";
 import { mean } from "../../stats/describe";
+import { asLocal } from "../circuits/answer";
 import { repliesUnder } from "../dials/swing";
 import { textsOf, unembed } from "../lens";
 import type { Dashboard, SteeredReply } from "./types";
@@ -69,7 +70,7 @@ export async function tokenEffects(
   const centre = mean(Array.from(logits));
   const order = [...logits.keys()].sort((a, b) => logits[b] - logits[a]);
   const [most, least] = [order.slice(0, count), order.slice(-count).reverse()];
-  const texts = await textsOf(model, [...most, ...least], 0);
+  const texts = textsOf(asLocal(model, "featureDashboard"), [...most, ...least], 0);
   const effect = (id: number) => ({ id, token: texts.get(id)!, logit: logits[id] - centre });
   return { raised: most.map(effect), lowered: least.map(effect) };
 }

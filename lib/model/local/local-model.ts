@@ -14,7 +14,7 @@ import { siteOf } from "./hooks";
 import { readWeight, weightOf } from "./weights";
 
 const weightsSchema = z.strictObject({
-  /** Keeps only these tokens' rows of `W_E`, or columns of `W_U`. Each is a token's text or its id. */
+  /** Keeps only these tokens' rows of `W_E`, columns of `W_U` or values of `b_U`. Each is a token's text or its id. */
   tokens: z
     .array(z.union([z.string(), z.int()]))
     .readonly()

@@ -129,7 +129,7 @@ function blockWeights(model: Architecture, block: number): Record<string, Weight
   );
 }
 
-/** With `tokens`, the two that have an axis as long as the vocabulary have those tokens' alone. */
+/** With `tokens`, those that have an axis as long as the vocabulary have those tokens' alone. */
 function outerWeights(model: Architecture, tokens?: readonly number[]): Record<string, Weight> {
   const { width, vocabulary, context, embedding, head, positions } = model;
   const count = tokens?.length ?? vocabulary;
@@ -152,18 +152,20 @@ function outerWeights(model: Architecture, tokens?: readonly number[]): Record<s
       shape: [width, count],
       read: (checkpoint) => transpose(byToken(checkpoint, unembedding, head.scale), count, width),
     },
+    // No family has a bias on its unembedding.
+    b_U: { shape: [count], read: () => new Float32Array(count) },
     ...normWeights(model, "ln_final", model.finalNorm),
   };
 }
 
-/** TransformerLens also has these three under their modules' names. */
+/** TransformerLens also has those outside the blocks under their modules' names. */
 const plain = (name: string): string => name.replace(/^(embed|pos_embed|unembed)\./, "");
 
 /** Finds a weight by its name. That of a block's weight without the block, such as `W_O`, stacks all blocks'. */
 export function weightOf(model: Architecture, name: string, tokens?: readonly number[]): Weight {
   const outer = outerWeights(model, tokens);
-  if (tokens && !["W_E", "W_U"].includes(plain(name)))
-    throw new UsageError(`Only W_E and W_U have a vector for each token, so ${name} takes no tokens.`);
+  if (tokens && !["W_E", "W_U", "b_U"].includes(plain(name)))
+    throw new UsageError(`Only W_E, W_U and b_U have a part for each token, so ${name} takes no tokens.`);
   if (Object.hasOwn(outer, plain(name))) return outer[plain(name)];
 
   const [, number, inner = name] = /^blocks\.(\d+)\.(.+)$/.exec(name) ?? [];
