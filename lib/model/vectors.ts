@@ -1,4 +1,6 @@
 /** Arithmetic on activation vectors. Sums are taken in double precision. */
+import { inspect } from "node:util";
+import { UsageError } from "../formats/errors";
 
 export function dot(a: Float32Array, b: Float32Array): number {
   let sum = 0;
@@ -55,4 +57,19 @@ export function isSink(state: Float32Array, sinkLength = Infinity): boolean {
 export function normalise(a: Float32Array): void {
   const factor = 1 / (norm(a) || 1);
   for (let i = 0; i < a.length; i++) a[i] *= factor;
+}
+
+/** A copy of a user's vector for a hook, which must hold finite numbers alone. */
+export function finiteVector(values: ArrayLike<number>, hook: string): Float32Array {
+  // A gap in a table or in JSON would else become 0.
+  const numbers = Array.isArray(values) ? [...values] : [values[0] ?? 0];
+  const odd = numbers.findIndex((value) => typeof value !== "number");
+  if (odd >= 0)
+    throw new UsageError(
+      `The vector for ${hook} should hold numbers, but value ${odd} is ${inspect(numbers[odd])}`,
+    );
+  const vector = new Float32Array(values);
+  if (!vector.every(Number.isFinite))
+    throw new UsageError(`The vector for ${hook} holds NaN or infinite values`);
+  return vector;
 }

@@ -58,7 +58,7 @@ test("what the format cannot say, and a file that does not fit the model, are re
     [{ positions: { from: 2 } }, /every position/],
     [{ revision: "r2" }, /revision r2/],
     [{ direction: [1, 2] }, /5 wide/],
-    [{ direction: [1, 2, 3, 4, NaN] }, /not finite/],
+    [{ direction: [1, 2, 3, 4, NaN] }, /NaN or infinite/],
   ]) {
     await assert.rejects(
       exportControlVector(modelOf(), { hook: after(1), direction, ...changes }, path),

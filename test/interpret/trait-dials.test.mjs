@@ -86,6 +86,46 @@ test("prompts are tried on held-out prompts, by the user's own measure", async (
   assert.deepEqual([asked.size, read.length, read.filter((prompt) => asked.has(prompt))], [7, 14, []]);
 });
 
+test("a measure reads replies whose opening the model wrote", async () => {
+  const model = plantedModel(bestAtTen);
+  const measure = (reply) => (/^(It|Dish \d+) has heat/.test(reply) ? heatOf(reply) : 0);
+  const dials = await traitDials(model, { heat: HEAT }, { measure });
+  assertClose([dials.check.heat.swing.heat], [3 / Math.sqrt(8 / 7)], 0.01);
+  assert.ok(model.calls.every(({ options }) => !options.prefill));
+});
+
+test("as text, the user's prompts are continued with no chat template", async () => {
+  const model = plantedModel(bestAtTen);
+  await traitDials(model, { heat: HEAT }, { as: "text", prompts: ["The soup", "The stew"] });
+  assert.ok(model.calls.every(({ prompt }) => typeof prompt.text === "string"));
+});
+
+test("if one trait has too few examples, every trait is fitted on all of its own", async () => {
+  const pairs = (count) => HEAT.high.slice(0, count).map((high, i) => ({ high, low: HEAT.low[i] }));
+  const [model, traits, warnings] = [plantedModel(bestAtTen), { heat: pairs(6), spice: pairs(4) }, []];
+  const dials = await traitDials(model, traits, { onWarning: (text) => warnings.push(text) });
+  assert.deepEqual(dials.directions, (await traitDials(model, traits, { strength: 1 })).directions);
+  assert.equal(dials.check, undefined);
+  assert.match(warnings.join(), /spice has fewer than 6/);
+});
+
+test("a table's column is chosen by the form, and a doubtful one is refused", async () => {
+  async function read(content, as) {
+    const [model, high] = [plantedModel(bestAtTen), join(scratch, "side.csv")];
+    writeFileSync(high, content);
+    await traitDials(model, { heat: { high, low: ["heat -1"] } }, { as, strength: 1 });
+    const [{ prompt }] = model.calls;
+    return prompt.text ?? prompt.at(-1).content ?? prompt;
+  }
+  const both = "Prompt,Response\nasked,said\n";
+  assert.equal(await read(both), "said");
+  assert.equal(await read(both, "prompts"), "asked");
+  assert.equal(await read("prompt,text\nasked,said\n"), "said");
+  assert.equal(await read("id,prompt\n1,asked\n", "text"), "asked");
+  await assert.rejects(read(both, "text"), /both "Prompt" and "Response"/);
+  await assert.rejects(read("prompt,answer\nasked,said\n"), /none of replies. Give \{ as: "prompts" \}/);
+});
+
 test("a direction that reads the trait but does not cause it is refused", async () => {
   const model = plantedModel(() => 0);
   await assert.rejects(

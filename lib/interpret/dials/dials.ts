@@ -4,7 +4,7 @@ import { parseOptions, suggestion } from "../../formats/options";
 import { isRecord } from "../../formats/values";
 import { interventionSchema } from "../../model/interventions";
 import type { Addition } from "../../model/types";
-import { addScaled, norm, unit } from "../../model/vectors";
+import { addScaled, finiteVector, norm, unit } from "../../model/vectors";
 import { normal, seededRandom } from "../../stats/random";
 import { failures } from "./failures";
 import type { DialsData, Dimension, Directions } from "./types";
@@ -89,7 +89,8 @@ function checkLevel(name: string, level: number): void {
 
 function normOfSum(additions: readonly Addition[]): number {
   const sum = new Float32Array(additions[0].direction.length);
-  for (const { direction, strength = 1 } of additions) addScaled(sum, Float32Array.from(direction), strength);
+  for (const { hook, direction, strength = 1 } of additions)
+    addScaled(sum, finiteVector(direction, hook), strength);
   return norm(sum);
 }
 

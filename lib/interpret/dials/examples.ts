@@ -25,10 +25,37 @@ const SIDES = { high: "high", low: "low" } as const;
 
 const isText = (text: unknown): text is string => typeof text === "string" && text.trim() !== "";
 
+const TEXT_COLUMNS = {
+  text: { type: "text", aliases: ["sentence"] },
+  prompt: { type: "text" },
+  reply: { type: "text", aliases: ["response", "completion", "output"] },
+} as const;
+type TextColumn = keyof typeof TEXT_COLUMNS;
+
+/** The form's own column, or else `text`. Plain text may also be a table's prompts or its replies, if it has not both. */
+async function columnFor(path: string, form: Form): Promise<TextColumn> {
+  const columns = mapValues(TEXT_COLUMNS, (column) => ({ ...column, optional: true as const }));
+  const { found } = await readTable(path, { columns });
+  const own = ({ replies: "reply", prompts: "prompt", text: "text" } as const)[form];
+  if (found[own]) return own;
+  if (found.text) return "text";
+  if (found.prompt && found.reply) {
+    throw new UsageError(
+      `${path} has both "${found.prompt}" and "${found.reply}". Give { as: "prompts" } or { as: "replies" }, or rename one to "text".`,
+    );
+  }
+  const [other, theirs] = found.prompt ? (["prompt", "prompts"] as const) : (["reply", "replies"] as const);
+  if (form === "text") return other;
+  throw new UsageError(
+    `${path} has a column "${found[other]}", but none of ${form}. Give { as: "${theirs}" }, or name the column to read "${own}".`,
+  );
+}
+
 /** A list of texts, or those of a file that has one on each line or in a column. */
 export async function readTexts(
   what: string,
   given: readonly string[] | string,
+  form: Form,
   job: JobOptions,
 ): Promise<readonly string[]> {
   if (typeof given !== "string") {
@@ -37,10 +64,10 @@ export async function readTexts(
     if (bad >= 0) throw new UsageError(`Entry ${bad} of the ${what} is empty, or not text.`);
     return given;
   }
-  const text = { type: "text", aliases: ["prompt", "reply", "response", "sentence"] } as const;
-  const { rows, notes } = await readTable(given, { columns: { text } });
+  const column = await columnFor(given, form);
+  const { rows, notes } = await readTable(given, { columns: { [column]: TEXT_COLUMNS[column] } });
   for (const note of notes) warn(job, `${given}: ${note}`);
-  return rows.map(({ values }) => values.text);
+  return rows.map(({ values }) => values[column]);
 }
 
 /** Two columns of unequal length are two lists. */
@@ -86,7 +113,9 @@ export async function readExamples(
     );
   }
   const lists = read as Sides<string[] | string>;
-  return awaitSides(bothSides(SIDES, (side) => readTexts(`${side} texts for ${name}`, lists[side], job)));
+  return awaitSides(
+    bothSides(SIDES, (side) => readTexts(`${side} texts for ${name}`, lists[side], form, job)),
+  );
 }
 
 export const listsOf = (texts: Texts): Sides<readonly string[]> =>
@@ -146,12 +175,17 @@ export async function captureExample(
   { text, prompt }: { text: string; prompt?: string },
   { form, everyToken, ...request }: Request & { form: Form; everyToken?: boolean },
 ): Promise<Capture> {
-  if (form === "text") return model.capture({ text }, request);
   try {
+    if (form === "text") return await model.capture({ text }, request);
     if (form === "prompts") return await capturePrompt(model, text, request, everyToken);
     return await model.capture(replyTo(prompt, text), { ...request, span: { message: 1 } });
   } catch (error) {
-    if (!/no chat template/.test(messageOf(error))) throw error;
+    const message = messageOf(error);
+    if (/^The prompt has \d+ tokens/.test(message)) {
+      const opening = JSON.stringify(text.slice(0, 60));
+      throw new UsageError(`The text that begins ${opening} is too long. ${message}.`);
+    }
+    if (!/no chat template/.test(message)) throw error;
     throw new UsageError(`${model.info.id} has no chat template, and so no ${form}. Give { as: "text" }.`);
   }
 }

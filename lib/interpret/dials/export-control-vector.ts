@@ -9,7 +9,7 @@ import { allFinite } from "../../formats/tensor";
 import { interventionSchema, oneOrMore } from "../../model/interventions";
 import { checkRevision } from "../../model/revision";
 import type { Addition, Model, Prompt } from "../../model/types";
-import { addScaled, norm, rowOf } from "../../model/vectors";
+import { addScaled, finiteVector, norm, rowOf } from "../../model/vectors";
 import { median } from "../../stats/describe";
 import { ordinaryTokens } from "../activations";
 import { writtenContrast } from "./contrasts";
@@ -98,7 +98,7 @@ export async function exportControlVector(
     (a, b) => a.block - b.block,
   )) {
     if (relative && !norms.has(block)) norms.set(block, await typicalNorm(model, hook, options));
-    const vector = Float32Array.from(direction);
+    const vector = finiteVector(direction, hook);
     const sum = sums.get(block) ?? new Float32Array(width);
     addScaled(sum, vector, relative ? (strength * norms.get(block)!) / norm(vector) : strength);
     if (!allFinite(sum)) throw new UsageError(`The direction for ${hook} is all zeros, or not finite`);

@@ -24,7 +24,7 @@ const optionsSchema = fitSchema.extend({
   as: formSchema,
   /** Scores a reply for a trait. By default the unsteered model does, by its likeness to held-out examples. */
   measure: callback<Measure>().optional(),
-  /** The prompts on which the dials are tried. The last of them, up to half, are kept for the check. */
+  /** The prompts on which the dials are tried, which as "text" are continued. The last of them, up to half, are kept for the check. */
   prompts: z.array(z.string().min(1)).min(2).readonly().optional(),
   /** Builds each dial from this SAE's stable latents, at its hook. Without one, the mean difference is used. */
   sae: saeSchema.optional(),
@@ -113,7 +113,7 @@ async function tune<Name extends string>(
  *
  * A third of the examples, 24 at most, are held out. The direction is the mean difference of the rest, so it carries
  * every difference that they share: let the sides differ in the trait alone, in equally common words. The held-out
- * ones make the gauge that scores replies. With fewer than 6 on a side, only the strength is calibrated.
+ * ones make the gauge that scores replies. If any trait has fewer than 6 on a side, only strengths are calibrated.
  *
  * Giving `hook` skips the choice of a block, and `strength` skips every trial. A fit is cached, unless it has a `measure`.
  *
@@ -160,18 +160,15 @@ export async function traitDials<Name extends string>(
   const splits = mapValues(texts, holdOut);
   const few = names.find((name) => !splits[name]);
   const lack = `${few} has fewer than ${FEWEST_EXAMPLES} different examples on a side, so none can be held out`;
-  if (few && (measure || names.some((name) => splits[name]))) throw new UsageError(`${lack}. Give it more.`);
-  if (few) warn(options, `${lack}: the block is not chosen, and the effect is not checked.`);
+  if (few && measure) throw new UsageError(`${lack}, and measure has no use. Give it more.`);
+  if (few) warn(options, `${lack}: the block is not chosen, and no dial's effect is checked.`);
+  const held = few ? undefined : mapValues(splits, (split) => split!);
   const plan = {
-    fitted: mapValues(texts, (all, name) => splits[name]?.fitted ?? all),
-    heldOut: few ? undefined : mapValues(splits, (split) => split!.heldOut),
+    fitted: held ? mapValues(held, ({ fitted }) => fitted) : texts,
+    heldOut: held && mapValues(held, ({ heldOut }) => heldOut),
     prompts: options.prompts
-      ? asTrialPrompts(options.prompts)
-      : await trialPrompts(
-          names.flatMap((name) => splits[name] ?? []),
-          form,
-          options.stimuli,
-        ),
+      ? asTrialPrompts(options.prompts, form)
+      : await trialPrompts(held ? Object.values(held) : [], options),
   };
   const fit = () => tune(model, plan, options);
   // Nothing tells whether a function is still the one that a stored fit was measured with.

@@ -15,8 +15,8 @@ import { type Gauge, repliesUnder, type TrialPrompt } from "./swing";
 /** A user's own measure of a trait in a reply. Higher is more. */
 export type Measure = (reply: string, trait: string) => number | boolean | Promise<number | boolean>;
 
-export const asTrialPrompts = (prompts: readonly string[]): TrialPrompt[] =>
-  prompts.map((prompt) => ({ id: prompt, prompt }));
+export const asTrialPrompts = (prompts: readonly string[], form: Form): TrialPrompt[] =>
+  prompts.map((text) => ({ id: text, prompt: form === "text" ? { text } : text }));
 
 /** One from each list in turn. */
 function inTurns<T>(lists: readonly (readonly T[])[]): T[] {
@@ -29,8 +29,7 @@ const FEWEST_OWN_PROMPTS = 16;
 /** The held-out examples' own prompts, if they are prompts or have enough. Otherwise our neutral requests. */
 export async function trialPrompts(
   splits: readonly { fitted: Texts; heldOut: Texts }[],
-  form: Form,
-  stimuli?: StimulusFiles,
+  { as: form, stimuli, measure }: { as: Form; stimuli?: StimulusFiles; measure?: Measure },
 ): Promise<TrialPrompt[]> {
   const promptsOf = (texts: Texts): (readonly string[])[] => {
     if (form === "prompts") return Object.values(listsOf(texts));
@@ -40,17 +39,19 @@ export async function trialPrompts(
   const held = new Set(inTurns(splits.flatMap(({ heldOut }) => promptsOf(heldOut))));
   const own = [...held].filter((prompt) => !seen.has(prompt));
   if (!stimuli?.prompts && own.length >= (form === "prompts" ? 2 : FEWEST_OWN_PROMPTS))
-    return asTrialPrompts(own);
+    return asTrialPrompts(own, form);
   const pilot = await tonePrompts("pilot", stimuli);
-  if (form !== "text") return pilot;
-  return pilot.map(({ id, prompt, prefill }) => ({ id, prompt: { text: prefill ?? prompt } }));
+  if (form === "text")
+    return pilot.map(({ id, prompt, prefill }) => ({ id, prompt: { text: prefill ?? prompt } }));
+  // A user's measure may look at how a reply opens, so we must not write the opening.
+  return measure && !stimuli?.prompts ? pilot.map(({ id, prompt }) => ({ id, prompt })) : pilot;
 }
 
 /** What the two sides sound like. For prompts, that is the model's own replies to them. */
 async function samplesOf(model: Model, texts: Texts, form: Form, job: JobOptions): Promise<Sides<string[]>> {
   const { high, low } = listsOf(texts);
   if (form !== "prompts") return { high: [...high], low: [...low] };
-  const [replies] = await repliesUnder(model, [[]], asTrialPrompts([...high, ...low]), {
+  const [replies] = await repliesUnder(model, [[]], asTrialPrompts([...high, ...low], form), {
     ...job,
     task: "Answering the held-out prompts",
   });

@@ -2,7 +2,7 @@
 import { UsageError } from "../../formats/errors";
 import type { Tensor } from "../../formats/safetensors";
 import type { Attention, Message, Model, RequestOptions, VectorReadOut } from "../../model/types";
-import { dot, rowOf } from "../../model/vectors";
+import { dot, finiteVector, rowOf } from "../../model/vectors";
 import { mean, sum } from "../../stats/describe";
 import { addByKey, type Locator, sharesOf } from "./attention";
 import { probabilities, tokensOf } from "./read-outs";
@@ -70,7 +70,7 @@ export async function readTurn(
   // A template may rewrite earlier turns as a conversation grows, so the focus is found anew for each.
   const target = focus && (await tokensOf(model, messages, { message: focus.message }, request));
   const hooks = ["logits", ...probes.map(({ hook }) => hook), pattern];
-  const directions = probes.map(({ direction }) => Float32Array.from(direction));
+  const directions = probes.map(({ hook, direction }) => finiteVector(direction, hook));
 
   const entropy: number[] = [];
   const scores: number[][] = probes.map(() => []);

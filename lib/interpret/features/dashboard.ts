@@ -119,7 +119,7 @@ export async function readOn(
   given: z.input<typeof textsSchema>,
   options: Options,
 ): Promise<Readings> {
-  const texts = await readTexts("texts", given, options);
+  const texts = await readTexts("texts", given, options.as, options);
   const request = { form: options.as, hooks: [reader.hook], everyToken: true, signal: options.signal };
   return readFeatures(reader, texts, (text) => captureExample(model, { text }, request), options);
 }

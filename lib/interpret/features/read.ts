@@ -9,7 +9,7 @@ import { vectorReadOutSchema } from "../../model/interventions";
 import { checkLatents } from "../../model/latent";
 import { checkRevision } from "../../model/revision";
 import type { Capture, Model } from "../../model/types";
-import { dot, norm, rowOf } from "../../model/vectors";
+import { dot, finiteVector, norm, rowOf } from "../../model/vectors";
 import { ordinaryTokens } from "../activations";
 import { saeSchema } from "../dials/fit";
 import { encode, type Sae } from "../sae";
@@ -94,9 +94,8 @@ export function readerOf(model: Model, feature: Feature): Reader {
   if (!along) throw new UsageError("A feature is { sae, latent }, { block, neuron } or { hook, direction }.");
   const { name, hook, bias, revision } = along;
   if (revision !== undefined) checkRevision(model.info, revision, "The direction");
-  const direction = Float32Array.from(along.direction);
-  if (!(norm(direction) > 0 && norm(direction) < Infinity))
-    throw new UsageError("The direction is all zeros, or holds NaN or infinite values.");
+  const direction = finiteVector(along.direction, hook);
+  if (!norm(direction)) throw new UsageError(`The direction for ${hook} is all zeros.`);
   const fitting = (width: number) => {
     if (width === direction.length) return direction;
     throw new UsageError(`${hook} is ${width} wide, but the direction has ${direction.length} values.`);

@@ -1,5 +1,4 @@
 /** Checks a request's interventions and read-outs, and turns them into what the engine takes. */
-import { inspect } from "node:util";
 import { UsageError } from "../../../formats/errors";
 import { hashValue } from "../../../formats/hash";
 import { sizeOf } from "../../../formats/tensor";
@@ -16,7 +15,7 @@ import {
   type Span,
   type VectorReadOut,
 } from "../../types";
-import { norm, rowOf, unit } from "../../vectors";
+import { finiteVector, norm, rowOf, unit } from "../../vectors";
 import type { Edit, Range, Read } from "../engine/protocol";
 import type { Target } from "../graph/target";
 import { hooksOf, type Site, siteOf } from "../hooks";
@@ -28,22 +27,8 @@ function vectorSite(hook: string, { model }: Target): Site {
   return site;
 }
 
-function finite(values: ArrayLike<number>, hook: string): Float32Array {
-  // A gap in a table or in JSON would else become 0.
-  const numbers = Array.isArray(values) ? [...values] : [values[0] ?? 0];
-  const odd = numbers.findIndex((value) => typeof value !== "number");
-  if (odd >= 0)
-    throw new UsageError(
-      `The vector for ${hook} should hold numbers, but value ${odd} is ${inspect(numbers[odd])}`,
-    );
-  const vector = new Float32Array(values);
-  if (!vector.every(Number.isFinite))
-    throw new UsageError(`The vector for ${hook} holds NaN or infinite values`);
-  return vector;
-}
-
 function directionFor(values: ArrayLike<number>, hook: string, site: Site): Float32Array {
-  const vector = finite(values, hook);
+  const vector = finiteVector(values, hook);
   if (vector.length !== site.width) {
     throw new UsageError(`${hook} is ${site.width} wide, but the direction has ${vector.length} values`);
   }
@@ -88,7 +73,7 @@ function headColumns({ hook, heads }: AtHook, site: Site): Range[] | undefined {
 }
 
 function patchOf({ hook, values }: Patch, site: Site, range: Range): Change {
-  const vector = finite(values.data, hook);
+  const vector = finiteVector(values.data, hook);
   const rows = vector.length / site.width;
   if (sizeOf(values.shape) !== vector.length)
     throw new UsageError(`The patch for ${hook} has shape [${values.shape}], but ${vector.length} values`);
