@@ -12,7 +12,8 @@ const onPath = (...names) =>
 export const browserPath =
   process.env.CHROMIUM || onPath("chromium", "chromium-browser", "google-chrome", "chrome.exe");
 
-export const firefoxPath = process.env.FIREFOX || onPath("firefox-esr", "firefox", "firefox.exe");
+/** Playwright needs a current Firefox: 157 works, and the extended-support 153 does not. */
+export const firefoxPath = process.env.FIREFOX;
 
 /** This channel drives an ordinary Firefox, where the default needs Playwright's own build. */
 export const launchFirefox = () => firefox.launch({ channel: "moz-firefox", executablePath: firefoxPath });

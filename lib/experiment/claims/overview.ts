@@ -1,7 +1,7 @@
 /** The table that sets all of a study's contrasts side by side, and a figure for those that draw none. */
 import { groupBy } from "../../formats/values";
 import { sum } from "../../stats";
-import { labelledAxis, mostLines } from "../../view/figure";
+import { listAxis } from "../../view/figure";
 import { fieldInWords } from "../../view/format";
 import type { Claim, Estimate, Figure, Table } from "../types";
 import type { Stated } from "./rows";
@@ -9,8 +9,6 @@ import { verdictWord } from "./verdicts";
 
 const INTERVALS =
   "Intervals are over items, at 95%; those of primary claims are widened to hold together (Bonferroni).";
-
-const STATEMENT_WIDTH = 48;
 
 export interface Finding {
   stated: Stated;
@@ -66,6 +64,7 @@ function contrastFigure(id: string, measure: string, claims: Claim[], modelId: s
   const open = estimates.some(({ low, high }) => !Number.isFinite(high - low));
   const unbounded = open ? " A point without a bar has an interval without ends." : "";
   const labels = claims.map(({ statement }) => statement);
+  const { axis: yaxis, lineHeight } = listAxis(labels, 1);
   return {
     id,
     title: `Effects on “${fieldInWords(measure)}”`,
@@ -88,14 +87,10 @@ function contrastFigure(id: string, measure: string, claims: Claim[], modelId: s
       },
     ],
     layout: {
-      height: 90 + (16 * mostLines(labels, STATEMENT_WIDTH) + 20) * Math.max(2, claims.length),
+      height: 90 + (lineHeight + 12) * Math.max(2, claims.length),
       showlegend: false,
       xaxis: { title: { text: estimates[0].unit }, zeroline: true, rangemode: "tozero" },
-      yaxis: {
-        ...labelledAxis(labels, STATEMENT_WIDTH),
-        range: [claims.length - 0.5, -0.5],
-        automargin: true,
-      },
+      yaxis,
     },
   };
 }

@@ -129,8 +129,14 @@ function attentionParts(
  * writes straight into the final stream. Rounded weights, a cap on the logits or steering add a part for the rest.
  *
  * @example
+ * ```ts
+ * import { attribute, loadModel } from "affect-lab";
+ *
+ * const model = await loadModel("openai-community/gpt2", { precision: "f32" });
  * const prompt = { text: "When Mary and John went to the store, John gave a drink to" };
- * show(await attribute(model, { prompt, answer: " Mary", against: " John" }));
+ * const { parts } = await attribute(model, { prompt, answer: " Mary", against: " John" });
+ * console.log(parts.toSorted((a, b) => a.value - b.value)[0].name); // L10H7
+ * ```
  */
 export async function attribute(model: Model, options: z.input<typeof optionsSchema>): Promise<Attribution> {
   const local = asLocal(model, "attribute");

@@ -140,9 +140,16 @@ function patchOf(hook: string, { shape, data }: Tensor, [start, from, to]: numbe
  * the clean run. A place that brings the metric near the clean run's carries the difference between the two.
  *
  * @example
+ * ```ts
+ * import { loadModel, patchSweep } from "affect-lab";
+ *
+ * const model = await loadModel("openai-community/gpt2", { precision: "f32" });
  * const clean = { text: "When Mary and John went to the store, John gave a drink to" };
- * const corrupt = { text: "When Mary and John went to the store, Mary gave a drink to" };
- * show(await patchSweep(model, { clean, corrupt, answer: " Mary", against: " John", hook: "attn.hook_z", blocks: [8, 9] }));
+ * const corrupt = { text: "When Kate and Paul went to the store, Mark gave a drink to" };
+ * const names = { answer: " Mary", against: " John" };
+ * const { values } = await patchSweep(model, { clean, corrupt, ...names, hook: "attn.hook_z", blocks: [9] });
+ * console.log(values[0].indexOf(Math.max(...values[0]))); // 9
+ * ```
  */
 export async function patchSweep(model: Model, options: z.input<typeof optionsSchema>): Promise<PatchSweep> {
   const local = asLocal(model, "patchSweep");

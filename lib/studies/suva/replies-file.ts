@@ -10,7 +10,7 @@ import {
   readTable,
 } from "../../formats/table";
 import { formatCount } from "../../view/format";
-import { type Rows, tidy } from "../../view/rows";
+import { type RowsOrFrame, tableOf } from "../../view/frame/table";
 import type { Shown } from "./asking";
 import { readChoice } from "./read-choice";
 
@@ -79,7 +79,7 @@ function choiceIn(reply: string, labels: readonly [string, string]): string | nu
 }
 
 export async function readReplies(
-  source: string | Rows,
+  source: string | RowsOrFrame,
   { reply, choice, labels, predictors, categorical, group, ...file }: Options,
 ): Promise<{ replies: OwnReply[]; notes: string[] }> {
   if (labels && choice)
@@ -99,7 +99,7 @@ export async function readReplies(
       ),
     };
     if (typeof source === "string") return readTable(source, { ...file, columns, names });
-    const records = tidy(source).rows.map(({ values }) => values);
+    const records = tableOf(source).rows.map(({ values }) => values);
     return readRecords("The table", records, { ...file, columns, names });
   }
 

@@ -9,7 +9,7 @@ import { type DecisionTree, decisionTree, mean, meanInterval, validateTree } fro
 import type { TreePredictors } from "../../stats/decision-tree";
 import { estimateCells, estimateColumns } from "../../view/estimates";
 import { formatCount } from "../../view/format";
-import type { Rows } from "../../view/rows";
+import type { RowsOrFrame } from "../../view/frame/table";
 import { decisionTreeFigure } from "../../view/tree";
 import { type Code, labelsOf, loadCodebook } from "./codebook";
 import { codingSchema, modelCoder } from "./coding";
@@ -36,6 +36,7 @@ export interface CodedReply extends OwnReply {
   sentences: { sentence: string; label: string }[];
 }
 
+/** What `suvaTree` finds, which `show` draws. */
 export interface SuvaTree {
   /** How well the tree predicts held-out choices, in a sentence. */
   answer: string;
@@ -195,7 +196,7 @@ function usable<T extends OwnReply>(replies: T[]): { kept: T[]; notes: string[] 
  * console.log(tables.accuracy.rows.at(-1)?.values.accuracy); // 1
  * ```
  */
-export async function suvaTree(table: string | Rows, given?: SuvaTreeOptions): Promise<SuvaTree> {
+export async function suvaTree(table: string | RowsOrFrame, given?: SuvaTreeOptions): Promise<SuvaTree> {
   const options = parseOptions("suvaTree", optionsSchema, given);
   const { model, codebook: path, outcome: wanted, wholeReply, maxDepth, minSplit, ...rest } = options;
   const { onProgress, onWarning, signal, ...reading } = rest;

@@ -1,5 +1,5 @@
 export { barFigure, type BarOptions } from "./bars";
-export { labelledAxis, mostLines } from "./columns";
+export { listAxis } from "./columns";
 export { curveFigure, type CurveOptions } from "./curves";
 export { estimateFigure, type EstimateOptions } from "./estimates";
 export { heatmapFigure, type HeatmapOptions } from "./heatmap";

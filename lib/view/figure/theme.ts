@@ -59,7 +59,7 @@ function templateFor(size: number): object {
       margin: { l: 16, r: 16, t: 16, b: 16 },
       title: { automargin: true, font: { size, weight: 700 } },
       hovermode: "closest",
-      xaxis: axis,
+      xaxis: { ...axis, autotickangles: [0, -90] },
       yaxis: axis,
       legend: { ...legend, title, grouptitlefont: { size } },
     },
