@@ -3,6 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext, runInThisContext } from "node:vm";
 import { currentJob } from "../../formats/current-job";
+import { afterPoll } from "../../formats/pause";
 import { load } from "../load";
 import { cellBars } from "../notebook/bars";
 import type * as Show from "../notebook/show";
@@ -76,13 +77,13 @@ export class Executor {
     if (errors.length || !checked) return !errors.length;
 
     const steps = this.start(checked, run);
-    // An interrupt that came during the check is heard only now.
-    await run.wait(nextTurn());
     const step = () =>
       breakable(
         () => steps.next(),
         () => this.interrupt(),
       );
+    // A step takes the signal from its listeners, which would lose one that came earlier and is still queued.
+    do await run.wait(afterPoll());
     while (!(await run.wait(step()))?.done);
     return true;
   }

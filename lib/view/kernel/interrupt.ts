@@ -1,9 +1,9 @@
 /** How an interrupt reaches a cell: through its library calls, at its awaits, and in the midst of its work. */
 import { setMaxListeners } from "node:events";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { runInThisContext } from "node:vm";
 import { type CurrentJob, currentJob } from "../../formats/current-job";
 import { codeOf } from "../../formats/errors";
+import { afterPoll } from "../../formats/pause";
 import { load } from "../load";
 
 /** The longest that a cell's awaits may keep the event loop from hearing an interrupt. */
@@ -48,7 +48,7 @@ export class CellRun implements CurrentJob {
 
   private async turn(): Promise<void> {
     if (performance.now() - this.turnedAt < TURN_MS) return;
-    await nextTurn();
+    await afterPoll();
     this.turnedAt = performance.now();
   }
 
