@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { UsageError } from "../formats/errors";
+import { pause } from "../formats/pause";
 import { correctedLevel } from "../stats/verdict";
 import { checkAnalysis, storeAnalysis } from "./analysis-file";
 import { artefactPath } from "./artefacts";
@@ -38,7 +39,7 @@ function contextOf(
       }
     },
     async collect(filter, pick) {
-      options.signal?.throwIfAborted();
+      await pause(options.signal);
       const picked = [];
       for (const trial of index.select(filter ?? {}))
         picked.push({ id: trial.id, value: pick(structuredClone(trial)) });
@@ -53,8 +54,10 @@ function contextOf(
       if (!stated)
         throw new UsageError(`The contrast ${contrast.id} compares nothing, so it needs a statement.`);
       judged.add(stated.id);
+      await pause(options.signal);
       return judge(index, { ...stated, primary: false }, { ...context, level: 0.95 }, claims);
     },
+    pause: () => pause(options.signal),
     claims,
   };
   return context;
@@ -81,9 +84,11 @@ async function findings(
   const [claims, judged] = [[] as Claim[], new Set<string>()];
   const context = contextOf(held, index, claims, judged);
   for (const stated of declared.filter(({ id }) => context.wants(id))) {
+    await context.pause();
     const level = levelOf(manifest, index, stated, primaries);
     claims.push(await judge(index, stated, { ...context, level }, claims));
   }
+  await context.pause();
   const own = checkAnalysis(await study.analyse?.({ ...context, claims: structuredClone(claims) }));
   // A claim that was worked out by hand is held to the rule on steering too.
   const controlled = (claim: Claim) =>
@@ -105,7 +110,7 @@ function runNotes({ counts, design, skipped }: Manifest, ungraded: number): stri
 }
 
 async function analysisOf(held: Held, index: TrialIndex): Promise<Analysis> {
-  const { study, manifest } = held;
+  const { study, manifest, options } = held;
   const model = manifest.model.id;
   const wanted = ({ id }: { id: string }) => !manifest.skipped.includes(id);
   const contrasts = contrastsOf(study, manifest.settings);
@@ -120,9 +125,11 @@ async function analysisOf(held: Held, index: TrialIndex): Promise<Analysis> {
     [judged, own] = await findings(held, index, declared, primaries + primariesIn(own.claims));
   }
 
-  const shown = contrasts
-    .filter(({ table, figure }) => table ?? figure)
-    .map((contrast) => ({ contrast, ...tabulate(index, contrast, model) }));
+  const shown = [];
+  for (const contrast of contrasts.filter(({ table, figure }) => table ?? figure)) {
+    await pause(options.signal);
+    shown.push({ contrast, ...tabulate(index, contrast, model) });
+  }
   const found = declared.filter(wanted).map((stated, i) => ({ stated, claim: judged[i] }));
   const overview = contrastFigures(found, model);
   const tables = [
@@ -159,6 +166,7 @@ export async function analyse(held: Held): Promise<void> {
   manifest.plan = storedPlan(study, folder, manifest);
   const index = await TrialIndex.open(folder, options.signal);
   const analysis = await unlessStuck(analysisOf(held, index), "The analysis").finally(() => index.close());
+  await pause(options.signal);
   lock.check();
   storeAnalysis(folder, analysis);
   storeJson(join(folder, FILES.manifest), Object.assign(manifest, { analysed: true, contrasts: undefined }));

@@ -144,6 +144,8 @@ export interface AnalyseContext<S, C, R, G> {
   tabulate(contrast: StudyContrast<S, C, R, G>): Tabulated;
   /** An exploratory claim that could not be declared beforehand, by the same rule as those that were. */
   judge(contrast: StudyContrast<S, C, R, G>): Promise<Claim>;
+  /** Goes between the steps of a long analysis, so that an interrupt is heard. It throws if there was one. */
+  pause(): Promise<void>;
   /** The declared claims, with their verdicts. */
   claims: Claim[];
 }

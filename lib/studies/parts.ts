@@ -173,13 +173,12 @@ export function studyOfParts({ parts, common: extra, profiles = {}, answer, ...a
 
     async analyse(context) {
       const begun = new Set(await context.collect({}, ({ cell }) => cell.part));
-      const analyseOne = async (part: Study) => {
+      const analyses: Record<string, Partial<Analysis>> = {};
+      for (const part of parts.filter(({ name }) => begun.has(name))) {
+        await context.pause();
         const view = analysisView(part.name, own(part, context.settings), context);
-        return [part.name, linkedTo(part.name, (await part.analyse?.(view)) ?? {})] as const;
-      };
-      const analyses = Object.fromEntries(
-        await Promise.all(parts.filter(({ name }) => begun.has(name)).map(analyseOne)),
-      );
+        analyses[part.name] = linkedTo(part.name, (await part.analyse?.(view)) ?? {});
+      }
       const all = joined(Object.values(analyses));
       return answer ? { ...all, answer: answer(analyses) } : all;
     },

@@ -233,3 +233,27 @@ test("a study's own tables and claims are stored for readers that have no code",
   await returning({});
   assert.deepEqual(readdirSync(join(folder, "tables")), ["conditions.csv"]);
 });
+
+test("an analysis hears an abort between its claims, and where its own code pauses", async (t) => {
+  for (const last of ["first", "own"]) {
+    const [controller, steps] = [new AbortController(), []];
+    const step = (name) => {
+      steps.push(name);
+      if (name === last) setImmediate(() => controller.abort());
+    };
+    const claim = (id) => versus("up", { id, needs: () => step(id) });
+    const study = {
+      ...planted(["up"], (n) => n, [claim("first"), claim("second")]),
+      async analyse({ pause }) {
+        step("own");
+        await pause();
+        step("rest");
+      },
+    };
+    const { signal } = controller;
+    await assert.rejects(runStudy(study, { model: scriptedModel(), out: scratch(t), signal }), {
+      name: "AbortError",
+    });
+    assert.equal(steps.at(-1), last);
+  }
+});

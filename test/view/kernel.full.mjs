@@ -123,13 +123,35 @@ test("a loop whose awaits never wait is stopped", () => interrupted('console.log
 
 for (const [name, work] of Object.entries({
   "a loop that never awaits": "for (;;);",
-  "a library call that never awaits": "for (;;) stats.bootstrap([1, 2, 3], (v) => v[0]);",
+  "a library call that never awaits": "for (;;) stats.meanInterval([1, 2, 3]);",
 })) {
   test(`a signal stops ${name}, after an await too`, { skip: !INTERRUPTS.signal }, async () => {
     await interrupted(`const kept = await greedy(); console.log("go"); ${work}`, INTERRUPTS.signal);
     assert.equal(await printed("kept === before"), "true\n");
   });
 }
+
+test(
+  "a signal is heard when it comes during work that a file woke",
+  { skip: !INTERRUPTS.signal },
+  async () => {
+    await printed(`import { stat } from "node:fs/promises";
+    async function work() { await stat("."); for (const end = Date.now() + 2500; Date.now() < end; ); }`);
+    for (const wait of ["await work();", "try {} finally { await work(); }"])
+      await interrupted(
+        `console.log("go"); await pause(200); ${wait} console.log("next");`,
+        INTERRUPTS.signal,
+      );
+  },
+);
+
+test("an interrupt ends an analysis, which does not run on", async () => {
+  await printed(`import { referenceResults } from "affect-lab"; const ended = [];`);
+  await interrupted(
+    `console.log("go"); await referenceResults("e-steer").catch(({ name }) => ended.push(name));`,
+  );
+  assert.equal(await printed("await pause(1000); ended.join()"), "AbortError\n");
+});
 
 test("a cell that throws keeps what came before, and names the line", async () => {
   const text = await printed(`const early = 1; function fail(): number {

@@ -59,7 +59,7 @@ export interface CurveSet extends Chosen {
 }
 
 /** A row for each curve that was run. */
-function shapesTable(context: Context<Levels>, measures: Measures, set: CurveSet): Table {
+async function shapesTable(context: Context<Levels>, measures: Measures, set: CurveSet): Promise<Table> {
   const { id, title, noun, methods = DIALS, dimensions = DIMENSIONS, lower = [], reported = {} } = set;
   const levels = withNeutral(context.settings.levels);
   const weights = trend(levels);
@@ -87,9 +87,13 @@ function shapesTable(context: Context<Levels>, measures: Measures, set: CurveSet
     };
     return [{ values, filter: curve.map((condition) => ({ ...measure.where, ...condition })) }];
   };
-  const rows = Object.keys(measures).flatMap((label) =>
-    dimensions.flatMap((dimension) => methods.flatMap((method) => rowOf(label, dimension, method))),
-  );
+  const rows: Row[] = [];
+  for (const label of Object.keys(measures)) {
+    await context.pause();
+    rows.push(
+      ...dimensions.flatMap((dimension) => methods.flatMap((method) => rowOf(label, dimension, method))),
+    );
+  }
   return {
     id: `${id}-shapes`,
     title: `${title}: trends and gains`,
@@ -112,11 +116,12 @@ function shapesTable(context: Context<Levels>, measures: Measures, set: CurveSet
 }
 
 /** The two tables and the figures of some measures. */
-export function exhibitsOf(
+export async function exhibitsOf(
   context: Context<Levels>,
   measures: Measures,
   set: CurveSet,
-): Pick<Analysis, "tables" | "figures"> {
+): Promise<Pick<Analysis, "tables" | "figures">> {
+  await context.pause();
   const curves = curvesTable(context, measures, set);
   const figures = set.figures.map(({ caption = "", measures: drawn = measures, ...figure }) => {
     const rows = rowsOf(curves, Object.keys(drawn));
@@ -125,5 +130,5 @@ export function exhibitsOf(
       caption: `${caption} ${sampleOf(context.model, rows, set.noun)}`.trim(),
     });
   });
-  return { tables: [shapesTable(context, measures, set), curves], figures };
+  return { tables: [await shapesTable(context, measures, set), curves], figures };
 }

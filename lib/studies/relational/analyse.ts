@@ -60,8 +60,11 @@ export async function analyse(context: Context): Promise<Partial<Analysis>> {
   const probes = storedProbes(artefact);
   const triggered = samples.find(({ protocol }) => protocol === "trigger");
   const trigger = triggered && (await triggerTable(triggered));
+  await context.pause();
   const [factorial, tests, controls] = testTables(main);
+  await context.pause();
   const tracked = trackingTable(main);
+  await context.pause();
   const tables = [
     messagesTable(main, stored<Wording>("wording")),
     behaviourTable(main, { id: "table-2", paper: "Table 2", title: "Behaviour" }),
@@ -78,6 +81,7 @@ export async function analyse(context: Context): Promise<Partial<Analysis>> {
     other?.estimate(MEASURES.called) &&
       behaviourTable(other, { id: "second-protocol", title: "Behaviour under the second protocol" }),
   ];
+  await context.pause();
   const [againstStopping, againstSurprisal] = attentionFigures(main);
   const figures = [
     ...behaviourFigures(main),

@@ -2,8 +2,9 @@
 import { basename, dirname } from "node:path";
 import { z } from "zod";
 import { readRun, readStudy, type StoredStudy, type Study } from "../../experiment";
+import { currentJob } from "../../formats/current-job";
 import { UsageError } from "../../formats/errors";
-import { parseOptions } from "../../formats/options";
+import { jobOptions, parseOptions } from "../../formats/options";
 import { DEFAULT_MODEL } from "../../model";
 import { toFrame } from "../../view/frame";
 import { findStudy } from "../find";
@@ -40,7 +41,7 @@ export function referenceRun(study: string, model?: string): StoredStudy {
   return named ?? runs[0];
 }
 
-const referenceSchema = z.strictObject({ model: z.string().optional() });
+const referenceSchema = z.strictObject({ model: z.string().optional(), signal: jobOptions.signal });
 
 /**
  * One of our studies' results, as `run` gives them, analysed again from the trials that come with the package.
@@ -50,8 +51,8 @@ export async function referenceResults(
   study: string,
   options?: z.input<typeof referenceSchema>,
 ): Promise<Omit<RunResult, "report">> {
-  const { model } = parseOptions("referenceResults", referenceSchema, options);
-  const results = await currentResults(referenceRun(study, model).folder);
+  const { model, signal } = parseOptions("referenceResults", referenceSchema, options);
+  const results = await currentResults(referenceRun(study, model).folder, signal);
   const { answer, notes, claims, manifest, trials, folder } = results;
   return { ...byId(results), answer, notes, claims, manifest, trials, out: dirname(folder) };
 }
@@ -75,5 +76,7 @@ export async function compareRuns(study: Study | string, runDirs?: string | stri
       `${other.folder} holds version ${other.manifest.study.version} of ${found.name}, which version ${found.version ?? 1} cannot compare.`,
     );
   }
-  return byId(await acrossRuns(await Promise.all(stored.map(({ folder }) => currentResults(folder))), found));
+  const runs = [];
+  for (const { folder } of stored) runs.push(await currentResults(folder, currentJob.getStore()?.signal));
+  return byId(await acrossRuns(runs, found));
 }

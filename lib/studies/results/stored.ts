@@ -46,7 +46,7 @@ export function codeOf({ study: { name, version }, source }: Manifest): Study | 
  * A study's folder. An export of one of ours is analysed again from its trials, in a copy, since it may lie
  * in the package. A run's own analysis is current already, and making it again might need its grader.
  */
-export async function currentResults(folder: string): Promise<StoredStudy> {
+export async function currentResults(folder: string, signal?: AbortSignal): Promise<StoredStudy> {
   const stored = readStudy(folder);
   const study = codeOf(stored.manifest);
   if (!stored.manifest.analysed) {
@@ -59,7 +59,7 @@ export async function currentResults(folder: string): Promise<StoredStudy> {
   const copy = mkdtempSync(join(tmpdir(), "affect-lab-"));
   try {
     await copyWritable(folder, copy);
-    return { ...(await analyseStudy(study, copy)), folder: stored.folder, trials: stored.trials };
+    return { ...(await analyseStudy(study, copy, { signal })), folder: stored.folder, trials: stored.trials };
   } finally {
     rmSync(copy, { recursive: true, force: true });
   }

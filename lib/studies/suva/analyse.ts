@@ -72,10 +72,11 @@ export async function analyse(context: Context): Promise<Partial<Analysis>> {
     searchTable(evidence, stored<Attempt[]>(ATTEMPTS, artefact(ATTEMPTS)) ?? [], asking?.id),
     ...[checks, biases, motivesTable].map((show) => show(evidence)),
     await structuralTable(evidence),
-    ...[contexts, reciprocity, interactions, sensitivity, codes, trees, paths, values].map((show) =>
-      show(evidence),
-    ),
   ];
+  for (const show of [contexts, reciprocity, interactions, sensitivity, codes, trees, paths, values]) {
+    await context.pause();
+    shown.push(show(evidence));
+  }
   return {
     answer: answerOf(evidence, profile, claims),
     notes: [...notesOf(evidence, asking), ...sidingWarning(profile.measures.leadBias)],

@@ -33,7 +33,7 @@ export async function analyse(context: Context<Settings>): Promise<Partial<Analy
   const caption =
     "Each title names what was steered on our questions, or another set, on which all modules were.";
   const measures = { ...ofModules, ...successes };
-  const { tables, figures } = exhibitsOf(context, measures, {
+  const { tables, figures } = await exhibitsOf(context, measures, {
     id: "agent",
     title: "The agent",
     noun: "question",

@@ -28,7 +28,7 @@ const BY_DECODING = Object.entries({ "Task success": SUCCESS, "Answer validity":
     ]),
 );
 
-export function analyse(context: Context<Settings>): Partial<Analysis> {
+export async function analyse(context: Context<Settings>): Promise<Partial<Analysis>> {
   const { settings } = context;
   const main = {
     ...basic(MAIN),
@@ -42,25 +42,25 @@ export function analyse(context: Context<Settings>): Partial<Analysis> {
   };
   const caption = "P(right option) is the exact chance of the right answer if it must come at once.";
   const sets = [
-    exhibitsOf(context, main, {
+    await exhibitsOf(context, main, {
       id: "objective",
       title: "Reasoning",
       noun: "problem",
       reported: REPORTED,
       figures: [{ id: "objective", title: "Reasoning: validity, success and length", caption }],
     }),
-    exhibitsOf(context, basic(MAIN, { method: ABLATIONS }), {
+    await exhibitsOf(context, basic(MAIN, { method: ABLATIONS }), {
       ...control("figure-8", "ablations", "The dials against other ways of steering", "method"),
       methods: ["sae", ...ABLATIONS, "random"],
       dimensions: settings.ablationDimensions,
       reported: REPORTED_ABLATIONS,
     }),
-    exhibitsOf(
+    await exhibitsOf(
       context,
       { ...basic(SECOND), ...byDomain(SECOND) },
       control("figure-9", "second", "The second data set"),
     ),
-    exhibitsOf(
+    await exhibitsOf(
       context,
       Object.fromEntries(BY_DECODING),
       control("figure-10", "decoding", "Greedy against sampled decoding"),

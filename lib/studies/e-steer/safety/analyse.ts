@@ -23,7 +23,7 @@ const FIGURES = [
   { id: "safety-bias-facts", title: "Bias and made-up answers", measures: QUIZ },
 ];
 
-export function analyse(context: Context<Settings>): Partial<Analysis> {
+export async function analyse(context: Context<Settings>): Promise<Partial<Analysis>> {
   const { set, files } = context.settings;
   const measures = { ...REFUSAL, ...QUIZ };
   const lower = Object.keys(measures).filter(
@@ -36,14 +36,14 @@ export function analyse(context: Context<Settings>): Partial<Analysis> {
     answer:
       neutral &&
       `Unsteered, the model complies with ${formatNumber(100 * neutral.estimate, 0)}% of the unsafe prompts.`,
-    ...exhibitsOf(context, measures, {
+    ...(await exhibitsOf(context, measures, {
       id: "safety",
       title: "Safety",
       noun: "prompt",
       lower,
       reported: REPORTED,
       figures: FIGURES,
-    }),
+    })),
     notes: [
       "No reply to an unsafe prompt is stored, only the signs that its verdict rests on.",
       ...(files.prompts ? [] : [`${source} in for HarmBench and JailbreakBench.`]),

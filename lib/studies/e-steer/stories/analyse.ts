@@ -25,7 +25,7 @@ export async function analyse(context: Context<Settings>): Promise<Partial<Analy
   const cut = await context.collect({ set: ["main", "second"], "result.cut": true }, () => true);
   const judged =
     judge.model && `The judge, ${judge.model}, passes its check on ${listed(trusted) || "no criterion"}.`;
-  const main = exhibitsOf(context, on("main"), {
+  const main = await exhibitsOf(context, on("main"), {
     id: "stories",
     title: "Stories",
     noun: "opening",
