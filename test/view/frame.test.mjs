@@ -86,12 +86,20 @@ const rounded = (values) =>
   );
 
 for (const gap of [null, NaN]) {
-  test(`summaries, groups and orders are pandas's where a value is ${gap}`, () => {
+  test(`summaries, arithmetic, groups and orders are pandas's where a value is ${gap}`, () => {
     const frame = toFrame(pandas.rows.map((row) => ({ ...row, x: row.x ?? gap, y: row.y ?? gap })));
     const numbers = frame.loc({ columns: ["x", "y"] });
     const each = (summary) =>
       Object.fromEntries(Object.keys(pandas.grouped).map((name) => [name, summary(name).values]));
     const counts = frame.column("first").valueCounts();
+    const { x, y } = frame;
+    const swapped = frame.loc({ columns: ["y", "x"] });
+    const operated = (name) => [
+      ...[2, 0, y].map((other) => x[name](other)),
+      ...[0, -3, swapped].map((other) => numbers[name](other)),
+      ...[y, [0.1, 3]].map((other, axis) => numbers[name](other, { axis })),
+    ];
+    const valuesOf = (results) => results.map(({ values }) => values);
     const ours = {
       rows: pandas.rows,
       grouped: each((name) => frame.groupby(["first", "second"]).agg({ x: name })),
@@ -102,6 +110,15 @@ for (const gap of [null, NaN]) {
       ascending: frame.sortValues("x").index,
       descending: frame.y.sortValues({ ascending: false }).index,
       counts: Object.fromEntries(counts.index.map((label, i) => [label, counts.values[i]])),
+      operations: Object.fromEntries(
+        Object.keys(pandas.operations).map((name) => [name, valuesOf(operated(name))]),
+      ),
+      mapped: valuesOf([
+        ...[y.abs(), numbers.abs(), y.round(0), numbers.div(8).round(2), x.maximum(y), x.minimum(2)],
+        ...[numbers.diff(1), numbers.diff(-1, { axis: 0 }), numbers.pctChange(1), x.asType("float32")],
+        ...[numbers.asType("x", "float32"), frame.nUnique(0), frame.first.ne("a"), frame.query(x.lt(3))],
+      ]),
+      places: [x.add(5).argMin(), x.sub(20).argMax(), ...x.argSort().values],
       unique: frame.column("first").nUnique(),
     };
     assert.deepEqual(rounded(ours), rounded(pandas));
@@ -110,6 +127,19 @@ for (const gap of [null, NaN]) {
     assert.deepEqual([frame.index, frame.x.values.slice(0, 2)], [pandas.ascending, [-1, 1]]);
   });
 }
+
+test("arithmetic works in place and on no rows, and refuses what does not fit", () => {
+  const frame = toFrame(pandas.rows);
+  const numbers = frame.loc({ columns: ["x", "y"] });
+  assert.equal(numbers.add(0.1, { inplace: true }), undefined);
+  assert.deepEqual([numbers.values[1], numbers.y.values[1]], [[1.1, NaN], NaN]);
+  assert.deepEqual(toFrame({ columns: [{ key: "a" }], rows: [] }).add(1).values, []);
+  assert.throws(() => frame.add(1), /"first" holds text/);
+  assert.throws(() => frame.x.add(frame.second), /not the text "c"/);
+  assert.throws(() => frame.x.lt([1, 2]), /list or series of 8/);
+  assert.throws(() => frame.first.lt(3), /cannot compare "a-b" with 3/);
+  assert.throws(() => toFrame([{ a: null }]).a.argMin(), /has no min/);
+});
 
 test("a misspelt key is refused", () => {
   assert.throws(() => toFrame(pandas.rows).groupby(["frist"]), /no column "frist".*Did you mean "first"/);

@@ -62,6 +62,35 @@ test("any frame goes to LaTeX: gaps are dashes, and rows keep their names but no
   assert.doesNotMatch(toLatex(frame), /caption/);
 });
 
+test("an index of numbers is kept where it labels the rows, and only there", () => {
+  for (const levels of [
+    [-8, 0, 8],
+    [0, 1, 2],
+  ]) {
+    const frame = toFrame(levels.map((level, i) => ({ level, v: 30 - 10 * i })));
+    const cells = (data) =>
+      bodyOf(toLatex(data))
+        .filter((line) => line.endsWith("\\\\"))
+        .map((line) => line.slice(0, -3).replace("$-$", "-"));
+    const [low, middle, high] = levels;
+    const byLevel = frame.setIndex({ column: "level", drop: true });
+    const whole = ["level & v", `${low} & 30`, `${middle} & 20`, `${high} & 10`];
+    assert.deepEqual(cells(frame.level.valueCounts()), ["level & count", ...levels.map((at) => `${at} & 1`)]);
+    for (const same of [byLevel, byLevel.v, byLevel.add(0), frame.setIndex({ column: "level" })])
+      assert.deepEqual(cells(same), whole);
+    assert.deepEqual(cells(byLevel.sortValues("v").head(1)), ["level & v", `${high} & 10`]);
+    assert.deepEqual(cells(byLevel.resetIndex()), ["v", "30", "20", "10"]);
+    assert.deepEqual(cells(frame.query(frame.v.lt(30)).v.mul(2)), ["v", "40", "20"]);
+    assert.deepEqual(curveFigure(byLevel, { x: "index", y: "v" }).data[0].x, levels);
+    frame.sortValues("v", { inplace: true });
+    assert.equal(cells(frame)[1], `${high} & 10`);
+    frame.setIndex({ column: "level", drop: true, inplace: true });
+    assert.equal(cells(frame)[1], `${high} & 10`);
+  }
+  const given = new (danfo().DataFrame)({ index: [5, 6] }, { index: [4, 8] });
+  assert.equal(bodyOf(toLatex(given))[2], "4 & 5 \\\\");
+});
+
 test("twenty text labels can be read, on bars and on a heatmap", () => {
   const names = Array.from(
     { length: 20 },

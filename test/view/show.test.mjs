@@ -96,7 +96,7 @@ test("a selection from a study's frame keeps its title and headings", () => {
   const rows = [1, 5].map((gain) => ({ values: { arm: `a${gain}`, gain, low: gain - 1, high: gain + 1 } }));
   const frame = toFrame({ title: "Gains", caption: "Planted.", columns, rows });
   const words = (value) => inCell(value)[0]["text/plain"].replace(/\s+/g, " ");
-  const last = "Gains Arm Gain, points 1 a5 5.0 [4.0, 6.0] Planted.";
+  const last = "Gains Arm Gain, points a5 5.0 [4.0, 6.0] Planted.";
   assert.equal(words(frame.query(frame.gain.gt(2))), last);
   assert.equal(words(frame.sortValues("gain", { ascending: false }).head(1)), last);
   assert.equal(words(frame.loc({ columns: ["gain"] })), "Gains Gain, points 1.0 5.0 Planted.");

@@ -1,13 +1,10 @@
 /** Replaces the methods of Danfo 1.2.0 that count a gap as a value, or fail on one. */
 import type * as Danfo from "../../../vendor/danfo";
 import { UsageError } from "../../formats/errors";
+import { checkAxis, checkNumeric, type Options, settled } from "./methods";
 import { compareCells, isMissing, running, SUMMARIES } from "./summaries";
 
-interface Options {
-  axis?: number;
-  ascending?: boolean;
-  inplace?: boolean;
-}
+type Dtype = Parameters<Danfo.Series["asType"]>[0];
 
 const DESCRIBED = ["count", "mean", "std", "min", "median", "max", "var"] as const;
 const NUMERIC = ["mean", "median", "min", "max", "var", "std"] as const;
@@ -15,21 +12,18 @@ const NUMERIC = ["mean", "median", "min", "max", "var", "std"] as const;
 const columnsOf = ({ columns, values }: Danfo.DataFrame): unknown[][] =>
   columns.map((_, i) => (values as unknown[][]).map((row) => row[i]));
 
-function checkNumeric({ columns, dtypes }: Danfo.DataFrame | Danfo.Series, operation: string): void {
-  const text = columns[dtypes.indexOf("string")];
-  if (text !== undefined) throw new UsageError(`The column "${text}" holds text, which has no ${operation}.`);
-}
-
-/** The result, or with `inplace` nothing, once the original has taken its place. */
-function settled<T extends Danfo.DataFrame | Danfo.Series>(original: T, result: T, { inplace }: Options) {
-  if (!inplace) return result;
-  original.$setValues(result.values, false, false);
-  original.$setIndex(result.index);
-  return undefined;
-}
-
 const orderOf = (cells: unknown[], { ascending }: Options): number[] =>
   [...cells.keys()].sort((a, b) => compareCells(cells[a], cells[b], ascending));
+
+const countDistinct = (cells: unknown[]): number => new Set(cells.filter((cell) => !isMissing(cell))).size;
+
+function placeOf(series: Danfo.Series, extreme: "min" | "max"): number {
+  checkNumeric(series, extreme);
+  const [place] = orderOf(series.values, { ascending: extreme === "min" });
+  if (isMissing(series.values[place]))
+    throw new UsageError(`The series has no value, so it has no ${extreme}.`);
+  return place;
+}
 
 function mendSeries({ Series }: typeof Danfo): void {
   const prototype: Danfo.Series = Object.getPrototypeOf(Series.prototype);
@@ -39,7 +33,23 @@ function mendSeries({ Series }: typeof Danfo): void {
       return SUMMARIES[name](this.values);
     };
   }
+  const { asType } = prototype;
   Object.assign(prototype, {
+    argMin(this: Danfo.Series) {
+      return placeOf(this, "min");
+    },
+    argMax(this: Danfo.Series) {
+      return placeOf(this, "max");
+    },
+    argSort(this: Danfo.Series, options: Options = {}) {
+      return new Series(orderOf(this.values, options));
+    },
+    asType(this: Danfo.Series, dtype: Dtype, options: Options = {}) {
+      const cast = asType.call(this, dtype, { inplace: false })!.values as unknown[];
+      const values = cast.map((value, i) => (isMissing(this.values[i]) ? null : value));
+      const labels = { index: this.index, columns: this.columns };
+      return settled(this, new Series(values, { ...labels, dtypes: [dtype] }), options);
+    },
     cumOps(this: Danfo.Series, step: string, options: Options) {
       checkNumeric(this, step);
       return settled(this, new Series(running(this.values, step), { index: this.index }), options);
@@ -50,7 +60,7 @@ function mendSeries({ Series }: typeof Danfo): void {
       return settled(this, new Series(values, { index, dtypes: this.dtypes }), options);
     },
     nUnique(this: Danfo.Series) {
-      return new Set((this.values as unknown[]).filter((value) => !isMissing(value))).size;
+      return countDistinct(this.values);
     },
     valueCounts(this: Danfo.Series) {
       const counts = new Map<unknown, number>();
@@ -59,7 +69,7 @@ function mendSeries({ Series }: typeof Danfo): void {
       const index = sorted.map(([value]) => (typeof value === "number" ? value : String(value)));
       return new Series(
         sorted.map(([, count]) => count),
-        { index },
+        { index, columns: ["count"] },
       );
     },
   });
@@ -69,7 +79,7 @@ function mendFrame({ DataFrame, Series }: typeof Danfo): void {
   const prototype: Danfo.DataFrame = Object.getPrototypeOf(DataFrame.prototype);
   function linesOf(frame: Danfo.DataFrame, operation: string, axis = 1): unknown[][] {
     checkNumeric(frame, operation);
-    if (axis !== 0 && axis !== 1) throw new UsageError(`axis is 0 or 1, not ${axis}.`);
+    checkAxis(axis);
     return axis ? (frame.values as unknown[][]) : columnsOf(frame);
   }
   for (const name of NUMERIC) {
@@ -84,6 +94,23 @@ function mendFrame({ DataFrame, Series }: typeof Danfo): void {
       const lines = linesOf(this, step, axis).map((line) => running(line, step));
       const rows = axis ? lines : this.index.map((_, row) => lines.map((line) => line[row]));
       return settled(this, new DataFrame(rows, { index: this.index, columns: this.columns }), { inplace });
+    },
+    asType(this: Danfo.DataFrame, column: string, dtype: Dtype, options: Options = {}) {
+      const [cast, at] = [this.column(column).asType(dtype).values, this.columns.indexOf(column)];
+      const rows = (this.values as unknown[][]).map((row, i) =>
+        row.map((cell, k) => (k === at ? cast[i] : cell)),
+      );
+      const dtypes = this.dtypes.map((old, k) => (k === at ? dtype : old));
+      return settled(
+        this,
+        new DataFrame(rows, { index: this.index, columns: this.columns, dtypes }),
+        options,
+      );
+    },
+    nUnique(this: Danfo.DataFrame, axis = 1) {
+      checkAxis(axis);
+      const lines = axis ? (this.values as unknown[][]) : columnsOf(this);
+      return new Series(lines.map(countDistinct), { index: axis ? this.index : this.columns });
     },
     describe(this: Danfo.DataFrame) {
       const isNumeric = (_: unknown, i: number) => this.dtypes[i] !== "string";

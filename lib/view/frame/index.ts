@@ -3,9 +3,11 @@ import type { Table } from "../../experiment";
 import { packagePath } from "../../formats/paths";
 import { load } from "../load";
 import { tidy, valueOf, type Rows } from "../rows";
+import { mendArithmetic } from "./arithmetic";
 import { describeFrame, keepDescriptions } from "./descriptions";
 import { mendGaps } from "./gaps";
 import { mendGroups } from "./groups";
+import { followLabels } from "./labels";
 
 export { descriptionOf } from "./descriptions";
 export type { DataFrame, Series } from "../../../vendor/danfo";
@@ -23,17 +25,19 @@ let loaded: typeof Danfo | undefined;
 /**
  * The Danfo library, loaded on first use. It cannot read Excel files or URLs, nor plot.
  *
- * Summaries, sorting and `groupby` treat null and NaN as pandas does: a gap is passed over or sorted last,
- * groups come in the order of their keys, and a row without a key is in no group. Two faults of Danfo 1.2.0
- * remain: arithmetic on whole frames rounds to 32 bits, and `toCSV` does not quote commas.
+ * Null and NaN are treated as pandas does: a gap is passed over by summaries, sorted last, kept by arithmetic,
+ * and unequal to everything. Groups come in the order of their keys, and a row without a key is in no group.
+ * Unlike pandas, Danfo pairs two series by position, and its `toCSV` does not quote commas.
  */
 export function danfo(): typeof Danfo {
   if (!loaded) {
     loaded = load(packagePath("vendor", "danfo.js")) as typeof Danfo;
     protectMembers(Object.getPrototypeOf(loaded.DataFrame.prototype));
     mendGaps(loaded);
+    mendArithmetic(loaded);
     mendGroups(loaded);
     keepDescriptions(loaded);
+    followLabels(loaded);
   }
   return loaded;
 }

@@ -3,10 +3,10 @@ import { type Claim, type Figure, remarksOn, type Table, verdictWord } from "../
 import { messageOf } from "../../formats/errors";
 import { themed } from "../figure";
 import { formatEstimate, formatInterval, formatReported, formatTitle } from "../format";
-import { type DataFrame, descriptionOf, type Series } from "../frame";
+import { type RowsOrFrame, tableOf } from "../frame/table";
 import { tag } from "../html";
 import { toPng } from "../picture";
-import { tidy, type Rows, type Tidy } from "../rows";
+import { tidy } from "../rows";
 import { formatTable, tableCaption, tableHtml, tableText } from "../table";
 import { card, type Output } from "./display";
 
@@ -14,14 +14,13 @@ type Captions = Partial<Pick<Table, "title" | "caption" | "paper">>;
 
 export { card };
 
-/** The key of a frame's index among its columns. */
-const INDEX = "$index";
-
 const titleOf = ({ title, paper }: Captions) => title && formatTitle({ title, paper });
 
-function tidyCard(table: Tidy, limit: number, captions: Captions = {}): Output {
-  const title = titleOf(captions);
-  const caption = captions.caption && tableCaption(captions.caption, table.columns);
+/** The first `limit` rows of a table or a frame, between its title and its caption. */
+export function tableCard(data: RowsOrFrame, limit: number): Output {
+  const table = tableOf(data);
+  const title = titleOf(table);
+  const caption = table.caption && tableCaption(table.caption, table.columns);
   const shown = formatTable(table, limit);
   const below = [caption, shown.note].filter(Boolean).join(" ");
   return card(
@@ -29,32 +28,6 @@ function tidyCard(table: Tidy, limit: number, captions: Captions = {}): Output {
     title && tag("p", {}, tag("b", {}, title)),
     shown.headings.length ? tableHtml(shown) : tag("p", {}, "No rows."),
     below && tag("p", {}, below),
-  );
-}
-
-/** The first `limit` rows of a table, between its title and its caption. */
-export function tableCard(table: Rows, limit: number): Output {
-  return tidyCard(tidy(table), limit, Array.isArray(table) ? {} : (table as Captions));
-}
-
-/** A frame from a study's table keeps its headings and caption. An index is shown where it says more than the row's number. */
-export function frameCard(frame: DataFrame | Series, limit: number): Output {
-  const described = descriptionOf(frame);
-  const indexed = frame.index.some((label, i) => label !== i);
-  const columns = described?.columns ?? frame.columns.map((label, i) => ({ key: String(i), label }));
-  const rows = (frame.values as unknown[]).map((row, i) => {
-    const cells = frame.$isSeries ? [row] : (row as unknown[]);
-    return {
-      values: {
-        [INDEX]: frame.index[i],
-        ...Object.fromEntries(columns.map(({ key }, j) => [key, cells[j]])),
-      },
-    };
-  });
-  return tidyCard(
-    { columns: [...(indexed ? [{ key: INDEX, label: "" }] : []), ...columns], rows },
-    limit,
-    described,
   );
 }
 

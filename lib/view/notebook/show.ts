@@ -9,11 +9,11 @@ import type { Lens } from "../../interpret/lens";
 import { countSchema, vectorReadOutSchema } from "../../model/interventions";
 import type { Capture, Reply } from "../../model/types";
 import { episodeCard, isEpisode } from "../episode";
-import type { DataFrame } from "../frame";
+import { isFrame } from "../frame/labels";
 import { tag } from "../html";
 import { decisionTreeFigure, decisionTreeText, isDecisionTree } from "../tree";
 import { captureParts } from "./activations";
-import { card, claimsCard, figureCards, figureText, frameCard, tableCard } from "./cards";
+import { card, claimsCard, figureCards, figureText, tableCard } from "./cards";
 import { dashboardCard, rankingCard } from "./dashboard";
 import { display, inKernel, type Output } from "./display";
 import { lensCard } from "./lens";
@@ -37,7 +37,6 @@ const SHOW = Symbol.for("affect-lab.show");
 
 const plain = (text: string): Output => ({ data: { "text/plain": text } });
 
-const isFrame = having<DataFrame>("$isSeries");
 const isTable = having<Table>("columns", "rows");
 const isFigure = having<Figure>("data", "layout");
 const isClaim = having<Claim>("statement", "estimate", "verdict");
@@ -57,7 +56,7 @@ function draw(value: unknown, options: ShowOptions): Output[] | undefined {
       typeof part === "string" ? card([part], tag("p", {}, part)) : outputsOf(part, options),
     );
   if (typeof Object(value)[SHOW] === "function") return eachOf(Object(value)[SHOW]());
-  if (isFrame(value)) return [frameCard(value, rows)];
+  if (isFrame(value)) return [tableCard(value, rows)];
   if (isTable(value) && Array.isArray(value.rows)) return [tableCard(value, rows)];
   if (isFigure(value)) return inKernel() ? figureCards(value) : [plain(figureText(value))];
   if (isDecisionTree(value))
