@@ -115,9 +115,25 @@ events.addEventListener("message", ({ data }) => {
   find("#stop").disabled = !view.busy;
   for (const id of ["#copy", "#clear"]) find(id).disabled = !view.code;
 });
-events.addEventListener("error", () => {
+
+function end(reason) {
   events.close();
   for (const input of [...controls, ...composer]) input.disabled = input.id !== "copy";
-  status.textContent = "The playground has ended.";
+  status.textContent = reason;
   parent.postMessage("playground ended", "*");
+}
+
+/** The browser opens a dropped stream again every few seconds. A server that was killed cannot say so. */
+const MOST_RETRIES = 5;
+let failures = 0;
+
+events.addEventListener("end", () => end("The playground has ended."));
+events.addEventListener("open", () => {
+  if (failures) status.textContent = "";
+  failures = 0;
+});
+events.addEventListener("error", () => {
+  if (events.readyState === EventSource.CLOSED || ++failures > MOST_RETRIES)
+    end("The playground does not answer. Reload the page to try again.");
+  else status.textContent = "Reconnecting…";
 });

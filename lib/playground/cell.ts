@@ -3,15 +3,13 @@ import { randomUUID } from "node:crypto";
 import type { Display } from "../view/notebook/display";
 import type { Chat } from "./chat";
 import { asset } from "./page";
+import type { Ticket } from "./server";
 import { stillOf } from "./transcript";
 
-/** After this long, a stored notebook no longer looks for the server. */
-const TICKET_MS = 12 * 3600_000;
-
 /** Shows both, and returns the function that brings the still up to date. */
-export function showInCell(display: Display, chat: Chat, ticket: string): () => void {
+export function showInCell(display: Display, chat: Chat, ticket: Ticket): () => void {
   const mark = `playground-${randomUUID()}`;
-  const given = JSON.stringify({ ticket, mark, until: Date.now() + TICKET_MS });
+  const given = JSON.stringify({ ...ticket, mark });
   display({
     data: {
       "application/javascript": `${asset("frame.js")}\nvoid framePlayground(element, ${given});`,

@@ -12,6 +12,19 @@ export type { Playground, PlaygroundOptions };
 /** By model. Else each run of a cell would leave a server behind, and keep the model that it replaced. */
 const inCells = new Map<string, Playground>();
 
+/** Once it is closed, neither the handle nor `inCells` leads to the model. */
+function handleOf(open: Playground | undefined, id: string): Playground {
+  const handle: Playground = {
+    url: open!.url,
+    async close() {
+      if (inCells.get(id) === handle) inCells.delete(id);
+      await open?.close();
+      open = undefined;
+    },
+  };
+  return handle;
+}
+
 /**
  * A page with sliders that steer a model, and a chat whose reply streams beside the unsteered one. It is served
  * on 127.0.0.1 behind a token. A notebook shows it in the cell and saves its last state as a still; there it
@@ -36,9 +49,9 @@ export async function playground(model: Model, given?: PlaygroundOptions): Promi
 
   const display = inKernel() ? displayHere() : undefined;
   const nameOf = currentJob.getStore()?.nameOf ?? (() => undefined);
-  await inCells.get(id)?.close();
   const loading = callCode("loadModel", id, { precision });
-  const opened = await openPlayground(model, options, { nameOf, loading, display });
+  const place = { nameOf, loading, display, replaced: inCells.get(id) };
+  const opened = handleOf(await openPlayground(model, options, place), id);
   if (display) inCells.set(id, opened);
   else console.error(`The playground is at ${opened.url}`);
   // As a cell's last value it prints nothing, least of all its token.

@@ -25,6 +25,8 @@ export interface Place {
   loading: string;
   /** The notebook's cell, if there is one. */
   display?: Display;
+  /** The playground that this one ends, once it is sure to open. */
+  replaced?: Playground;
 }
 
 export async function openPlayground(
@@ -43,8 +45,11 @@ export async function openPlayground(
     parts: transcriptOf(chat).map(({ markup }) => markup),
     code: codeFor(chat, place.nameOf, place.loading),
   });
+  const { replaced } = place;
+  if (replaced && Number(new URL(replaced.url).port) === port) await replaced.close();
   // The page goes on after its cell, and no later interrupt is meant for it.
   const server = await outsideJob(() => servePage(chat, view, port));
+  await replaced?.close();
   const updateStill = place.display && showInCell(place.display, chat, server.ticket);
   let timer: NodeJS.Timeout | undefined;
   function refresh(): void {

@@ -13,6 +13,8 @@ import { pageFor } from "./page";
 
 const HOST = "127.0.0.1";
 const MAX_BYTES = 1e6;
+/** Long enough to scroll to a cell that was run out of sight. */
+const TICKET_MS = 3600_000;
 
 const actionSchema = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("say"), message: z.string().min(1) }),
@@ -20,10 +22,15 @@ const actionSchema = z.discriminatedUnion("type", [
   z.strictObject({ type: z.enum(["stop", "clear"]) }),
 ]);
 
+/** An address that leads to the page once, until a time, and so may be stored in a notebook. */
+export interface Ticket {
+  address: string;
+  until: number;
+}
+
 export interface PageServer {
   url: string;
-  /** An address that leads to `url` once, and so may be stored in a notebook. */
-  ticket: string;
+  ticket: Ticket;
   /** Sends the open pages what `view` gives now. */
   refresh(): void;
   close(): Promise<void>;
@@ -48,6 +55,7 @@ async function act(chat: Chat, request: IncomingMessage): Promise<void> {
 export async function servePage(chat: Chat, view: () => object, port = 0): Promise<PageServer> {
   const token = newSecret();
   let ticket: string | undefined = newSecret();
+  const until = Date.now() + TICKET_MS;
   const { html, policy } = pageFor(chat);
   const listeners = new Set<ServerResponse>();
   const event = () => `data: ${JSON.stringify(view())}\n\n`;
@@ -63,7 +71,7 @@ export async function servePage(chat: Chat, view: () => object, port = 0): Promi
     if (route === "GET /ticket") {
       // A notebook's page asks, from an origin that we cannot know.
       response.setHeader("access-control-allow-origin", "*");
-      if (!matches(secret, ticket)) return response.writeHead(204).end();
+      if (Date.now() > until || !matches(secret, ticket)) return response.writeHead(204).end();
       ticket = undefined;
       return response.end(`/?token=${token}`);
     }
@@ -91,11 +99,15 @@ export async function servePage(chat: Chat, view: () => object, port = 0): Promi
   const origin = `http://${HOST}:${(server.address() as AddressInfo).port}`;
   return {
     url: `${origin}/?token=${token}`,
-    ticket: `${origin}/ticket?token=${ticket}`,
+    ticket: { address: `${origin}/ticket?token=${ticket}`, until },
     refresh() {
       const text = listeners.size ? event() : "";
       for (const listener of listeners) listener.write(text);
     },
-    close: () => new Promise((resolve) => server.close(() => resolve()).closeAllConnections()),
+    close() {
+      for (const listener of listeners) listener.end("event: end\ndata:\n\n");
+      listeners.clear();
+      return new Promise((resolve) => server.close(() => resolve()).closeAllConnections());
+    },
   };
 }

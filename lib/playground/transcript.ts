@@ -68,6 +68,9 @@ export function transcriptOf({ turns, settings: { shade: name } }: Chat): Html[]
   return [...tables, tag("p", {}, tag("small", {}, `Shaded by ${name}, from `, least, " to ", most, "."))];
 }
 
+const HINT =
+  "Run the cell for its sliders. If Jupyter is on another computer, give playground a port, forward that over SSH, and open the result's .url.";
+
 /** What a notebook stores. `mark` is a class by which the live page hides it. */
 export function stillOf(chat: Chat, mark: string): Output {
   const { temperature, seed } = chat.settings;
@@ -76,6 +79,6 @@ export function stillOf(chat: Chat, mark: string): Output {
     `> ${turn.message}`,
     ...SIDES.flatMap((side) => [`[${headingOf(turn, side)}]`, turn[side].error ?? turn[side].text]),
   ]);
-  const footer = tag("p", {}, tag("small", {}, `${about} Run the cell for its sliders.`));
+  const footer = tag("p", {}, tag("small", {}, `${about} ${HINT}`));
   return card([...lines, about], tag("div", { class: mark }, transcriptOf(chat), footer));
 }

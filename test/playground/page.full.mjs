@@ -1,6 +1,8 @@
 // `affect-lab playground` in Chromium. test/setup/lab.full.mjs has the playground in a notebook.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
 import { packagePath } from "../../dist/formats/paths.js";
@@ -86,6 +88,29 @@ test("the playground in a browser", { skip: !browserPath && "Chromium is not ins
     const { stdout, stderr } = await runProgram(process.execPath, [join(scratch, "copied.mjs")]);
     for (const side of ["unsteered", "steered"])
       assert.ok(asShown(stdout).includes(`${await textOf(side)}\nmood: sad`), stdout + stderr);
+  });
+
+  await t.test("a page whose connection drops goes on", async (t) => {
+    const sockets = [];
+    const tunnel = createServer((near) => {
+      const far = connect(command.url.port, command.url.hostname);
+      sockets.push(...[near, far].map((socket) => socket.on("error", () => {})));
+      near.pipe(far).pipe(near);
+    });
+    await once(tunnel.listen(0, "127.0.0.1"), "listening");
+    const drop = () => sockets.splice(0).forEach((socket) => socket.destroy());
+    t.after(() => (drop(), tunnel.close()));
+    const remote = await browser.newPage();
+    await remote.goto(Object.assign(new URL(command.url), { port: tunnel.address().port }).href);
+    await remote.locator("td.steered.done").waitFor();
+    drop();
+    await remote.getByText("Reconnecting…").waitFor();
+    await remote.getByRole("slider").fill("3");
+    await remote.locator("td.steered.done", { hasText: "warmth +3" }).waitFor();
+    assert.equal(await remote.getByRole("status").last().textContent(), "");
+    tunnel.close();
+    drop();
+    await remote.getByText("does not answer. Reload").waitFor();
   });
 
   await t.test("there was no error, and Ctrl-C ends it", async () => {

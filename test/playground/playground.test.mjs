@@ -1,5 +1,10 @@
 import assert from "node:assert/strict";
+import { createRequire } from "node:module";
+import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import * as library from "../../dist/index.js";
 import { makeDials } from "../../dist/interpret/dials/dials.js";
 import { escapeHtml } from "../../dist/view/html.js";
@@ -138,6 +143,77 @@ test("what does not fit the model is refused at the call, and a failed dial cann
   const failed = makeDials({ ...dials, calibration: { warmth: [{ strength: 1, fluent: false }] } });
   const { url } = await open(t, model, { dials: failed });
   assert.match(await (await fetch(url)).text(), /disabled="".*failed its check/);
+});
+
+/** Stands in for a kernel, and returns what cells display. */
+function inCells(t) {
+  const [{ cache }, path, shown] = [
+    createRequire(import.meta.url),
+    join("/", "tslab", "dist", "jupyter.js"),
+    [],
+  ];
+  cache[path] = { exports: { lastWriteDisplayData: ({ data }) => shown.push(data) } };
+  t.after(() => delete cache[path]);
+  return shown;
+}
+
+const isServed = (url) =>
+  fetch(url).then(
+    ({ ok }) => ok,
+    () => false,
+  );
+
+test("in a notebook, a playground ends the last one only if it opens", async (t) => {
+  const taken = await open(t, scriptedModel());
+  inCells(t);
+  const model = scriptedModel();
+  const first = await open(t, model);
+  await assert.rejects(open(t, model, { levels: { valnce: 1 } }), /no slider/);
+  await assert.rejects(open(t, model, { port: Number(taken.url.port) }), /is taken/);
+  assert.ok(await isServed(first.url));
+  const second = await open(t, model);
+  assert.equal(await isServed(first.url), false);
+  const third = await open(t, model, { port: Number(second.url.port) });
+  assert.equal(third.url.port, second.url.port);
+});
+
+test("a stored ticket works once, and not after an hour; the still says what to do from afar", async (t) => {
+  const shown = inCells(t);
+  const newTicket = async () => {
+    await open(t, scriptedModel());
+    const scripts = shown.flatMap((data) => data["application/javascript"] ?? []);
+    const [, address] = /"address":"(.*?)"/.exec(scripts.at(-1));
+    return async () => (await fetch(address)).text();
+  };
+  const redeem = await newTicket();
+  assert.match(await redeem(), /^\/\?token=/);
+  assert.equal(await redeem(), "");
+  const [redeemLate, now] = [await newTicket(), Date.now()];
+  t.mock.method(Date, "now", () => now + 3601_000);
+  assert.equal(await redeemLate(), "");
+  assert.match(shown.at(-1)["text/html"], /another computer.*port.*\.url/);
+});
+
+test("a playground that is closed or replaced lets go of its model, though its handle is kept", async (t) => {
+  inCells(t);
+  const [models, pages] = [[], []];
+  async function openAnother() {
+    const model = scriptedModel();
+    models.push(new WeakRef(model));
+    pages.push(await library.playground(model, { emotions: false, prompt: "Hi" }));
+  }
+  setFlagsFromString("--expose-gc");
+  async function held() {
+    await sleep(200);
+    runInNewContext("gc")();
+    return models.map((model) => !!model.deref());
+  }
+  await openAnother();
+  await openAnother();
+  t.after(() => pages[1].close());
+  assert.deepEqual(await held(), [false, true]);
+  await pages[1].close();
+  assert.deepEqual(await held(), [false, false]);
 });
 
 test("an object is named by the shortest way to it", () => {
