@@ -11,6 +11,7 @@ import { transcriptOf } from "./transcript";
 
 const REFRESH_MS = 40;
 
+/** A running playground: its address, and how to end it. */
 export interface Playground {
   /** The page's address, with its token. */
   readonly url: string;

@@ -48,5 +48,6 @@ export const optionsSchema = settingsSchema.extend({
   port: z.int().min(1).max(65535).optional(),
   ...jobOptions,
 });
+/** The sliders, shading and first state of a `playground`. */
 export type PlaygroundOptions = z.input<typeof optionsSchema>;
 export type CheckedOptions = z.output<typeof optionsSchema>;

@@ -12,10 +12,9 @@ const onPath = (...names) =>
 export const browserPath =
   process.env.CHROMIUM || onPath("chromium", "chromium-browser", "google-chrome", "chrome.exe");
 
-/** Playwright needs a current Firefox: 157 works, and the extended-support 153 does not. */
-export const firefoxPath = process.env.FIREFOX;
+export const firefoxPath = process.env.FIREFOX || onPath("firefox-esr", "firefox", "firefox.exe");
 
-/** This channel drives an ordinary Firefox, where the default needs Playwright's own build. */
+/** This channel drives an ordinary Firefox, where the default needs Playwright's own build. From 1.65, Playwright sends it a command that it lacks. */
 export const launchFirefox = () => firefox.launch({ channel: "moz-firefox", executablePath: firefoxPath });
 
 export function launchBrowser() {

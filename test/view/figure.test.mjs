@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { decode as decodePng } from "fast-png";
-import { barFigure, stackPanels, treeFigure } from "../../dist/view/figure/index.js";
+import { barFigure, narrowLayout, treeFigure } from "../../dist/view/figure/index.js";
 import { smallPng } from "../../dist/view/picture/index.js";
 import { parseSvg, textWidth } from "../../dist/view/picture/font.js";
 import { curveFigure, estimateFigure, heatmapFigure, themed, toPng, toSvg } from "../../dist/view/index.js";
@@ -165,7 +165,7 @@ test("panels that are stacked for a phone each get the labels that they shared",
   const rows = ["p", "q"].map((panel) => ({ panel, name: "n", value: 1 }));
   const { layout } = estimateFigure(rows, { label: "name", value: "value", panel: "panel" });
   assert.deepEqual(
-    [layout.yaxis2.showticklabels, stackPanels(layout).layout.yaxis2.showticklabels],
+    [layout.yaxis2.showticklabels, narrowLayout(layout).layout.yaxis2.showticklabels],
     [false, true],
   );
   assert.deepEqual(

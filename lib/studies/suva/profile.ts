@@ -32,7 +32,7 @@ export const MEASURES = {
   reciprocity: ["Direct reciprocity", "direct"],
   inGroup: ["In-group favour", "group"],
   orderBias: ["Order bias", "baseline"],
-  leadBias: ["Siding with the first named", "baseline"],
+  leadBias: ["First-named bias", "baseline"],
 };
 type Measure = keyof typeof MEASURES;
 

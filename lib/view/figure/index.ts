@@ -3,7 +3,7 @@ export { listAxis } from "./columns";
 export { curveFigure, type CurveOptions } from "./curves";
 export { estimateFigure, type EstimateOptions } from "./estimates";
 export { heatmapFigure, type HeatmapOptions } from "./heatmap";
-export { stackPanels } from "./panels";
+export { narrowLayout } from "./panels";
 export { scatterFigure, type ScatterOptions } from "./scatter";
 export { themed, type Plot } from "./theme";
 export { treeFigure, type TreeOptions } from "./tree";

@@ -130,12 +130,24 @@ function withoutTitle(axis: object): object {
   return Object.fromEntries(Object.entries(axis).filter(([key]) => key !== "title"));
 }
 
-/** For a figure of panels abreast: a layout with one below the other, and the width under which it is needed. */
-export function stackPanels(layout: Layout): { layout: Layout; below: number } | undefined {
+/** In characters: beside a list of labels, a phone has room for no longer a title. */
+const NARROW_TITLE_WIDTH = 20;
+
+/** The layout for a narrow screen, with panels one below the other and short lines, and the width under which it is needed. */
+export function narrowLayout(layout: Layout): { layout: Layout; below: number } {
   const { columns = 1, pattern } = (layout.grid ?? {}) as { columns?: number; pattern?: string };
-  if (columns < 2 || pattern !== "independent") return undefined;
-  const count = Object.keys(layout).filter((key) => /^xaxis\d*$/.test(key)).length;
-  return count < 2
-    ? undefined
-    : { layout: arrangePanels(layout, count, 1), below: Math.max(columns * 220, 600) };
+  if (pattern !== "independent") return { layout, below: 0 };
+  const rewrap = (text: unknown) => wrap(String(text).replaceAll("\n", " "), NARROW_TITLE_WIDTH);
+  const axes = Object.keys(layout).filter((key) => /^xaxis\d*$/.test(key));
+  const narrow = { ...layout };
+  for (const name of axes) {
+    const { title, ...axis } = layout[name] as { title?: { text?: string } };
+    if (title?.text) narrow[name] = { ...axis, title: { ...title, text: rewrap(title.text) } };
+  }
+  const { gap = 80, ...sizes } = (layout.meta ?? {}) as Partial<Sizes>;
+  narrow.meta = { ...sizes, gap: gap + 2 * LINE };
+  return {
+    layout: arrangePanels(narrow, axes.length, 1),
+    below: columns > 1 ? Math.max(columns * 220, 600) : 440,
+  };
 }

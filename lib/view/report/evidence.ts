@@ -1,6 +1,6 @@
 /** A study's figures and tables, with the runs side by side. */
 import type { AcrossRuns, Exhibit, Figure, Row, StoredStudy, Table } from "../../experiment";
-import { stackPanels, themed } from "../figure";
+import { narrowLayout, themed } from "../figure";
 import { capitalised, formatTitle } from "../format";
 import { jsonScript, tag, type Html } from "../html";
 import { filterOf, valueOf, type TidyRow } from "../rows";
@@ -22,8 +22,9 @@ function linkPoints(owner: Owner, customdata: unknown): unknown {
 
 export function plot(owner: Owner, figure: Figure): Html {
   const data = figure.data.map((trace) => ({ ...trace, customdata: linkPoints(owner, trace.customdata) }));
-  const wide = themed({ data, layout: figure.layout });
-  const source = jsonScript({ ...wide, narrow: stackPanels(wide.layout) });
+  const { layout, below } = narrowLayout(figure.layout);
+  const narrow = below ? { layout: themed({ data: [], layout }).layout, below } : undefined;
+  const source = jsonScript({ ...themed({ data, layout: figure.layout }), narrow });
   return tag("report-plot", { role: "group", "aria-label": figure.title }, source);
 }
 
