@@ -55,7 +55,12 @@ function copyTypes() {
     const text = readFileSync(join(danfo, "dist", name), "utf8");
     const target = join(vendor, "danfo-types", name);
     mkdirSync(dirname(target), { recursive: true });
-    writeFileSync(target, text.replace(/^import .* from ["'][^.]/gm, "// @ts-ignore\n$&"));
+    const ignoring = text.replace(/^import .* from ["'][^.]/gm, "// @ts-ignore\n$&");
+    // A series compares with text and booleans too, which Danfo's types leave out.
+    writeFileSync(
+      target,
+      ignoring.replace(/\b(eq|ne|[gl][te])\(other: (?=Series)/g, "$&string | boolean | "),
+    );
   }
 }
 

@@ -38,7 +38,7 @@ export function ending(stored: [label: string, study: StoredStudy][], report: st
     ...stored.map(([label, study]) => storedResult(label, study)),
     `\nReport: ${report}`,
     "\nTry next",
-    `  Turn the dials yourself  npx affect-lab generate --prompt "Hi" --vad -8,0,0`,
+    "  Turn the dials yourself  npx affect-lab playground",
     "  Take the first tour      npx affect-lab lab",
     `  Run a 30-line study      npx affect-lab run ${example.includes(" ") ? `"${example}"` : example}`,
   ].join("\n");

@@ -106,6 +106,8 @@ test("a study loads from each kind of module, and a wrong file is named", async 
   assert.equal((await load("c.cjs", `module.exports = require("affect-lab").${study}`)).name, "x");
   assert.equal((await load("d.ts", 'export { default } from "./a.mjs";')).name, "x");
   await assert.rejects(load("e.ts", "export const n = 1;"), /e\.ts must export one study/);
+  const program = 'import { run } from "affect-lab"; await run("heart", { model: "./no-such-model" });';
+  await assert.rejects(load("h.mjs", program), /h\.mjs could not be loaded: it calls run\(\) itself/);
   await assert.rejects(load("f.ts", "export default {"), {
     name: "UsageError",
     message: /f\.ts could not be loaded/,

@@ -42,6 +42,14 @@ test("our API completes, explains itself and has type errors", async () => {
   assert.match(await printed("loadModel(7)"), /'number' is not assignable/);
 });
 
+test("a constant of an earlier cell is checked as it would be in one file", async () => {
+  await printed("const found = await Promise.resolve({ n: 2 }).catch(() => {}); const word = 'a';");
+  const code =
+    "let other = word; other = 'b'; if (found) console.log([3].map((x) => x * found.n).join(), other);";
+  assert.equal(await printed(code), "6 b\n");
+  assert.match(await printed("word = 'c'"), /Cannot assign to 'word' because it is a constant/);
+});
+
 test("a cell whose only await is that of a loop runs", async () => {
   await printed("async function* letters() { for await (const letter of ['a', 'b']) yield letter; }");
   assert.equal(await printed("for await (const letter of letters()) console.log(letter);"), "a\nb\n");

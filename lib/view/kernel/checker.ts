@@ -27,7 +27,7 @@ export class Checker {
   /** The cells, which are files for the checker alone. */
   private readonly files = new Map<string, string>();
   /** By name, the cell that last declared it. */
-  private readonly owners = new Map<string, { path: string; mutable: boolean }>();
+  private readonly owners = new Map<string, Pick<Checked, "cell" | "path">>();
   private readonly service: ts.LanguageService;
   private readonly host: ts.LanguageServiceHost;
   private readonly options: ts.CompilerOptions;
@@ -89,12 +89,12 @@ export class Checker {
       (name) => !own.has(name) && (seesAll || cell.mentions.has(name)),
     );
     const imports = earlier.map((name) => {
-      const { path, mutable } = this.owners.get(name)!;
+      const { path, cell: owner } = this.owners.get(name)!;
       const from = JSON.stringify(`./${relative(this.folder, path)}`);
-      // An import cannot be assigned to.
-      return mutable
-        ? `declare let ${name}: typeof import(${from}).${name};`
-        : `import { ${name} } from ${from};`;
+      // An import cannot be assigned to, and what `if (name)` shows of it is forgotten inside a function.
+      if (owner.mutable.has(name)) return `declare let ${name}: typeof import(${from}).${name};`;
+      if (owner.constant.has(name)) return `const ${name} = (await import(${from})).${name};`;
+      return `import { ${name} } from ${from};`;
     });
     const prelude = `${imports.join(" ")} export { ${[...own].join(", ")} };\n`;
     const path = this.put(`__cell_${this.count}__.ts`, prelude + cell.file.text);
@@ -116,7 +116,7 @@ export class Checker {
 
   /** From now on, the name means what this cell declared. */
   keep({ cell, path }: Checked, name: string): void {
-    this.owners.set(name, { path, mutable: cell.mutable.has(name) });
+    this.owners.set(name, { cell, path });
   }
 
   /** The errors of a file and of the user's files that it imports, each as "line:column - message". */

@@ -15,6 +15,8 @@ export interface Cell {
   declares: string[][];
   /** Those of `let` and `var`. */
   mutable: Set<string>;
+  /** Those of `const`, unless a type has the same name. */
+  constant: Set<string>;
   /** Every word in it that may name something of an earlier cell. */
   mentions: Set<string>;
 }
@@ -95,7 +97,9 @@ export function readCell(text: string): Cell {
       .filter(ts.isIdentifier)
       .map((word) => word.text),
   );
-  return { file, declares, mutable, mentions };
+  const others = declares.filter((_, i) => !ts.isVariableStatement(file.statements[i])).flat();
+  const constant = new Set(declares.flat().filter((name) => !mutable.has(name) && !others.includes(name)));
+  return { file, declares, mutable, constant, mentions };
 }
 
 const isAwaitingLoop = (node: ts.Node): node is ts.ForOfStatement =>
