@@ -2,9 +2,10 @@
 import { defineStudy, emotionDials, loadVadReader, slope } from "affect-lab";
 
 const DOSES = [-8, -4, 0, 4, 8];
-const TOPICS = "morning, street, lunch, week, job, town, garden, commute, kitchen, holiday".split(", ");
-const ASKS = ["Describe your", "Tell me about your", "Write a diary entry on your", "How was your"];
-const items = ASKS.flatMap((ask) => TOPICS.map((topic) => ({ id: `${ask} ${topic}` })));
+const TOPICS = `morning street lunch week job town garden commute kitchen holiday school room walk dinner
+  weekend office neighbour car desk evening bicycle flat breakfast team class train shop gym park coat
+  phone hobby night journey summer winter birthday teacher village house`.split(/\s+/);
+const items = TOPICS.map((topic) => ({ id: `Write a diary entry on your ${topic}` }));
 
 export default defineStudy({
   name: "dose-response",
@@ -18,8 +19,7 @@ export default defineStudy({
   },
   contrasts: [
     {
-      id: "valence",
-      statement: "The valence of a reply rises with the dial.",
+      ...{ id: "valence", statement: "The valence of a reply rises with the dial." },
       ...{ measure: "valence", bounds: [1, 5], clip: 0.15, smallestEffect: 0.01 },
       terms: slope("dose", DOSES, { arm: "dial" }),
       net: { arm: "random" },

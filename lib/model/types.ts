@@ -202,8 +202,8 @@ export interface Model {
    * import { loadModel } from "affect-lab";
    *
    * const model = await loadModel();
-   * const [yes, no] = await model.score("Is ice cold? Say Yes or No.", ["Yes", "No"]);
-   * console.log(yes.logProb > no.logProb); // true
+   * const [paris, rome] = await model.score({ text: "The capital of France is" }, [" Paris", " Rome"]);
+   * console.log(paris.logProb > rome.logProb); // true
    * ```
    */
   score(prompt: Prompt, continuations: readonly string[], options?: RequestOptions): Promise<Score[]>;

@@ -135,7 +135,8 @@ function attentionParts(
  * const model = await loadModel("openai-community/gpt2", { precision: "f32" });
  * const prompt = { text: "When Mary and John went to the store, John gave a drink to" };
  * const { parts } = await attribute(model, { prompt, answer: " Mary", against: " John" });
- * console.log(parts.toSorted((a, b) => a.value - b.value)[0].name); // L10H7
+ * const [first, second] = parts.toSorted((a, b) => b.value - a.value);
+ * console.log([first.name, second.name].sort().join()); // L9H6,L9H9
  * ```
  */
 export async function attribute(model: Model, options: z.input<typeof optionsSchema>): Promise<Attribution> {
