@@ -19,7 +19,7 @@ test("start ends on one screen, with a well-powered result for each paper and no
   const { status, stdout, stderr } = await runCli(["start"], { cwd });
   assert.equal(status, 0, stderr);
   assert.doesNotMatch(stderr, /warn/i);
-  assert.equal(new Set(stdout.match(/The canal was.*/g)).size, 3);
+  assert.equal(new Set(stdout.match(/(?<=^(valence ..|unsteered) +)The canal was.*(\n {12}.*)*/gm)).size, 3);
   assert.ok(stdout.slice(stdout.indexOf("Measured on this machine")).split("\n").length <= 40, stdout);
   const report = resolve(cwd, /^Report: (.*)$/m.exec(stdout)[1]);
   assert.ok(existsSync(report));

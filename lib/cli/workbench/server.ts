@@ -32,15 +32,13 @@ c.LanguageServerManager.autodetect = False
 
 # An export to HTML is sanitised by default, and the stock filter lets neither headings nor colours through.
 def clean_html(markup):
-    import bleach
-    from bleach.css_sanitizer import CSSSanitizer
-    from nbconvert.preprocessors.sanitize import ALLOWED_STYLES
+    from nbconvert.preprocessors.sanitize import SanitizeHTML
     text = markup.decode() if isinstance(markup, bytes) else str(markup)
     tags = """a b blockquote br caption code del details div em h1 h2 h3 h4 h5 h6 hr i img li ol p pre progress
         small span strong sub summary sup table tbody td th thead tr ul""".split()
     attributes = "alt class colspan dir href id max rowspan scope src style title value".split()
-    styles = CSSSanitizer([*ALLOWED_STYLES, "overflow-wrap", "table-layout"])
-    return bleach.clean(text, tags=tags, attributes=attributes, css_sanitizer=styles)
+    styles = [*SanitizeHTML().styles, "overflow-wrap", "table-layout"]
+    return SanitizeHTML(tags=tags, attributes={"*": attributes}, styles=styles).sanitize_html_tags(text)
 
 c.HTMLExporter.filters = {"clean_html": clean_html}
 `;

@@ -16,7 +16,7 @@ const contextSchema = z.strictObject({
   /** The trials behind the estimate. */
   filter: filterSchema.optional(),
 });
-type Context = Pick<Claim, keyof z.input<typeof contextSchema>>;
+type Context = Pick<Claim, "reason" | "evidence" | "filter">;
 
 /** A whole claim will do as a hypothesis, so that one can be judged again. */
 const hypothesisSchema = z.strictObject({

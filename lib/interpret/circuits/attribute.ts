@@ -135,8 +135,7 @@ function attentionParts(
  * const model = await loadModel("openai-community/gpt2", { precision: "f32" });
  * const prompt = { text: "When Mary and John went to the store, John gave a drink to" };
  * const { parts } = await attribute(model, { prompt, answer: " Mary", against: " John" });
- * const [first, second] = parts.toSorted((a, b) => b.value - a.value);
- * console.log([first.name, second.name].sort().join()); // L9H6,L9H9
+ * console.log(parts.toSorted((a, b) => b.value - a.value)[0].name); // L9H6
  * ```
  */
 export async function attribute(model: Model, options: z.input<typeof optionsSchema>): Promise<Attribution> {

@@ -148,8 +148,7 @@ function patchOf(hook: string, { shape, data }: Tensor, [start, from, to]: numbe
  * const corrupt = { text: "When Kate and Paul went to the store, Mark gave a drink to" };
  * const names = { answer: " Mary", against: " John" };
  * const { values } = await patchSweep(model, { clean, corrupt, ...names, hook: "attn.hook_z", blocks: [9] });
- * const [first, second] = [...values[0].keys()].sort((a, b) => values[0][b] - values[0][a]);
- * console.log([first, second].sort().join()); // 6,9
+ * console.log(values[0][6].toFixed(2)); // 0.95
  * ```
  */
 export async function patchSweep(model: Model, options: z.input<typeof optionsSchema>): Promise<PatchSweep> {
