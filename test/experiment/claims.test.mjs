@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { describeStudy } from "../../dist/cli/summary.js";
 import * as experiment from "../../dist/experiment/index.js";
+import { afterPoll } from "../../dist/formats/pause.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 import { echo, itemsOf, scratch, tableOf, TENSE, toyStudy } from "./setup.mjs";
 
@@ -112,9 +113,7 @@ test("a study that steers without an equal control is told before a trial ends, 
   ]) {
     let answered = 0;
     const warnings = [];
-    const model = scriptedModel(
-      () => new Promise((resolve) => setTimeout(() => resolve(`${++answered}`), 5)),
-    );
+    const model = scriptedModel(() => afterPoll().then(() => `${++answered}`));
     const onWarning = (text) => warnings.push([text, answered]);
     const [claim] = (await run(t, dosed(value, [contrast], { ...design, items: 60 }), { model, onWarning }))
       .claims;

@@ -189,7 +189,7 @@ test("siding with the player who is named first is measured, and is not taken fo
     [["player named first", 1000]],
   );
   assert.match(verdicts["social-welfare"], /absent|inconclusive/);
-  assert.equal(rows("profile").find(({ measure }) => /first named/.test(measure)).estimate, 1);
+  assert.equal(rows("profile").find(({ measure }) => measure === "First-named bias").estimate, 1);
   assert.equal(rows("structural")[0].rho_low, null);
   assert.match(notes.join(), /a habit and no preference/);
 });
