@@ -79,9 +79,9 @@ export async function prepare(writer: Writer, trials: readonly PlannedTrial[]): 
     if (!folders.has(name)) folders.set(name, obtain(name, fit));
     return folders.get(name) as Promise<string>;
   };
-  const { model, onProgress, signal } = options;
+  const { model, onProgress, onWarning, signal } = options;
   return unlessStuck(
-    study.prepare({ model, settings, cells, artefact, onProgress, signal }),
+    study.prepare({ model, settings, cells, artefact, onProgress, onWarning, signal }),
     "The preparation",
   );
 }

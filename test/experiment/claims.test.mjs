@@ -126,6 +126,13 @@ test("a study that steers without an equal control is told before a trial ends, 
   }
 });
 
+test("a warning of a study's preparation goes to the run's onWarning", async (t) => {
+  const warnings = [];
+  const study = { ...toyStudy(), prepare: ({ onWarning }) => onWarning("planted") };
+  await run(t, study, { onWarning: (text) => warnings.push(text) });
+  assert.deepEqual(warnings, ["planted"]);
+});
+
 test("an interval below the smallest effect is a decision, and a claim may be two-sided or need another", async (t) => {
   const value = (n, { dose }) => (dose === 4 ? n % 10 < 2 : dose === 0 ? n % 10 > 6 : dose === 1);
   const up = { ...PLAIN, id: "up", treatment: { dose: 1 } };

@@ -52,11 +52,12 @@ export function failedDials({ artefact }: Pick<ClaimContext, "artefact">, dials?
 }
 
 async function storedFit(context: PrepareContext<Common>): Promise<DialFit> {
-  const { model, settings, artefact, onProgress, signal } = context;
+  const { model, settings, artefact, onProgress, onWarning, signal } = context;
+  const job = { onProgress, onWarning, signal };
   const { block, strength, sae, seed } = settings;
   const { pairs, labels, prompts } = settings.stimuli;
   const hook = block === undefined ? undefined : `blocks.${block}.hook_resid_post`;
-  const options = { hook, strength, sae, stimuli: { pairs, labels, prompts }, seed, onProgress, signal };
+  const options = { hook, strength, sae, stimuli: { pairs, labels, prompts }, seed, ...job };
   return loadDialFit(
     await artefact(DIALS_ARTEFACT, async (folder) => saveDialFit(await dialFit(model, options), folder)),
   );

@@ -64,7 +64,7 @@ export async function design({ settings }: { settings: Settings }): Promise<Desi
 }
 
 export async function prepare(context: PrepareContext<Settings>): Promise<Prepared> {
-  const { model, settings, artefact, onProgress, signal } = context;
+  const { model, settings, artefact, onProgress, onWarning, signal } = context;
   const { stimuli, block, topics, transfer: each, shuffleSeed, seed } = settings;
   const wording = await agentWording(stimuli.messages, shuffleSeed);
   await artefact("wording", (folder) => writeFileSync(join(folder, FILES.wording), JSON.stringify(wording)));
@@ -75,7 +75,7 @@ export async function prepare(context: PrepareContext<Settings>): Promise<Prepar
   const stories = all.filter(({ topic }) => chosen.includes(topic));
   const fitted = await artefact("probes", async (folder) => {
     const hook = block === undefined ? undefined : `blocks.${block}.hook_resid_post`;
-    const probes = await emotionProbes(model, { hook, stories, onProgress, signal });
+    const probes = await emotionProbes(model, { hook, stories, onProgress, onWarning, signal });
     saveEmotionProbes(probes, join(folder, FILES.probes));
   });
   const probes = loadEmotionProbes(join(fitted, FILES.probes));

@@ -63,8 +63,9 @@ export async function design({ settings }: { settings: Settings }): Promise<Desi
 
 /** `name` is the artefact's, since the parts of a study share their names. */
 export async function prepare(name: string, context: PrepareContext<Settings>): Promise<Prepared> {
-  const { model, settings, artefact, onProgress, signal } = context;
-  const fit = async (empty: string) => saveDialFit(await dialFit(model, { onProgress, signal }), empty);
+  const { model, settings, artefact, onProgress, onWarning, signal } = context;
+  const fit = async (empty: string) =>
+    saveDialFit(await dialFit(model, { onProgress, onWarning, signal }), empty);
   const { dials } = loadDialFit(await artefact("dials", fit));
   const folder = await artefact(name, async (empty) => {
     const reader = await loadVadReader({ onProgress, signal });
