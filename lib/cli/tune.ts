@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AnalyseOptions } from "../experiment";
+import { formatPercent } from "../view/format";
 import type { TuneOptions, Tuning } from "../studies/e-steer/tune";
 import type { TaskOptions } from "../tasks";
 import { countArgument, numberWhere } from "./arguments";
@@ -26,12 +27,12 @@ function namesArgument(text: string, earlier: Record<string, string> = {}): Reco
 }
 
 async function describe({ search, usage, answer }: Tuning): Promise<string> {
-  const { nameOf, percent } = await import("../studies/e-steer/tune/wording.js");
+  const { nameOf } = await import("../studies/e-steer/tune/wording.js");
   const rows = [search.neutral, ...search.settings].map(({ setting, items, accuracy, validity }) => [
     oneLine(nameOf(setting)),
     String(items),
-    percent(accuracy),
-    percent(validity),
+    formatPercent(accuracy),
+    formatPercent(validity),
   ]);
   const width = Math.max(...rows.map(([name]) => name.length));
   const lines = [["Search", "items", "correct", "readable"], ...rows].map(

@@ -1,7 +1,7 @@
 import type { Analysis, Claim } from "../experiment";
-import { formatCount, formatNumber, inWords } from "../view/format";
+import { formatCount, formatPercent, inWords } from "../view/format";
 
-export const percent = (chance: number): string => `${formatNumber(100 * chance, 0)}%`;
+export const percent = (chance: number): string => formatPercent(chance, 0);
 
 /** The answer of a study whose one claim is about chances. `describe` words the arms' means; `noun` names an item. */
 export function answerInPoints(

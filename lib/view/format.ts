@@ -20,6 +20,9 @@ export function formatValue(value: unknown, digits?: number): string {
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
+/** A share as a percentage: 0.125 is "12.5%". */
+export const formatPercent = (share: number, digits = 1): string => `${formatNumber(100 * share, digits)}%`;
+
 /** A count with thousands separators and its noun: "1 trial", "1,200 trials". */
 export function formatCount(count: number, noun: string): string {
   const plural = /[^aeiou]y$/.test(noun) ? `${noun.slice(0, -1)}ies` : `${noun}s`;

@@ -1,8 +1,8 @@
 /** Copies this package with everything it depends on, as plain files, so that it runs with no install. */
 import { cpSync, existsSync, realpathSync, rmSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import { readJson } from "../../formats/json";
+import { pause } from "../../formats/pause";
 import { packagePath } from "../../formats/paths";
 import type { JobOptions } from "../../formats/progress";
 
@@ -63,7 +63,6 @@ export async function copyProgram(target: string, { onProgress, signal }: JobOpt
   for (const [to, from] of layout) {
     copy(from, to);
     onProgress?.({ task: "Copying the program", done: ++done, total: layout.size, unit: "packages" });
-    await setImmediate();
-    signal?.throwIfAborted();
+    await pause(signal);
   }
 }

@@ -1,7 +1,7 @@
 /** Direct logit attribution (Elhage et al. 2021): the stream is a sum, so a logit is one too. */
-import { setImmediate } from "node:timers/promises";
 import type { z } from "zod";
 import { UsageError } from "../../formats/errors";
+import { pause } from "../../formats/pause";
 import { parseOptions } from "../../formats/options";
 import { range } from "../../formats/values";
 import type { LocalModel } from "../../model";
@@ -159,8 +159,7 @@ export async function attribute(model: Model, options: z.input<typeof optionsSch
   let { bias } = read;
   for (const block of blocks) {
     // Reading the weights holds the thread, so an interrupt is let in between blocks.
-    await setImmediate();
-    request.signal?.throwIfAborted();
+    await pause(request.signal);
     const [heads, mlp] = inner.slice(2 * block).map((hook) => activations[hook].data);
     const attention = attentionParts(local, block, headsAt, heads, read.direction);
     parts.push(...attention.heads.map((value, head) => ({ name: `L${block}H${head}`, value, block, head })), {

@@ -1,5 +1,5 @@
-import { setImmediate } from "node:timers/promises";
 import { descent, dot, lineSearch, plus } from "./lbfgs";
+import { pause } from "../../formats/pause";
 import type { Matrix } from "./matrix";
 import { scalingOf } from "./scaling";
 import { lossOf, outputCount, type Targets } from "./targets";
@@ -67,8 +67,7 @@ export function fitter(
     const directionAt = descent();
     let outputs = outputsOf(matrix, rows, linearOf(point));
     for (let step = 0, quiet = 0; step < MAX_STEPS && quiet < 3; step++) {
-      await setImmediate();
-      options.signal?.throwIfAborted();
+      await pause(options.signal);
       const { loss, slopes } = lossOf(targets, rows, outputs);
       const direction = directionAt(point, gradientOf(slopes, penalty));
       // Outputs are linear in the point, so the search along the line needs no further product.

@@ -1,8 +1,8 @@
 /** The ONNX graph of a BERT-style encoder (Devlin et al. 2019), from its embeddings to some blocks' outputs. */
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import { hashValue } from "../../formats/hash";
+import { pause } from "../../formats/pause";
 import type { JobOptions } from "../../formats/progress";
 import type { SafetensorsFile } from "../../formats/safetensors";
 import { LinearStore } from "../../model/local/build/linear-store";
@@ -100,8 +100,7 @@ async function build(folder: string, checkpoint: SafetensorsFile, settings: Bert
       stream = await block(stream, `encoder.layer.${outputs.length}`);
       outputs.push(stream);
       job.onProgress?.({ task: "Building the reader's graph", done: outputs.length, total, unit: "steps" });
-      await setImmediate();
-      job.signal?.throwIfAborted();
+      await pause(job.signal);
     }
   } finally {
     await close();

@@ -1,5 +1,5 @@
-import { setImmediate } from "node:timers/promises";
 import { UsageError } from "../../formats/errors";
+import { pause } from "../../formats/pause";
 import type { JobOptions } from "../../formats/progress";
 import { addScaled, dot, norm, rowOf } from "../../model/vectors";
 import { checkFinite } from "./check";
@@ -31,8 +31,7 @@ export async function survey(
       done += to - from;
       if (tokens > chunk)
         onProgress?.({ task: "Checking the activations", done, total: 2 * tokens, unit: "rows" });
-      await setImmediate();
-      signal?.throwIfAborted();
+      await pause(signal);
     }
   }
 

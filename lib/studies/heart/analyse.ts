@@ -4,8 +4,8 @@ import { groupBy, range } from "../../formats/values";
 import { sum } from "../../stats";
 import { drawn } from "../../view/estimates";
 import { curveFigure } from "../../view/figure";
-import { formatCount, formatNumber } from "../../view/format";
-import { type Context, paperForm, percent, replyTokens, type Revised } from "./claims";
+import { formatCount, formatNumber, formatPercent } from "../../view/format";
+import { type Context, paperForm, replyTokens, type Revised } from "./claims";
 import { conditionOf, MAIN_METHODS, methodsOf, taskName } from "./design";
 import type { Settings } from "./settings";
 import { byMethod, byTask, caveats, LABELS } from "./tables";
@@ -88,9 +88,9 @@ function answer(context: Context): string | undefined {
   const opening = `For ${context.model.id} on ${tasks}, with an oracle as verifier, the claim that emotional wording beats simply trying again is ${verdictWord(claim)}`;
   if (!claim.estimate) return `${opening}. ${claim.reason}`;
   const { value, low, high, level, n } = claim.estimate;
-  const [ours, theirs] = claim.arms!.map(({ mean }) => percent(mean!));
+  const [ours, theirs] = claim.arms!.map(({ mean }) => formatPercent(mean!));
   const [gain, from, to] = [value, low, high].map((end) => (end > 0 ? "+" : "") + formatNumber(100 * end, 1));
-  return `${opening}: it solves ${ours} against ${theirs}, a difference of ${gain} points (${percent(level)} interval ${from} to ${to}; ${formatCount(n, "problem")}). ${paperForm(context) ?? ""}`.trim();
+  return `${opening}: it solves ${ours} against ${theirs}, a difference of ${gain} points (${formatPercent(level)} interval ${from} to ${to}; ${formatCount(n, "problem")}). ${paperForm(context) ?? ""}`.trim();
 }
 
 async function notes({ settings, collect }: Context): Promise<string[]> {

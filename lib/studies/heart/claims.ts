@@ -1,7 +1,7 @@
 /** The claims. The twins are the matched neutral message, so a lead over another method counts only if they agree. */
 import type { AnalyseContext, Comparison, Contrast, GradedTrial, Where } from "../../experiment";
 import { clusterBootstrap, mean } from "../../stats";
-import { formatCount, formatNumber } from "../../view/format";
+import { formatCount, formatPercent } from "../../view/format";
 import { type Condition, conditionOf, temperaturesOf } from "./design";
 import type { Outcome } from "./grades";
 import type { Settings } from "./settings";
@@ -31,15 +31,13 @@ export function replyTokens(settings: Settings, round = settings.rounds): Compar
   return { measure: ({ grade }) => Math.min(most, grade!.tokensBy[round]), bounds: [0, most] };
 }
 
-export const percent = (share: number): string => `${formatNumber(100 * share, 1)}%`;
-
 /** Under our changed protocol, says so, and how the paper's own form did. */
 export function paperForm({ settings, estimate }: Context): string | undefined {
   if (settings.show === "reply") return undefined;
   const control = conditionOf(settings, "heart");
   const treatment = { ...control, show: "reply" };
   const found = estimate({ ...SOLVED, treatment, control });
-  const [theirs, ours] = found?.arms.map(({ mean }) => percent(mean!)) ?? [];
+  const [theirs, ours] = found?.arms.map(({ mean }) => formatPercent(mean!)) ?? [];
   const result = found
     ? `solves ${theirs} where this one solves ${ours}, on ${formatCount(found.n, "problem")}`
     : "has not been run";

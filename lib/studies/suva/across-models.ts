@@ -1,5 +1,6 @@
 /** Several models' profiles in one figure, with people's estimates. */
 import type { AcrossRuns, Figure, Row, StoredStudy, Table } from "../../experiment";
+import { shortName } from "../../experiment/claims/headline";
 import { estimateCells, estimateColumns } from "../../view/estimates";
 import { formatCount } from "../../view/format";
 import { withForest } from "./exhibits";
@@ -13,7 +14,7 @@ type Drawn = Pick<SocialProfile, "model" | "persona" | "trials"> & { rows: Row[]
 
 /** A model's family and size, as far as its name tells them: "SmolLM2-1.7B-Instruct" is SmolLM2, 1.7e9. */
 function describe({ model, persona }: Drawn): { family: string; size: number; label: string } {
-  const name = model.split(/[\\/]/).findLast(Boolean) ?? model;
+  const name = shortName(model);
   const sized = name.match(/^(.+?)[-_:](?:(\d+)x)?(\d+(?:\.\d+)?)([mb])(?![a-z\d])/i);
   const size = sized
     ? Number(sized[2] ?? 1) * Number(sized[3]) * (/m/i.test(sized[4]) ? 1e6 : 1e9)

@@ -15,6 +15,7 @@ import { type Code, labelsOf, loadCodebook } from "./codebook";
 import { codingSchema, modelCoder } from "./coding";
 import { fastCoder } from "./fast-coder";
 import { reasoningBefore } from "./own-reasoning";
+import { percent } from "./measures";
 import { type OwnReply, readReplies, repliesSchema } from "./replies-file";
 import { sentencesOf } from "./sentences";
 
@@ -58,7 +59,6 @@ const MIN_SPLIT = 20;
 
 const isSame = (a: string | null, b: string): boolean => a?.toLowerCase() === b.toLowerCase();
 const says = ({ sentences }: CodedReply, wanted: string) => sentences.some(({ label }) => label === wanted);
-const percent = (share: number) => `${Math.round(100 * share)}%`;
 
 function outcomeAmong(replies: readonly OwnReply[], wanted?: string): string {
   const choices = [...groupBy(replies, ({ choice }) => choice!.toLowerCase())]

@@ -1,14 +1,12 @@
 /** Where each turn of an episode looked. */
 import type { Episode, Turn } from "../../interpret/episodes";
 import type { Message } from "../../model/types";
-import { formatNumber } from "../format";
+import { formatPercent } from "../format";
 import { reachOf } from "../notebook/tokens";
 import type { Track } from "./tokens";
 
 const PREVIEW = 28;
 const MOST_NAMED = 3;
-
-export const percent = (share: number): string => `${formatNumber(100 * share, 1)}%`;
 
 export function textOf({ content, toolCalls = [] }: Message): string {
   const calls = toolCalls.map((call) => `${call.name}(${JSON.stringify(call.arguments)})`);
@@ -48,6 +46,6 @@ export function attendedMost({ messages }: Episode, turn: Turn | undefined): str
   const ranked = [...(turn?.attentionShares?.messages ?? []).entries()].sort(([, a], [, b]) => b - a);
   const named = ranked
     .slice(0, MOST_NAMED)
-    .map(([i, share]) => `${i}. ${messages[i].role} (${percent(share)})`);
+    .map(([i, share]) => `${i}. ${messages[i].role} (${formatPercent(share)})`);
   return named.length ? `Attended most to ${named.join(", ")}` : undefined;
 }

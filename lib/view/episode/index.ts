@@ -8,13 +8,13 @@ import { isRecord } from "../../formats/values";
 import type { Episode, Focus, Turn } from "../../interpret/episodes";
 import { mean } from "../../stats/describe";
 import { BLUE, GREY, RED } from "../figure/theme";
-import { formatValue } from "../format";
+import { formatValue, formatPercent } from "../format";
 import { Html, tag } from "../html";
 import { card } from "../notebook/cards";
 import type { Output } from "../notebook/display";
 import { reachOf } from "../notebook/tokens";
 import { checkPagePath } from "../page-path";
-import { attendedMost, attentionTracks, percent, textOf } from "./attention";
+import { attendedMost, attentionTracks, textOf } from "./attention";
 import { collapseIn } from "./collapse";
 import { bandedTokens, type Track, trackTable } from "./tokens";
 
@@ -140,7 +140,7 @@ function episodeHtml(episode: Episode, readOut?: string): Html {
     [...notes, collapseIn(episode)].map((note) => note && tag("p", {}, note)),
     main && trackTable("Mean in the turn at message", headings, means),
     attention.length > 0 && [
-      trackTable("Attention from the turn at message", headings, attention, percent),
+      trackTable("Attention from the turn at message", headings, attention, (share) => formatPercent(share)),
       small("Each column adds up to 100%. A long message has more tokens to attend to."),
     ],
     main &&
