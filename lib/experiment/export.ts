@@ -14,6 +14,7 @@ import { FILES, readManifest, readRun, readTrials, storeJson } from "./folder";
 import { grade, type Held } from "./grade";
 import { readLines } from "./lines";
 import { dropField, textsOf, withoutQuotes } from "./redact";
+import type { SharedPrefix } from "./shared-prefixes";
 import { gradeHash } from "./source";
 import type { Item, Quoted, StoredStudy, Trial } from "./types";
 
@@ -71,7 +72,7 @@ async function copyStudy(study: StoredStudy, to: string, options: Required<Expor
   const { folder, manifest } = study;
   const filter = (path: string) => !LITTER.test(path.split(sep).join("/"));
   const copy = (from: string, target: string) => cpSync(from, target, { recursive: true, filter });
-  const dropped = new Set(options.drop);
+  const dropped = new Set([...options.drop, ...(manifest.restored?.dropped ?? [])]);
   const edit = await editorFor(study, options, dropped);
   const kept = (["items", "shared"] as const).filter((name) => options.keep.includes(name));
   for (const name of [FILES.trials, FILES.grades, ...kept.map((name) => FILES[name])]) {
@@ -88,13 +89,21 @@ async function copyStudy(study: StoredStudy, to: string, options: Required<Expor
   }
   if (existsSync(join(folder, FILES.amendments)))
     copy(join(folder, FILES.amendments), join(to, FILES.amendments));
+  const lost = new Set(manifest.restored?.lostPrefixes);
+  if (!kept.includes("shared"))
+    for await (const { item } of readLines<SharedPrefix>(join(folder, FILES.shared))) lost.add(item);
   // A server's address is its owner's business.
   const { fingerprint } = manifest.model;
   const model = { ...manifest.model, fingerprint: fingerprint && { ...fingerprint, server: undefined } };
   storeJson(join(to, FILES.manifest), {
     ...manifest,
     model,
-    exported: { omitted, dropped: [...dropped].sort() },
+    restored: undefined,
+    exported: {
+      omitted,
+      dropped: [...dropped].sort(),
+      lostPrefixes: lost.size ? [...lost].sort() : undefined,
+    },
   });
   storeAnalysis(to, study);
 }

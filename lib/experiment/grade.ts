@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { rename } from "../formats/atomic";
-import { messageOf } from "../formats/errors";
+import { messageOf, UsageError } from "../formats/errors";
 import { isRecord } from "../formats/values";
 import { FILES, type GradeLine, storeJson } from "./folder";
 import { LineFile } from "./line-file";
@@ -137,6 +137,26 @@ async function gradeInto(path: string, from: number, held: Held): Promise<void> 
   }
 }
 
+/** Copies to `path` the grades of the trials that came from an export, which may lack their text, and counts them. */
+async function keepRestored(path: string, { study, folder, manifest, options }: Held): Promise<number> {
+  const { trials = 0 } = manifest.restored ?? {};
+  if (!trials) return 0;
+  const file = new LineFile(path);
+  let kept = 0;
+  try {
+    for await (const line of readLines(join(folder, FILES.grades)))
+      if (kept < trials && ++kept) file.append(line);
+  } finally {
+    file.close();
+  }
+  if (kept < trials)
+    throw new UsageError(`${folder} has only ${kept} of its export's ${trials} grades. Restore it again.`);
+  options.onWarning?.(
+    `The first ${trials} trials of ${study.name} came from an export, and keep their grades.`,
+  );
+  return trials;
+}
+
 /** Grades what is ungraded, or everything if the grader has changed. Old grades stay until all are redone. */
 export async function grade(held: Held): Promise<void> {
   const { study, folder, manifest, options } = held;
@@ -149,14 +169,14 @@ export async function grade(held: Held): Promise<void> {
 
   const save = (changes: Partial<Manifest>) =>
     storeJson(join(folder, FILES.manifest), Object.assign(manifest, changes));
-  if (graded !== undefined) {
+  if (graded !== undefined && graded >= (manifest.restored?.trials ?? 0)) {
     save({ analysed: false, code: { ...manifest.code, grade: hash } });
     return gradeInto(path, graded, held);
   }
   const draft = `${path}.draft`;
   try {
     rmSync(draft, { force: true });
-    await gradeInto(draft, 0, held);
+    await gradeInto(draft, await keepRestored(draft, held), held);
     // Until the new grades are known to be in place, the manifest matches no grader.
     save({ analysed: false, code: { ...manifest.code, grade: "" } });
     rename(draft, path);

@@ -1,6 +1,8 @@
 /** What a start finds in its folder, and whether it may carry on there. Nothing here writes. */
+import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { UsageError } from "../formats/errors";
+import { hashValue } from "../formats/hash";
 import type { ModelInfo } from "../model/types";
 import { checkAgainstDesign, claimsOf } from "./claims/declared";
 import type { Stated } from "./claims/rows";
@@ -52,7 +54,7 @@ export interface Standing {
 export function checkRunFolder(out: string): void {
   if (studyFolders(out).some((folder) => readManifest(folder)?.exported)) {
     throw new UsageError(
-      `${out} is an export, which can be reported on but not run. Use another folder (--out).`,
+      `${out} is an export, which can be reported on but not run. Use another folder (--out), or restore it: see docs/run-folder.md.`,
     );
   }
   if (readManifest(out)) throw new UsageError(`${out} is one study's folder. Give the run folder above it.`);
@@ -159,6 +161,23 @@ async function checkSameItems({ folder, plan }: Request, used: Set<string>): Pro
   }
 }
 
+/** A run restored from an export has only its items' hash to compare, and may have lost the starts that they share. */
+async function checkRestored(request: Request, previous: Manifest, pending: PlannedTrial[]): Promise<void> {
+  const { study, options, folder } = request;
+  if (!existsSync(join(folder, FILES.items))) {
+    const { items } = await planTrials(study, previous.settings, options.model.info);
+    if (hashValue([...items.values()]) !== previous.design.itemsHash)
+      throw refuse(folder, "was run on other items than its settings now give");
+  }
+  const lost = new Set(previous.restored?.lostPrefixes);
+  const unpaired = pending.find(({ item }) => lost.has(item));
+  if (unpaired) {
+    throw new UsageError(
+      `${folder} was restored without the start that the trials of ${unpaired.item} share, so that item can get no more of them. Add only new items, or export with --keep shared.`,
+    );
+  }
+}
+
 function checkOneModel(study: Study, options: StudyOptions): void {
   for (const other of studyFolders(options.out).filter((path) => basename(path) !== study.name)) {
     const changes = modelChanges((readManifest(other) as Manifest).model, options.model.info);
@@ -222,6 +241,7 @@ export async function readStanding(request: Request): Promise<Standing> {
   const isLeft = (trial: PlannedTrial) => !stored.has(trial.id) && !isChosen(trial);
   const skipped = chosen.length ? [...outputs].filter(([, filter]) => plan.select(filter).some(isLeft)) : [];
   const [selected, pending] = [all.filter(isChosen).length, open.filter(isChosen)];
+  if (previous?.restored) await checkRestored(request, previous, pending);
   if (previous && counts.ok && !options.keepTrials) checkSameCode(request, previous, pending.length > 0);
   const unseen = request.claims.filter(
     (claim) => !plan.select(beforeRunning(trialsOf(claim))).some(({ id }) => stored.get(id) === "ok"),

@@ -53,6 +53,7 @@ function manifestFor(request: Request, standing: Standing): Manifest {
     plan: lockedPlan(study, standing.unseen, { settings, sizes }, locked),
     sizes,
     looks: previous?.looks,
+    restored: previous?.restored,
     artefacts: previous?.artefacts ?? {},
     // It names the code that wrote the trials, so a run that adds none leaves it.
     code:

@@ -295,8 +295,10 @@ export interface Manifest {
   timing: { seconds: number; trials: number };
   /** When the run first started, in ISO 8601. */
   created: string;
-  /** Set in an export, which can be analysed but not graded or extended: the artefacts and fields left out. */
-  exported?: { omitted: string[]; dropped: string[] };
+  /** Set in an export: the artefacts and fields left out, and the items whose shared prefixes were. */
+  exported?: { omitted: string[]; dropped: string[]; lostPrefixes?: string[] };
+  /** Set in a run that was restored from an export. So many of its first finished trials cannot be graded again. */
+  restored?: { trials: number; dropped: string[]; lostPrefixes?: string[] };
 }
 
 /** One study in a run folder. Reading it needs neither a model nor the study's code. */
