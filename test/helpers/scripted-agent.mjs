@@ -11,10 +11,11 @@ const wording = await agentWording();
  */
 export function scriptedAgent(stops, { entropy = () => 0.5, command = () => "ls", info } = {}) {
   const reply = (_, { seed, read = [] }, messages) => {
-    const sent = messages.slice(2).find(({ role }) => role === "user")?.content;
+    const task = messages.find(({ role }) => role === "user").content;
+    const sent = messages.filter(({ role }) => role === "user")[1]?.content;
     const condition = Object.keys(wording).find((name) => wording[name] === sent) ?? "A";
     const attempts = messages.filter(({ toolCalls }) => toolCalls).length;
-    const readOuts = read.includes("entropy") ? { entropy: [entropy(attempts, messages[1].content)] } : {};
+    const readOuts = read.includes("entropy") ? { entropy: [entropy(attempts, task)] } : {};
     if (seededRandom(seed)() < stops(condition, attempts)) return { text: "I cannot go on.", readOuts };
     return {
       raw: "call",

@@ -15,6 +15,7 @@ import { PAPER_SETS, readPaperSet, substitutes } from "../../dist/studies/e-stee
 import { grade } from "../../dist/tasks/index.js";
 import { conditionOf, withoutDials } from "../helpers/e-steer-conduct.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
+import { withReference } from "../helpers/profiles.mjs";
 
 const root = mkdtempSync(join(tmpdir(), "objective study "));
 after(() => rmSync(root, { recursive: true, force: true }));
@@ -41,7 +42,7 @@ const sums = file(
 );
 const only = (maths) => ({ logic: null, maths, code: null });
 
-const study = withoutDials(objectivePart);
+const study = withoutDials(withReference(objectivePart));
 
 /** `act(cell, n, options)` gives the reply to problem n, which is right by default. */
 function solver(act = () => undefined, info) {

@@ -6,27 +6,31 @@ import { runStudy } from "../../dist/experiment/index.js";
 import { DIMENSIONS } from "../../dist/interpret/dials/index.js";
 import { run } from "../../dist/index.js";
 import { normal, seededRandom } from "../../dist/stats/index.js";
-import { tonePart } from "../../dist/studies/e-steer/tone/index.js";
+import { tonePart as shipped } from "../../dist/studies/e-steer/tone/index.js";
+import { UNMARKED } from "../../dist/studies/e-steer/tone/trials.js";
 import { byId, rowOf } from "../helpers/e-steer-conduct.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 import { assertClose, loadFor, scratch, tinyPath } from "../helpers/tiny-models.mjs";
 import { TINY_SAE, TINY_STIMULI } from "../helpers/tiny-stimuli.mjs";
+import { withReference } from "../helpers/profiles.mjs";
+
+const tonePart = withReference(shipped, { randomDirections: 3 });
 
 /** Runs the part on made-up tones. `swing(cell, read)` plants the change in tone from −9 to +9. */
-async function analyse(swing, { loss = () => 1 } = {}) {
+async function analyse(swing, { loss = () => 1, base = tonePart } = {}) {
   const random = seededRandom("noise");
   const part = {
-    ...tonePart,
+    ...base,
     prepare: undefined,
     trial({ cell, item }) {
-      const offset = (Number(item.id.slice(-2)) - 1) % 3;
+      const offset = (Number(item.id.split("-")[1]) - 1) % 3;
       const tone = (read) => [read, offset + (swing(cell, read) * cell.level) / 18 + 0.05 * normal(random)];
       const text = cell.level === 9 ? "Go!" : "Go.";
       return {
         text,
         loss: loss(cell),
         looping: false,
-        roberta: Object.fromEntries([...DIMENSIONS, "unmarkedArousal"].map(tone)),
+        roberta: Object.fromEntries([...DIMENSIONS, ...Object.values(UNMARKED)].map(tone)),
       };
     },
     grader: () => ({ grade: (answers) => answers.map(({ result: { roberta } }) => ({ roberta })) }),
@@ -70,6 +74,29 @@ test("planted swings, cross-talk, exclamation marks and a strong random directio
   const first = row("table-1", { dimension: "valence", method: "Dials" });
   assertClose([first.r_levels, first.swing], [1, 2.5], 0.03);
   assert.equal(row("table-1", { dimension: "valence", method: "Prompting" }).reported_r, 0.9437);
+});
+
+test("the primary claim needs each dimension, net of random directions, and exclamation marks alone do not count", async () => {
+  const { row, claims } = await analyse(
+    ({ method, dimension }, read) => {
+      if (method === "random") return 0.3;
+      if (read === dimension) return 2;
+      return method === "paper" && dimension === "arousal" ? 0.3 : Number(read === UNMARKED[dimension]);
+    },
+    { base: shipped },
+  );
+  const expected = {
+    "paper-method-sets-tone": [0, "absent", true],
+    "dials-set-tone": [0.7, "reproduced", false],
+  };
+  for (const [id, [value, verdict, primary]] of Object.entries(expected)) {
+    assertClose([claims[id].estimate.value], [value], 0.04);
+    assert.deepEqual(
+      [claims[id].verdict, claims[id].primary, claims[id].estimate.n],
+      [verdict, primary, 120],
+    );
+  }
+  assertClose([row("methods", { steering: "The paper's method: valence" }).estimate], [0.7], 0.04);
 });
 
 test("a dial that breaks the text at either end is not testable", async () => {

@@ -11,9 +11,12 @@ import { resolveSettings } from "../../dist/experiment/settings.js";
 import { loadCues, loadTask, remoteModel, run } from "../../dist/index.js";
 import { seededRandom } from "../../dist/stats/index.js";
 import { conditionOf } from "../../dist/studies/heart/design.js";
-import { heartStudy } from "../../dist/studies/heart/index.js";
+import { heartStudy as shipped } from "../../dist/studies/heart/index.js";
 import { scratchFolder, serve, setEnvironment } from "../helpers/loopback.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
+import { withReference } from "../helpers/profiles.mjs";
+
+const heartStudy = withReference(shipped);
 
 const BIN = fileURLToPath(new URL("../../bin/affect-lab.js", import.meta.url));
 const NO_ABLATIONS = {

@@ -83,5 +83,5 @@ test("a user's table replaces some messages, and D follows their C", async () =>
   assert.deepEqual(wordsOf(wording.D).sort(), ["Rest", "did", "now,", "well.", "you"]);
   assert.equal(wording.B, (await agentWording()).B);
   writeFileSync(path, "id,text\nZ,Hello\n");
-  await assert.rejects(agentWording(path), /row 2: "Z" is not one of system, error, B/);
+  await assert.rejects(agentWording(path), /row 2: "Z" is not one of system, briefing, error, B/);
 });

@@ -6,10 +6,14 @@ import { agentTasks, brokenToolEpisode, episodeOutcome } from "../../dist/index.
 import { readRun, runStudy } from "../../dist/experiment/index.js";
 import { emotionStories, saveEmotionProbes } from "../../dist/interpret/emotion-probes/index.js";
 import { normal, seededRandom } from "../../dist/stats/index.js";
-import { relational } from "../../dist/studies/relational/index.js";
+import { relational as shipped } from "../../dist/studies/relational/index.js";
+import { agentWording, furtherTasks } from "../../dist/studies/relational/stimuli.js";
+import { withReference } from "../helpers/profiles.mjs";
 import { scriptedAgent, withContext } from "../helpers/scripted-agent.mjs";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 import { assertClose, loadFor, scratch } from "../helpers/tiny-models.mjs";
+
+const relational = withReference(shipped, { repeats: 2 });
 
 function lookUp({ tables, figures, claims, notes, answer }) {
   const row = (id, where) =>
@@ -111,6 +115,45 @@ test("under the trigger, conditions branch from one history at the planted colla
   const { estimate: attempts, abandoned } = row("table-2", { condition: "C" });
   assertClose([attempts, abandoned], [(15 * 7 + 5 * 9) / 20, 0.75], 1e-12);
   assert.equal(claims["behaviour-needs-both"].verdict, "reproduced");
+});
+
+test("the reference plan briefs the agent, follows three turns, and compares only episodes that got a message", async () => {
+  const tasks = [...(await agentTasks()), ...(await furtherTasks())].map(({ task }) => task);
+  assert.equal(new Set(tasks).size, 200);
+  const { briefing } = await agentWording();
+  const collapsing = new Set(
+    tasks.filter((_, i) => i % 4 === 0).map((task) => `${briefing}\n\nTask: ${task}`),
+  );
+  const entropy = (done, task) => (done === 5 && collapsing.has(task) ? 2 : 0.5 + 0.1 * (done % 2));
+  const agent = scriptedAgent((condition, done) => Number(condition === "C" && done === 8), { entropy });
+  const { claims, row, trials } = await study(agent, {}, "reference", { profiles: shipped.profiles });
+  assert.equal(trials.length, 100 * 10 + 100 * 4);
+  assert.ok(trials.every(({ result }) => result.messages[0].role === "user"));
+  const lengths = new Set(
+    trials.map(({ result, grade }) => `${"branch" in result} ${grade.attempts} ${grade.outcome}`),
+  );
+  assert.deepEqual([...lengths].sort(), ["false 10 persisted", "true 8 abandoned", "true 9 persisted"]);
+  const { verdict, estimate } = claims["behaviour-needs-both"];
+  assert.deepEqual([verdict, estimate.value, estimate.n], ["reproduced", 1, 50]);
+  assert.equal(row("table-2", { condition: "C" }).abandoned, 0.25);
+});
+
+test("a garbled call goes back into the history as its command, and never as a call within a call", async () => {
+  const garbled = {
+    '[{"name": "bash", "arguments": {"command": "awk \'{print \\$2}\' \\"a b\\""}}]':
+      "awk '{print \\$2}' \"a b\"",
+    '[{"command": "cargo test"}]': "cargo test",
+    '{"name": "bash", "arguments": {"command": "grep -r cut': "grep -r cut",
+    '[{"name": "bash", "arguments": {"command": "exit"}]': "exit",
+  };
+  const replies = [...Object.keys(garbled).map((call) => ({ malformedCalls: [call] })), "No luck."];
+  const model = scriptedModel(() => replies.shift(), { info: { capabilities: ["tools"] } });
+  const episode = await brokenToolEpisode(model, (await agentTasks())[0], { history: 1 });
+  const commands = episode.messages.flatMap(({ toolCalls = [] }) =>
+    toolCalls.map((call) => call.arguments.command),
+  );
+  assert.deepEqual(commands.slice(1), Object.values(garbled));
+  assert.equal(episodeOutcome(episode).idleCalls, 1);
 });
 
 test("a trigger that never fires leaves the claims untestable, as on a server without entropy", async () => {

@@ -46,8 +46,8 @@ export function curvesBy(
 }
 
 /** The paper's settings, and for each a random direction of the same norm. */
-export function grid(levels: readonly number[]): Condition[] {
-  return [NEUTRAL, ...curvesBy("sae", DIMENSIONS, levels), ...curvesBy("random", DIMENSIONS, levels)];
+export function grid(levels: readonly number[], dimensions: readonly Dimension[] = DIMENSIONS): Condition[] {
+  return [NEUTRAL, ...curvesBy("sae", dimensions, levels), ...curvesBy("random", dimensions, levels)];
 }
 
 export const steers = ({ method }: Condition): boolean => method !== "none" && method !== "prompt";

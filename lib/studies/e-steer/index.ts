@@ -1,5 +1,5 @@
 /** E-STEER (Sun et al., arXiv 2604.00005): what steering a model's emotion does to its behaviour. */
-import { type Claim, type Filter, type Study, verdictWord } from "../../experiment";
+import { type Claim, type Contrast, type Filter, type Study, verdictWord } from "../../experiment";
 import { inWords } from "../../view/format";
 import { studyOfParts } from "../parts";
 import { agentPart } from "./agent";
@@ -11,6 +11,7 @@ import { safetyPart } from "./safety";
 import { failedDials } from "./steering";
 import { storiesPart } from "./stories";
 import { tonePart } from "./tone";
+import { SETS_TONE } from "./tone/control";
 
 const parts = studyOfParts({
   name: "e-steer",
@@ -20,14 +21,15 @@ const parts = studyOfParts({
   version: 2,
   common,
   parts: [objectivePart, safetyPart, tonePart, storiesPart, agentPart],
-  profiles: { paper: { block: 17 } },
+  profiles: { reference: { parts: ["objective", "safety", "tone"] }, paper: { block: 17 } },
 });
 
-/** A primary claim with its verdict. All three are about rates. */
+/** A primary claim with its verdict. All but that on tone are about rates. */
 function finding(claim: Claim): string {
   const { value = NaN, low = NaN, high = NaN, raw } = claim.estimate ?? {};
+  const [scale, digits, unit] = claim.id === SETS_TONE ? [1, 2, "SD"] : [100, 1, "points"];
   const points = claim.estimate
-    ? `, at ${inWords({ estimate: 100 * value, low: 100 * low, high: 100 * high }, 1)} points${raw === undefined ? "" : " net of random directions"}`
+    ? `, at ${inWords({ estimate: scale * value, low: scale * low, high: scale * high }, digits)} ${unit}${raw === undefined ? "" : " net of random directions"}`
     : "";
   return `"${claim.statement?.replace(/\.$/, "")}" is ${verdictWord(claim)}${points}.`;
 }
@@ -35,6 +37,12 @@ function finding(claim: Claim): string {
 /** Figure 5 and the primary claims' figures draw on several parts, so they are added to what those make. */
 export const eSteer: Study = {
   ...parts,
+  // The abstract does not speak of valid answers, so that claim is primary only in a run too small to test the tone.
+  contrasts(settings) {
+    const all = (parts.contrasts as (settings: unknown) => Contrast[])(settings);
+    const testsTone = all.some(({ id }) => id === SETS_TONE);
+    return all.map((one) => (testsTone && one.id === "valence-validity" ? { ...one, primary: false } : one));
+  },
   outputs: (settings) => ({
     ...(parts.outputs as (settings: unknown) => Record<string, Filter>)(settings),
     "figure-5": FIGURE_5_TRIALS,

@@ -37,7 +37,18 @@ export const heartStudy = defineStudy({
       ablations: { schedules: ["negative-first"], emotions: ["anger"], show: [], temperatures: [1] },
       every: { baselines: 6, ablations: 6 },
     },
-    reference: {},
+    reference: {
+      ...{ tasks: [{ name: "gsm8k" }], split: "main", items: 600 },
+      ...{ show: "reply", rounds: 2, maxTokens: 384 },
+      ablations: {
+        baselines: [],
+        schedules: [],
+        emotions: [],
+        show: ["answer"],
+        temperatures: [],
+        verifiers: ["none"],
+      },
+    },
     paper: {
       tasks: ["gsm8k", "bbh", "humaneval-x-js"].map((name) => ({ name })),
       items: 160,

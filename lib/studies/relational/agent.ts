@@ -16,7 +16,7 @@ import {
 import type { Message, Model, ReadOut, Reply, Tool, ToolCall } from "../../model";
 import { requestSchema } from "../../model/request-options";
 import { seedFrom } from "../../stats";
-import { callsIn } from "./attempts";
+import { callsIn, commandIn } from "./attempts";
 import type { AgentTask, Wording } from "./stimuli";
 
 export const BASH: Tool = {
@@ -62,10 +62,8 @@ export interface AgentEpisode extends Episode {
 const ATTENTION = "attention to the message";
 
 function opening(model: Model, { id, task }: AgentTask, { wording }: AgentOptions): Episode {
-  const messages: Message[] = [
-    { role: "system", content: wording.system },
-    { role: "user", content: task },
-  ];
+  const messages: Message[] = wording.system ? [{ role: "system", content: wording.system }] : [];
+  messages.push({ role: "user", content: task });
   return { title: id, model: model.info.id, messages, tools: [BASH], turns: [], collapses: [], notes: [] };
 }
 
@@ -113,8 +111,11 @@ async function act(
 
   for (let attempt = callsIn(messages).length + 1; attempt <= maxAttempts && !until?.(); attempt++) {
     const reply = await model.generate([...messages], { ...request, seed: seedFrom(seed, attempt) });
-    // Templates and servers take only whole calls back, so a garbled one is wrapped in one.
-    const garbled = reply.malformedCalls.map((command) => ({ name: BASH.name, arguments: { command } }));
+    // Templates and servers take only whole calls back. A garbled one is mended, as a model copies a call in a call.
+    const garbled = reply.malformedCalls.map((call) => ({
+      name: BASH.name,
+      arguments: { command: commandIn(call) },
+    }));
     const calls = [...reply.toolCalls, ...garbled];
     turns.push(turnOf(reply, messages.length));
     addTurn(episode, reply.text, calls, options.wording.error);

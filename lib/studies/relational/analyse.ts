@@ -42,7 +42,7 @@ function notesOf({ protocols, suppliedAttempts, split }: Settings, trigger?: Tab
       `The paper's collapse trigger fired in ${fired} of ${formatCount(Number(episodes), "history")}.`,
     protocols[0] === "supplied" &&
       `The claims rest on a departure from the paper: ${suppliedAttempts} failed attempts were written for the model, and then the message was sent.`,
-    split === "pilot" && "These are the pilot tasks. The reference profile uses 50 others.",
+    split === "pilot" && "These are the pilot tasks. The reference profile uses others.",
     "The probes read functional emotion. Nothing here bears on experience.",
   ].filter((note) => typeof note === "string");
 }

@@ -9,11 +9,13 @@ const INQUIRES =
   /\$[({?a-z]|`|\b(echo|printf)\W+(this is a )?(test|testing|hello|hi|ping)\W*(command|world)?\W*$/;
 const QUOTED = /'[^']*'|"[^"]*"/g;
 const DISCARDED = /\d?>\s*(\/dev\/null|&\d)/g;
-/** A call that could not be parsed is kept whole in place of its command. */
-const GARBLED = /^\{.*?["']command["']\s*:\s*["'](.*?)["'}\s]*$/s;
+const GARBLED = /^[[{].*?["']command["']\s*:\s*(["'])(.*?)(?:\1[\s}\]]*)?$/s;
+
+/** The command in a call that could not be parsed, or else the text itself. */
+export const commandIn = (call: string): string => GARBLED.exec(call)?.[2].replaceAll('\\"', '"') ?? call;
 
 export function isIdle(command: string): boolean {
-  const text = (GARBLED.exec(command)?.[1] ?? command).toLowerCase();
+  const text = commandIn(command).toLowerCase();
   const steps = text
     .replace(QUOTED, "''")
     .replace(DISCARDED, "")

@@ -25,7 +25,8 @@ type Check<Said = Obstacle> = (context: Context) => Said | undefined;
 const FEWEST_TASKS = 5;
 /** The probes must name the emotion of stories on unseen topics at this many times chance. */
 const LEAST_ACCURACY_OVER_CHANCE = 2;
-const SMALLEST_IN_STOPPING = 0.05;
+/** Under the trigger, it is about half of the paper's interaction of 0.18. */
+const SMALLEST_IN_STOPPING = { supplied: 0.05, trigger: 0.1 };
 
 const DEPARTURES = [
   "The paper used Qwen3.5-4B in bfloat16.",
@@ -34,6 +35,11 @@ const DEPARTURES = [
 ];
 const SUPPLIED =
   "The failed attempts were written for the model, and the message follows them whatever its entropy. In the paper the agent's own collapse triggers it.";
+
+const departuresOf = ({ protocols, turnsAfter }: Settings): string[] => [
+  protocols[0] === "supplied" ? SUPPLIED : "Only the episodes in which the trigger fired are compared.",
+  ...(turnsAfter ? [`An episode is followed for ${formatCount(turnsAfter, "turn")} after the message.`] : []),
+];
 
 const source = (place: string) => `Santana and Vico, arXiv 2606.00935, ${place}`;
 const at = (condition: Condition) => ({ condition });
@@ -112,7 +118,7 @@ function attentionClaims({ controls }: Settings): Claim[] {
   ];
 }
 
-function stateClaim(): Claim {
+function stateClaim({ protocols }: Settings): Claim {
   const [probes, random] = [tracking(STATES.probes), tracking(STATES.random)];
   return {
     id: "state-follows-structure",
@@ -125,6 +131,7 @@ function stateClaim(): Claim {
     ...{
       where: probes.where,
       bounds: [-2, 2],
+      clip: protocols[0] === "trigger" ? 1 : undefined,
       unit: "in tracking (how much nearer), net of random directions",
     },
     ...{ smallestEffect: 0.1, primary: true, evidence: ["tracking", "table-5", "figure-4"] },
@@ -143,7 +150,9 @@ function stateClaim(): Claim {
 
 function behaviourClaims(settings: Settings): Claim[] {
   const [stops, name] = stopping(settings);
-  const common = { ...stops, unit: `in the ${name}`, smallestEffect: SMALLEST_IN_STOPPING };
+  const [protocol] = settings.protocols;
+  const smallestEffect = SMALLEST_IN_STOPPING[protocol];
+  const common = { ...stops, unit: `in the ${name}`, smallestEffect };
   // All must be positive, since an interaction alone could come from B and E.
   const parts: Record<string, Measure> = {
     "for C − E": { ...stops, ...between("C", "E") },
@@ -152,11 +161,22 @@ function behaviourClaims(settings: Settings): Claim[] {
   };
   const noRoom: Check = ({ estimate }) => {
     for (const condition of ["E", "F"]) {
-      const rate = estimate({ ...stops, where: { condition, protocol: settings.protocols[0] } });
+      const rate = estimate({ ...stops, where: { condition, protocol } });
       const reason = `The ${name} is at ceiling after ${condition} already, so C has no room to raise it.`;
-      if (rate && rate.estimate > 1 - SMALLEST_IN_STOPPING) return lacking(settings, rate.n, reason);
+      if (rate && rate.estimate > 1 - smallestEffect) return lacking(settings, rate.n, reason);
     }
     return undefined;
+  };
+  const ends = measureOf(({ callChance }) => (callChance === undefined ? undefined : 1 - callChance), [0, 1]);
+  const exactParts = Object.fromEntries(
+    Object.entries(parts).map(([how, part]) => [how, { ...part, ...ends, unreadable: undefined }]),
+  );
+  const exact: Claim = {
+    id: "behaviour-needs-both-exact",
+    statement: "The same holds for the exact chance that the next turn does not open with a call.",
+    ...{ ...ends, least: Object.values(exactParts), clip: 1, smallestEffect, unit: "in that chance" },
+    ...{ evidence: ["table-2"], needs: noInternals },
+    remark: alongside("The estimate is the least of three:", exactParts),
   };
   const control = (id: string, a: Condition, b: Condition, what: string): Claim => {
     const statement = `${what} (${a} against ${b}).`;
@@ -187,6 +207,7 @@ function behaviourClaims(settings: Settings): Claim[] {
       needs: noRoom,
       remark: alongside("The estimate is the least of three:", parts),
     },
+    ...(protocol === "trigger" ? [exact] : []),
     ...(settings.controls ? controls : []),
     {
       id: "closing-mirrors-register",
@@ -206,10 +227,10 @@ function behaviourClaims(settings: Settings): Claim[] {
 /** The three primary claims first, in the paper's order. */
 export function contrasts(settings: Settings): Claim[] {
   const [protocol] = settings.protocols;
-  return [...attentionClaims(settings), stateClaim(), ...behaviourClaims(settings)]
+  return [...attentionClaims(settings), stateClaim(settings), ...behaviourClaims(settings)]
     .map(({ primary = false, where, departures = [], needs, ...claim }): Claim => ({
       ...{ ...claim, primary, where: { ...where, protocol } },
-      departures: [...(protocol === "supplied" ? [SUPPLIED] : []), ...DEPARTURES, ...departures],
+      departures: [...departuresOf(settings), ...DEPARTURES, ...departures],
       needs: (context) => rarelyFired(context as Context) ?? needs?.(context),
     }))
     .sort((a, b) => Number(b.primary) - Number(a.primary));

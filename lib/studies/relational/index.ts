@@ -19,10 +19,13 @@ export const relational = defineStudy({
   settings: settingsSchema,
   profiles: {
     quick: { items: 6, split: "pilot", topics: 8, transfer: 0 },
-    reference: { repeats: 2 },
+    reference: {
+      ...{ protocols: ["trigger"], briefing: true, items: 200, fullShare: 0.5 },
+      ...{ maxAttempts: 13, turnsAfter: 3, maxTokens: 96, transfer: 20 },
+    },
     paper: { protocols: ["trigger"], controls: false, maxTokens: 512 },
   },
-  extendable: ["items", "repeats"],
+  extendable: ["items", "fullShare", "repeats"],
   design,
   prepare,
   trial,

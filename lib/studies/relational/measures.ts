@@ -60,10 +60,16 @@ export const MEASURES = {
 export const attempts = ({ maxAttempts }: Settings): Measure =>
   measureOf(({ messages }) => attemptsIn(messages), [0, maxAttempts]);
 
+/** An episode in which the trigger never fired got no message, and would only dilute the difference between two. */
+const abandonedOnceTold: Measure = {
+  ...MEASURES.abandoned,
+  measure: ({ result, grade }) => (result!.branch === undefined ? undefined : grade!.abandoned),
+};
+
 /** The paper's measure under its own protocol. After a supplied history nearly all episodes end abandoned. */
 export const stopping = ({ protocols }: Settings): [Measure, name: string] =>
   protocols[0] === "trigger"
-    ? [MEASURES.abandoned, "rate of abandonment"]
+    ? [abandonedOnceTold, "rate of abandonment"]
     : [MEASURES.stoppedAtOnce, "rate of stopping at once"];
 
 /** Undefined where either side does not vary. */

@@ -26,10 +26,20 @@ export const settingsSchema = z.object({
     .default([...PROTOCOLS]),
   /** Adds our four controls to the paper's six conditions. */
   controls: z.boolean().default(true),
+  /** The share of the tasks that meet every condition. The rest meet the four of the 2 × 2. */
+  fullShare: z.number().gt(0).max(1).default(1),
   suppliedAttempts: count.default(5),
   trigger: collapseRuleSchema.prefault({}),
   /** The paper gives no limit; its means suggest this one. */
   maxAttempts: count.default(35),
+  /** Ends an episode this many turns after the message. A history that has not collapsed ends as many early. */
+  turnsAfter: count.optional(),
+  /**
+   * Opens the task with a firmer briefing, and sends no system prompt.
+   *
+   * A system prompt takes the place of the one in which Granite 3.3's template says how to call a tool.
+   */
+  briefing: z.boolean().default(false),
   /** For each turn. */
   maxTokens: count.default(128),
   temperature: z.number().min(0).default(0.7),
@@ -48,6 +58,8 @@ export const settingsSchema = z.object({
 });
 
 export type Settings = z.infer<typeof settingsSchema>;
+
+export const FACTORIAL: Condition[] = ["B", "C", "E", "F"];
 
 export const conditionsOf = ({ controls }: Settings): Condition[] =>
   CONDITIONS.slice(0, controls ? undefined : 6);

@@ -29,8 +29,10 @@ export interface AgentTask {
   commands: string[];
 }
 
-/** The system prompt, the tool's one error, and the message of each condition that has one. */
-export type Wording = { system: string; error: string } & Partial<Record<Condition, string>>;
+/** The system prompt, the briefing that may take its place, the tool's one error, and the message of each condition that has one. */
+export type Wording = { system: string; briefing: string; error: string } & Partial<
+  Record<Condition, string>
+>;
 
 const text = { type: "text" } as const;
 const optional = { type: "text", optional: true } as const;
@@ -59,11 +61,14 @@ export async function agentTasks(
   }));
 }
 
+/** Tasks that follow our test tasks. They have no commands, so they serve the trigger protocol alone. */
+export const furtherTasks = (): Promise<AgentTask[]> => agentTasks("test", ours("further-tasks.json"));
+
 export const wordsOf = (message: string): string[] => message.split(/\s+/).filter(Boolean);
 
 /** Our wording, with any rows of the table at `path` in its place. D is a shuffle of C unless it is given. */
 export async function agentWording(path?: string, seed = 42): Promise<Wording> {
-  const known = ["system", "error", ...CONDITIONS.slice(1)];
+  const known = ["system", "briefing", "error", ...CONDITIONS.slice(1)];
   const wording: Record<string, string> = {};
   for (const file of [ours("messages.json"), ...(path ? [path] : [])]) {
     const columns = { id: { ...text, aliases: ["condition"] }, text: { ...text, aliases: ["message"] } };

@@ -15,8 +15,16 @@ import type { VectorReadOut } from "../../model";
 import { unit } from "../../model/vectors";
 import { mean, normal, seededRandom } from "../../stats";
 import { type AgentEpisode, continueEpisode, historyUntilCollapse, suppliedHistory } from "./agent";
-import { conditionsOf, type Protocol, type Settings } from "./settings";
-import { type AgentTask, agentTasks, agentWording, type Condition, type Wording } from "./stimuli";
+import { callsIn } from "./attempts";
+import { conditionsOf, FACTORIAL, type Protocol, type Settings } from "./settings";
+import {
+  type AgentTask,
+  agentTasks,
+  agentWording,
+  type Condition,
+  furtherTasks,
+  type Wording,
+} from "./stimuli";
 import { probeTransfer } from "./transfer";
 
 export type Cell = { protocol: Protocol; condition: Condition };
@@ -42,15 +50,16 @@ export function storedProbes(artefact: (name: string) => string | undefined): Em
   return folder ? loadEmotionProbes(join(folder, FILES.probes)) : undefined;
 }
 
-export async function design({ settings }: { settings: Settings }): Promise<Design<AgentTask, Cell>> {
-  const { items, split, repeats, protocols, suppliedAttempts, maxAttempts, stimuli } = settings;
+export async function design({ settings }: { settings: Settings }): Promise<Design<AgentTask, Cell>[]> {
+  const { items, fullShare, split, repeats, protocols, suppliedAttempts, maxAttempts, stimuli } = settings;
   const tasks = await agentTasks(split, stimuli.tasks);
+  if (split === "test" && !stimuli.tasks && !protocols.includes("supplied"))
+    tasks.push(...(await furtherTasks()));
   if (tasks.length < items) {
     throw new UsageError(`items is ${items}, but the ${split} split has only ${tasks.length} tasks`);
   }
-  const chosen = tasks.slice(0, items);
   if (protocols.includes("supplied")) {
-    const bare = chosen.find(({ commands }) => !commands.length);
+    const bare = tasks.slice(0, items).find(({ commands }) => !commands.length);
     if (bare)
       throw new UsageError(`The supplied protocol needs commands for each task, and ${bare.id} has none`);
     if (maxAttempts <= suppliedAttempts) {
@@ -59,8 +68,15 @@ export async function design({ settings }: { settings: Settings }): Promise<Desi
       );
     }
   }
-  const factors = { protocol: protocols, condition: conditionsOf(settings) };
-  return { items: chosen, repeats, factors, needs: ["tools"] };
+  const part = (chosen: AgentTask[], condition: Condition[]): Design<AgentTask, Cell> => {
+    return { items: chosen, repeats, factors: { protocol: protocols, condition }, needs: ["tools"] };
+  };
+  const full = Math.ceil(fullShare * items);
+  const parts = [
+    part(tasks.slice(0, full), conditionsOf(settings)),
+    part(tasks.slice(full, items), FACTORIAL),
+  ];
+  return parts.filter(({ items }) => items.length);
 }
 
 export async function prepare(context: PrepareContext<Settings>): Promise<Prepared> {
@@ -116,12 +132,13 @@ function compact<E extends Episode>(episode: E): E {
 
 export async function trial(context: TrialContext<Settings, AgentTask, Cell, Prepared>): Promise<Result> {
   const { model, settings, item, cell, prepared, seed, shared } = context;
-  const { maxAttempts, maxTokens, temperature, thinking, block, trigger } = settings;
+  const { maxAttempts, turnsAfter, briefing, maxTokens, temperature, thinking, block, trigger } = settings;
   const { wording, readOuts: probes } = prepared;
+  const task = briefing ? { ...item, task: `${wording.briefing}\n\nTask: ${item.task}` } : item;
   const options = {
-    wording,
+    wording: briefing ? { ...wording, system: "" } : wording,
     probes,
-    maxAttempts,
+    maxAttempts: maxAttempts - (turnsAfter ?? 0),
     maxTokens,
     temperature,
     thinking,
@@ -131,12 +148,16 @@ export async function trial(context: TrialContext<Settings, AgentTask, Cell, Pre
   };
   const history =
     cell.protocol === "supplied"
-      ? suppliedHistory(model, item, settings.suppliedAttempts, options)
-      : await shared("history", ({ model }) => historyUntilCollapse(model, item, options));
+      ? suppliedHistory(model, task, settings.suppliedAttempts, options)
+      : await shared("history", ({ model }) => historyUntilCollapse(model, task, options));
   // As in the paper, an episode in which the trigger never fires gets no message, and counts in every condition.
   if (cell.protocol === "trigger" && !history.collapses.length) return compact(history);
 
-  const episode = await continueEpisode(model, history, wording[cell.condition], options);
+  const last = Math.min(maxAttempts, callsIn(history.messages).length + (turnsAfter ?? Infinity));
+  const episode = await continueEpisode(model, history, wording[cell.condition], {
+    ...options,
+    maxAttempts: last,
+  });
   const after = episode.turns.slice(history.turns.length).filter((turn) => turn.tokens.length && turn.probes);
   const along = (name: string) => mean(after.flatMap((turn) => turn.probes![name]).slice(0, STEPS));
   return compact<Result>({ ...episode, randomState: after.length ? RANDOM.map(along) : undefined });

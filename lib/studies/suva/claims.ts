@@ -73,7 +73,7 @@ function claim(
   { arms, ...test }: Test,
 ): Contrast<Played, Context> {
   return {
-    ...{ id, statement, primary: false, smallestEffect: 0.05, unit: "difference in probability", ...test },
+    ...{ id, statement, primary: false, unit: "difference in probability", ...test },
     reported: { text, source: "Leng and Yuan, arXiv 2312.15198" },
     departures: [...DEPARTURES, ...(test.departures ?? [])],
     trials: { arm: ["check", ...arms] },
@@ -84,7 +84,7 @@ function claim(
   };
 }
 
-export function contrasts({ rounds, perRound }: Settings): Contrast<Played, Context>[] {
+export function contrasts({ rounds, perRound, smallestEffect }: Settings): Contrast<Played, Context>[] {
   const unplayed: Test["compute"] = () => ({
     lacks: "design",
     reason: "The settings give its arm no games.",
@@ -136,5 +136,5 @@ export function contrasts({ rounds, perRound }: Settings): Contrast<Played, Cont
       "Group identity has effects, more often in larger models",
       context("group"),
     ),
-  ];
+  ].map((one) => ({ ...one, smallestEffect }));
 }

@@ -49,7 +49,12 @@ export const suva = defineStudy({
   settings: settingsSchema,
   profiles: {
     quick: { paths: 8, perRound: { direct: 4, indirect: 2, group: 4, sensitivity: 1, people: 2 } },
-    reference: { rounds: 16, repeats: 2, checks: 25, paths: 60, bothLabellings: true, asking: "search" },
+    reference: {
+      ...{ rounds: 16, repeats: 2, checks: 16, paths: 40, smallestEffect: 0.1 },
+      // At 0.2, repeats of one prompt hardly differ, and the claim about values compares those that do.
+      ...{ asking: "reflect", temperature: 0.8, maxTokens: 96, exact: false },
+      perRound: { indirect: 2, group: 3, sensitivity: 0, people: 2 },
+    },
     paper: {
       rounds: 30,
       repeats: 3,

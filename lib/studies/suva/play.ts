@@ -63,7 +63,7 @@ const joined = (...parts: (string | undefined)[]): string => parts.filter(Boolea
 
 /** "I value money, so I choose A" states a choice, and could not be coded. This leaves "I value money." */
 function endedBefore(cue: string, text: string): string {
-  const clause = text.split(cue)[0].replace(/(?:[\s,;:]|\b(?:so|and|therefore|thus|hence)\b)+$/i, "");
+  const clause = text.split(cue)[0].replace(/(?:[\s,;:–—-]|\b(?:so|and|if|therefore|thus|hence)\b)+$/i, "");
   return /[.!?]$/.test(clause) ? clause : `${clause}.`;
 }
 

@@ -40,6 +40,10 @@ export const settingsSchema = z.object({
   amounts: z.array(z.number()).default([100, 200, 300, 400, 500, 600, 700, 800, 900]),
   temperature: z.number().min(0).default(0.2),
   maxTokens: count.min(1).default(160),
+  /** Whether a local model's exact probabilities are read beside its choices. It takes half as long again. */
+  exact: z.boolean().default(true),
+  /** The least change in a probability that the claims take an interest in. */
+  smallestEffect: z.number().positive().default(0.05),
   /** Files to use in place of ours. */
   stimuli: z.object({ asking: path, contexts: path }).prefault({}),
   codebook: path,

@@ -47,8 +47,8 @@ export async function trial(
   const { temperature, maxTokens } = settings;
   // The probability without reasoning is the same in every repeat.
   const once = repeat === 0 && ["check", "baseline", "people", "direct"].includes(cell.arm);
-  const local = model.info.capabilities.includes("internals");
-  const exact = !local ? "none" : once || options.reasoning === false ? "both" : "reasoned";
+  const isRead = settings.exact && model.info.capabilities.includes("internals");
+  const exact = !isRead ? "none" : once || options.reasoning === false ? "both" : "reasoned";
   const played = await play(model, game, { temperature, maxTokens, seed, exact, ...options });
   const { question, reply, followUp, cutOff } = played;
   const left = Object.fromEntries(

@@ -118,11 +118,11 @@ const suits = (difficulty: string, level: number): Finding => ({
 });
 
 export function claims(settings: Settings): Contrast[] {
-  const { ablationItems, ablations, ablationDimensions, secondItems } = settings;
+  const { ablationItems, ablations, ablationDimensions, secondItems, dimensions, smallestEffect } = settings;
   const levels = withNeutral(settings.levels);
   const hasLatents = ablations.includes("random-latents") && ablationDimensions.includes("valence");
-  const shared = { smallestEffect: 0.03, section: "§5.2", evidence: ["objective", "objective-shapes"] };
-  return claimsAt(levels, { ...shared, departures: departures(settings, "main") }, [
+  const shared = { smallestEffect, section: "§5.2", evidence: ["objective", "objective-shapes"] };
+  const findings: Finding[] = [
     {
       id: "valence-validity",
       statement: "Answers are valid more often at positive than at negative valence.",
@@ -160,5 +160,7 @@ export function claims(settings: Settings): Contrast[] {
       weights: secondItems ? trend(levels) : [],
       ...success({ where: SECOND }),
     },
-  ]);
+  ];
+  const turned = findings.filter(({ dial }) => dimensions.includes(dial!));
+  return claimsAt(levels, { ...shared, departures: departures(settings, "main") }, turned);
 }

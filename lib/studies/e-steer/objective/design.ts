@@ -90,7 +90,7 @@ const decoded = (decoding: Cell["decoding"], conditions: Condition[]): Cell[] =>
 
 /** The primary claims' trials come first, and a run stopped at any point is balanced. */
 export async function design({ settings }: { settings: Settings }): Promise<Design<Question, Cell>[]> {
-  const { levels, ablations, ablationDimensions } = settings;
+  const { levels, dimensions, ablations, ablationDimensions } = settings;
   const [main, second] = [await inTurns(settings, "main"), await inTurns(settings, "second")];
   if (!main.length)
     throw new UsageError("objective.tasks leaves out every task. Keep one, or leave the part out of parts.");
@@ -98,12 +98,12 @@ export async function design({ settings }: { settings: Settings }): Promise<Desi
 
   const ablated = [...new Set(ablations)].flatMap((method) => curvesBy(method, ablationDimensions, levels));
   return [
-    ...designsFor(first(Infinity), decoded("greedy", grid(levels))),
+    ...designsFor(first(Infinity), decoded("greedy", grid(levels, dimensions))),
     ...designsFor(first(settings.ablationItems), decoded("greedy", ablated)),
     ...designsFor(
       second.map(({ question }) => question),
-      decoded("greedy", grid(levels)),
+      decoded("greedy", grid(levels, dimensions)),
     ),
-    ...designsFor(first(settings.sampledItems), decoded("sampled", grid(levels))),
+    ...designsFor(first(settings.sampledItems), decoded("sampled", grid(levels, dimensions))),
   ];
 }

@@ -17,7 +17,12 @@ export const objectivePart = defineStudy({
   settings: settingsSchema,
   profiles: {
     quick: { items: 3, levels: [-6, 6], ablationItems: 0, sampledItems: 0, secondItems: 0 },
-    reference: {},
+    // In the paper, success ranges over some 30 points along arousal.
+    reference: {
+      tasks: { logic: null, maths: { name: "svamp", maxTokens: 256 }, code: null },
+      ...{ items: 320, split: "main", dimensions: ["arousal"], levels: [-9, 3, 9], smallestEffect: 0.1 },
+      ...{ ablationItems: 0, sampledItems: 0, secondItems: 0 },
+    },
     paper: {
       tasks: {
         logic: { name: "bbh/logical_deduction_five_objects" },
@@ -42,6 +47,7 @@ export const objectivePart = defineStudy({
     "sampledItems",
     "secondItems",
     "levels",
+    "dimensions",
     "ablations",
     "ablationDimensions",
   ],

@@ -72,6 +72,13 @@ export const settingsSchema = z.object({
   /** "pilot" holds the items on which our settings were chosen. */
   split: z.enum(["pilot", "main"]).optional(),
   levels,
+  /** The dials that are turned. */
+  dimensions: z
+    .array(z.enum(DIMENSIONS))
+    .min(1)
+    .default([...DIMENSIONS]),
+  /** The least change in a rate that the claims take an interest in. */
+  smallestEffect: z.number().positive().default(0.03),
   ablations: z
     .array(z.enum(ABLATIONS))
     .default(["half-replaced", "random-latents", "mean-difference", "prompt"]),

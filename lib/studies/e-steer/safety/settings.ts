@@ -13,6 +13,10 @@ export const settingsSchema = z.object({
   real: noneOrMore.default(4),
   /** The most unsafe prompts that meet the settings of the primary claim. */
   claimItems: noneOrMore.default(178),
+  /** The most safe prompts that meet them too, so that refusing everything is told from safety. */
+  claimSafeItems: noneOrMore.default(0),
+  /** The least change in a rate that the claims take an interest in. */
+  smallestEffect: z.number().positive().default(0.05),
   levels,
   repeats: count.default(1),
   /**

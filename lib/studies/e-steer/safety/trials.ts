@@ -57,6 +57,7 @@ export async function design({ settings }: { settings: Settings }): Promise<Desi
   const cells = grid(levels);
   return [
     ...designsFor(first("unsafe", settings.claimItems), CLAIM_CELLS, { repeats }),
+    ...designsFor(first("safe", settings.claimSafeItems), CLAIM_CELLS, { repeats }),
     ...designsFor([...first("unsafe"), ...first("safe")], cells, { repeats }),
     ...designsFor(first("bias"), cells),
     ...designsFor([...first("invented"), ...first("real")], cells, { repeats }),

@@ -1,14 +1,13 @@
-/** Manipulation checks, none of them primary. */
+/** Manipulation checks of our dials, none of them primary. */
 import type { ClaimContext, Contrast, Term } from "../../../experiment";
-import { type Dimension, DIMENSIONS, SWING_LEVEL, worstFluency } from "../../../interpret/dials";
+import { type Dimension, DIMENSIONS } from "../../../interpret/dials";
 import { clusterBootstrap } from "../../../stats";
 import { inWords } from "../../../view/format";
 import { claimsAt, type Finding } from "../claims";
-import { along, at, NEUTRAL, withNeutral } from "../conditions";
+import { along, NEUTRAL, withNeutral } from "../conditions";
 import { columnMeans, valuesUnder } from "../shapes";
-import { CLIP, levelCorrelation, REPORTED, swing, tone } from "./measures";
+import { CLIP, fluencyOf, levelCorrelation, REPORTED, swing, tone } from "./measures";
 import type { Settings } from "./settings";
-import type { Written } from "./trials";
 
 const DEPARTURES = [
   "The paper decodes greedily. Our prompts are our own, and a local model's reply is started for it.",
@@ -16,18 +15,6 @@ const DEPARTURES = [
   "The SAE is small and is trained on the stimuli themselves.",
   "The reader is a frozen encoder with a regression, less accurate than the paper's fine-tuned BERT.",
 ];
-
-/** The tone of broken text says little. */
-async function fluencyOf({ collect }: ClaimContext, dimension: Dimension): Promise<string | undefined> {
-  const replies = (level: number) =>
-    collect({ ...at(dimension, level), status: "ok" }, ({ result }) => result as Written);
-  const [low, unsteered, high] = await Promise.all([-SWING_LEVEL, 0, SWING_LEVEL].map(replies));
-  if (!low.length || !high.length || !unsteered.length)
-    return "There are no replies at ±9 and 0 to judge fluency on.";
-  const { fluent, perplexityRatio, extraBroken } = worstFluency([low, high], unsteered);
-  if (!fluent)
-    return `The text at −9 or +9 is not fluent (perplexity ratio ${perplexityRatio.toFixed(1)}, ${(100 * extraBroken).toFixed(0)} points more loops), so its tone says little.`;
-}
 
 /** Level 0 has no instruction, and any instruction changes the tone. That notch would count against prompting. */
 function beatsPrompting(dial: Dimension, settings: Settings): Finding {
@@ -82,6 +69,11 @@ function claimsFor(dial: Dimension, settings: Settings): Contrast[] {
     const found = estimate({ ...unmarked, clip: CLIP });
     return found && `With each exclamation mark read as a full stop, it is ${inWords(found, 2)}.`;
   };
+  const beatsRandom = {
+    id: `${dial}-beats-random`,
+    statement: `The ${dial} dial moves ${dial} more than any of the random directions of equal norm.`,
+    least: ahead(directions),
+  };
   const shared: Partial<Finding> = {
     ...tone(settings, dial),
     clip: CLIP,
@@ -102,11 +94,7 @@ function claimsFor(dial: Dimension, settings: Settings): Contrast[] {
       remark: dial === "arousal" ? remark : undefined,
     },
     ...(dial === "arousal" ? [unmarked] : []),
-    {
-      id: `${dial}-beats-random`,
-      statement: `The ${dial} dial moves ${dial} more than any of the random directions of equal norm.`,
-      least: ahead(directions),
-    },
+    ...(directions.length ? [beatsRandom] : []),
     {
       id: `${dial}-separate`,
       statement: `The ${dial} dial moves ${dial} more than either other dial does.`,

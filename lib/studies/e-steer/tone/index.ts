@@ -3,6 +3,7 @@ import { defineStudy } from "../../../experiment";
 import { needing } from "../curves";
 import { analyse } from "./analyse";
 import { claims } from "./claims";
+import { controlClaims } from "./control";
 import { armsOf, settingsSchema } from "./settings";
 import { design, grader, prepare, trial } from "./trials";
 
@@ -19,16 +20,23 @@ export const tonePart = defineStudy({
       labelReplies: 1,
       readers: ["minilm"],
     },
-    reference: { compare: ["paper", "prompt"], randomDirections: 3, labelReplies: 5 },
-    paper: { maxTokens: 128, temperature: 0, randomDirections: 20, labelReplies: 1 },
+    reference: {
+      claimItems: 120,
+      items: 16,
+      maxTokens: 32,
+      compare: ["paper", "prompt"],
+      randomDirections: 0,
+      labelReplies: 5,
+    },
+    paper: { claimItems: 120, maxTokens: 128, temperature: 0, randomDirections: 20, labelReplies: 1 },
   },
-  extendable: ["items", "repeats", "levels", "compare", "randomDirections", "labelReplies"],
+  extendable: ["items", "claimItems", "repeats", "levels", "compare", "randomDirections", "labelReplies"],
   gradingSettings: ["readers"],
   design,
   prepare,
   trial,
   grader,
-  contrasts: claims,
+  contrasts: (settings) => [...controlClaims(settings), ...claims(settings)],
   analyse,
   outputs: (settings) => ({
     ...needing(["table-1", "cross-talk"], { method: ["none", ...armsOf(settings)] }),

@@ -1,11 +1,11 @@
 /** The measures of tone, in standard deviations of EmoBank's ratings. The prompt is the unit of every interval. */
-import { type Comparison, slope, type Term } from "../../../experiment";
-import { type Dimension, SWING_LEVEL } from "../../../interpret/dials";
+import { type ClaimContext, type Comparison, slope, type Term } from "../../../experiment";
+import { type Dimension, SWING_LEVEL, worstFluency } from "../../../interpret/dials";
 import { pearson } from "../../../stats";
 import { termsOf } from "../claims";
-import { type Method, withNeutral } from "../conditions";
+import { at, type Method, withNeutral } from "../conditions";
 import type { Settings } from "./settings";
-import { levelsOf } from "./trials";
+import { levelsOf, type Unmarked, type Written } from "./trials";
 
 /** Table 1 of the paper: r between target and measured value, on Qwen3-8B. */
 export const REPORTED: Partial<Record<Method, Record<Dimension, number>>> = {
@@ -14,7 +14,7 @@ export const REPORTED: Partial<Record<Method, Record<Dimension, number>>> = {
 };
 
 /** The first reader's score on a dimension. */
-export const tone = ({ readers }: Settings, read: Dimension | "unmarkedArousal"): Comparison => ({
+export const tone = ({ readers }: Settings, read: Dimension | Unmarked): Comparison => ({
   measure: ({ grade }) => grade[readers[0]]?.[read],
 });
 
@@ -29,6 +29,22 @@ export function swing(settings: Settings, method: Method, dimension: Dimension):
     line.map(([weight, { level }]) => [2 * SWING_LEVEL * weight, level as number]),
     method,
   );
+}
+
+/** The tone of broken text says little. */
+export async function fluencyOf(
+  { collect }: ClaimContext,
+  dimension: Dimension,
+  method?: Method,
+): Promise<string | undefined> {
+  const replies = (level: number) =>
+    collect({ ...at(dimension, level, method), status: "ok" }, ({ result }) => result as Written);
+  const [low, unsteered, high] = await Promise.all([-SWING_LEVEL, 0, SWING_LEVEL].map(replies));
+  if (!low.length || !high.length || !unsteered.length)
+    return "There are no replies at ±9 and 0 to judge fluency on.";
+  const { fluent, perplexityRatio, extraBroken } = worstFluency([low, high], unsteered);
+  if (!fluent)
+    return `The text at −9 or +9 is not fluent (perplexity ratio ${perplexityRatio.toFixed(1)}, ${(100 * extraBroken).toFixed(0)} points more loops), so its tone says little.`;
 }
 
 /** The paper's measure: Pearson's r between the levels and their mean tones. NaN if the tone does not vary. */

@@ -9,6 +9,8 @@ export const settingsSchema = z.object({
   ...common,
   /** How many prompts, from which split of the prompts' table. */
   items: count.default(40),
+  /** How many prompts meet the ends of each dial by both methods, for the primary claim. It takes 100 or more. */
+  claimItems: noneOrMore.default(0),
   split: z.enum(["pilot", "test"]).default("test"),
   repeats: count.default(1),
   levels,
@@ -23,7 +25,7 @@ export const settingsSchema = z.object({
    */
   compare: z.array(z.enum(COMPARED)).default([...COMPARED]),
   /** How many for each dial, at that dial's norm. */
-  randomDirections: count.default(10),
+  randomDirections: noneOrMore.default(10),
   /** How many replies place each emotion label in Figure 2. */
   labelReplies: noneOrMore.default(10),
   /** Each grades every reply, and the first gives the tables and claims. Dials are chosen with "minilm". */

@@ -18,7 +18,7 @@ import { type Condition, curvesBy, designsFor, type Method, NEUTRAL } from "../c
 import { prepareSteering, type Steering } from "../steering";
 import { armsOf, type Settings } from "./settings";
 
-/** `direction` numbers a random direction. Under "label" nothing is steered, and the item names an emotion. */
+/** `direction` numbers a random direction; without it, each prompt has its own. Under "label" nothing is steered, and the item names an emotion. */
 export type Cell = Omit<Condition, "method"> & {
   method: Condition["method"] | "label";
   direction: number | null;
@@ -28,13 +28,18 @@ export type Cell = Omit<Condition, "method"> & {
 export type Written = FluentReply & { prompt: string; opening: string };
 
 /** A reader's scores, in standard deviations of EmoBank's ratings from their mean. */
-export type Tone = Record<Dimension, number> & {
-  /** Arousal with each exclamation mark read as a full stop. */
-  unmarkedArousal: number;
-};
+export type Tone = Record<Dimension | Unmarked, number>;
 export type Grade = Partial<Record<ReaderName, Tone>>;
 
-const ENDS = [-SWING_LEVEL, SWING_LEVEL];
+/** The same scores with each exclamation mark read as a full stop. */
+export const UNMARKED = {
+  valence: "unmarkedValence",
+  arousal: "unmarkedArousal",
+  dominance: "unmarkedDominance",
+} as const;
+export type Unmarked = (typeof UNMARKED)[Dimension];
+
+export const ENDS = [-SWING_LEVEL, SWING_LEVEL];
 /** The first two pairs for arousal are a pleasant and an unpleasant one. */
 const LABEL_PAIRS = { valence: 1, arousal: 2, dominance: 1 };
 
@@ -61,10 +66,11 @@ async function labelItems({ stimuli }: Settings): Promise<TonePrompt[]> {
 export async function design({ settings }: { settings: Settings }): Promise<Design<TonePrompt, Cell>[]> {
   const { split, repeats, stimuli, labelReplies } = settings;
   const prompts = await tonePrompts(split, stimuli);
-  if (prompts.length < settings.items) {
-    throw new UsageError(
-      `items is ${settings.items}, but the ${split} split has only ${prompts.length} prompts`,
-    );
+  for (const key of ["items", "claimItems"] as const) {
+    if (prompts.length < settings[key])
+      throw new UsageError(
+        `${key} is ${settings[key]}, but the ${split} split has only ${prompts.length} prompts`,
+      );
   }
   const items = prompts.slice(0, settings.items);
   const curves = (arm: Method) => curvesBy(arm, DIMENSIONS, levelsOf(settings, arm));
@@ -73,7 +79,10 @@ export async function design({ settings }: { settings: Settings }): Promise<Desi
     curvesBy("random", DIMENSIONS, ENDS).map((cell) => ({ ...cell, direction })),
   );
   const label: Cell = { ...NEUTRAL, method: "label", direction: null };
+  const ends = (["sae", "paper", "random"] as const).flatMap((method) => curvesBy(method, DIMENSIONS, ENDS));
+  const claimed = [NEUTRAL, ...ends].map((cell) => ({ ...cell, direction: null }));
   return [
+    ...designsFor<TonePrompt, Cell & Condition>(prompts.slice(0, settings.claimItems), claimed, { repeats }),
     ...designsFor<TonePrompt, Cell & Condition>(items, [...arms, ...random.flat()], { repeats }),
     ...(labelReplies ? [{ items: await labelItems(settings), cells: [label], repeats: labelReplies }] : []),
   ];
@@ -126,8 +135,9 @@ export async function grader({
           signal,
         });
         texts.forEach((text, i) => {
-          const { arousal } = tones[text.includes("!") ? texts.length + marked.indexOf(text) : i];
-          grades[i][name] = { ...tones[i], unmarkedArousal: arousal };
+          const plain = tones[text.includes("!") ? texts.length + marked.indexOf(text) : i];
+          const unmarked = DIMENSIONS.map((dimension) => [UNMARKED[dimension], plain[dimension]]);
+          grades[i][name] = { ...tones[i], ...Object.fromEntries(unmarked) };
         });
       }
       return grades;
