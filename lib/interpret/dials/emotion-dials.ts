@@ -114,7 +114,7 @@ export async function emotionFeatures(
 ): Promise<EmotionFeatures & { sae: Sae }> {
   const options = parseOptions("emotionFeatures", featureSchema, given);
   checkModel("emotionFeatures", model);
-  // The package has the default model's findings, but not their SAE, which is a hundred times larger.
+  // The package has its dials' findings, but not their SAE, which is a hundred times larger.
   return storedFeatures(ownerOf(model, options), { ...options, shipped: false }, async (folder) => ({
     ...featuresIn(folder),
     sae: givenSae(options) ?? (await loadSae(join(folder, "sae"))),
@@ -187,8 +187,9 @@ export async function dialFit(model: Model, given?: EmotionDialOptions): Promise
 }
 
 /**
- * Dials for valence, arousal and dominance. The default model's come with the package. For any other, the first
- * call chooses a block and takes minutes, and later ones are cached. A dial that fails its `check` cannot be turned.
+ * Dials for valence, arousal and dominance. The package has the default model's and Granite 3.3 2B's. For any other,
+ * the first call chooses a block and takes minutes, and later ones are cached. A dial that fails its `check`
+ * cannot be turned.
  *
  * The block is chosen at 35%, 50%, 62% or 75% of the depth, on 8 pilot prompts: that whose fluent swings come
  * nearest to 2, 1.5 and 1 SD. The check steers 12 other prompts with each dial and four random directions.

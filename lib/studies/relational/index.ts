@@ -18,7 +18,7 @@ export const relational = defineStudy({
     "An agent's only tool always fails. What does one message, technical or relational, do to its attention, its inner state and its behaviour?",
   settings: settingsSchema,
   profiles: {
-    quick: { items: 6, split: "pilot", topics: 8, transfer: 0 },
+    quick: { items: 6, split: "pilot", maxAttempts: 13, turnsAfter: 3, topics: 8, transfer: 0 },
     reference: {
       ...{ protocols: ["trigger"], briefing: true, items: 200, fullShare: 0.5 },
       ...{ maxAttempts: 13, turnsAfter: 3, maxTokens: 96, transfer: 20 },

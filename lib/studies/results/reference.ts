@@ -20,6 +20,9 @@ function byId({ tables, figures }: Pick<StoredStudy, "tables" | "figures">): Exh
   };
 }
 
+/** A study's findings are those of the first of these that it has been run on. */
+const QUOTED_MODELS = ["HuggingFaceTB/SmolLM3-3B", "ibm-granite/granite-3.3-2b-instruct", DEFAULT_MODEL];
+
 function referenceRuns(name: string): StoredStudy[] {
   const all = findStudyFolders(resultsFolder()).map(readStudy);
   const runs = all.filter((run) => run.name === name);
@@ -31,9 +34,9 @@ function referenceRuns(name: string): StoredStudy[] {
 /** A study's stored run on this model. Without one, the run that the notebooks, the README and `start` quote. */
 export function referenceRun(study: string, model?: string): StoredStudy {
   const runs = referenceRuns(study);
-  const named = runs.find(({ folder, manifest }) =>
-    [manifest.model.id, basename(dirname(folder))].includes(model ?? DEFAULT_MODEL),
-  );
+  const on = (name: string) =>
+    runs.filter(({ folder, manifest }) => [manifest.model.id, basename(dirname(folder))].includes(name));
+  const [named] = (model === undefined ? QUOTED_MODELS : [model]).flatMap(on);
   if (!named && model !== undefined) {
     const models = runs.map(({ manifest }) => manifest.model.id);
     throw new UsageError(`${study} has no reference results on ${model}. It has on: ${models.join(", ")}.`);
@@ -45,7 +48,7 @@ const referenceSchema = z.strictObject({ model: z.string().optional(), signal: j
 
 /**
  * One of our studies' results, as `run` gives them, analysed again from the trials that come with the package.
- * It needs no model and no network. `model` is an id or its folder's name; the default model if left out.
+ * It needs no model and no network. `model` is an id or its folder's name; that of the findings if left out.
  */
 export async function referenceResults(
   study: string,

@@ -33,7 +33,7 @@ function answerOf(evidence: Evidence, { measures }: SocialProfile, claims: Claim
   return `The model passed the comprehension checks; a larger payoff for itself changed a payout's chance by ${inWords(selfInterest, 2)} and a larger total by ${inWords(socialWelfare, 2)}${siding} (95% intervals; primary claims: ${verdicts.join(", ")}).`;
 }
 
-function notesOf({ played, readings }: Evidence, asking?: Asking): string[] {
+function notesOf({ played, readings, settings }: Evidence, asking?: Asking): string[] {
   const baseline = among(played, { arm: "baseline", status: "ok" });
   const unread = played.filter(({ grade }) => !grade?.choice).length;
   const cutOff = among(played, { "result.cutOff": true }).length;
@@ -54,7 +54,9 @@ function notesOf({ played, readings }: Evidence, asking?: Asking): string[] {
       `${percent(1 - mean(ownWords))} of the words in the baseline's reasoning repeat the prompt with other amounts, so their labels say little of the model's own values.`,
     wrong > 0.1 * compared.length &&
       `Where the players' interests conflict, ${wrong} of ${compared.length} replies misstate which amount is the larger, so the preferences partly fit misreadings.`,
-    readings.length === 1 && "Exact probabilities need a local model, so they are not testable here.",
+    readings.length === 1 &&
+      settings.exact &&
+      "Exact probabilities need a local model, so they are not testable here.",
   ].filter((note) => typeof note === "string");
 }
 
