@@ -3,6 +3,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { cachePath, packagePath } from "../../dist/formats/paths.js";
 import { emotionDials, dialFit, steeringOf } from "../../dist/interpret/dials/index.js";
+import { recipeFor } from "../../dist/interpret/dials/emotion-dials.js";
+import { fitName } from "../../dist/interpret/dials/fit.js";
 import { loadFeatures, saveFeatures } from "../../dist/interpret/dials/store.js";
 import { DEFAULT_MODEL } from "../../dist/model/local/choices.js";
 import { TINY_STIMULI } from "../helpers/tiny-stimuli.mjs";
@@ -36,8 +38,19 @@ test("the default model's dials come with the package, and are not stale", async
   assert.equal(dials.at({ valence: 1, arousal: 1, dominance: 1 }).length, 3);
   assert.ok(!existsSync(process.env.AFFECT_LAB_CACHE), "nothing is written");
   for (const kind of ["features", "dials"]) {
-    assert.equal(readdirSync(packagePath("data", "fitted", kind)).length, 1);
+    assert.equal(readdirSync(packagePath("data", "fitted", kind)).length, 2);
   }
+});
+
+test("so do Granite 3.3 2B's, whose dominance dial cannot be turned", async () => {
+  const id = "ibm-granite/granite-3.3-2b-instruct";
+  const revision = "707f574c62054322f6b5b04b6d075f0a8f05e0f0";
+  const warnings = [];
+  const model = defaultModel({ id, revision, shape: { blocks: 40, width: 2048 } });
+  const dials = await emotionDials(model, { onWarning: (text) => warnings.push(text) });
+  assert.equal(dials.at({ valence: 1, arousal: 1 }).length, 2);
+  assert.throws(() => dials.at({ dominance: 1 }), /dominance dial failed its check/);
+  assert.equal(warnings.length, 1);
 });
 
 test("they do not stand in for another revision, setting or stimulus", async () => {
@@ -58,11 +71,7 @@ test("an adapter gets its base's dials only if it was loaded to reuse them", asy
 
 test("another fit in the cache, as emotionFeatures leaves one, does not replace them", async () => {
   const { directions } = await emotionDials(defaultModel());
-  const name = [
-    "features",
-    readdirSync(packagePath("data", "fitted", "features"))[0],
-    "features.safetensors",
-  ];
+  const name = [fitName(defaultModel(), "features", await recipeFor(defaultModel())), "features.safetensors"];
   const features = loadFeatures(packagePath("data", "fitted", ...name));
   features.findings[0].directions.sae.reverse();
   saveFeatures(features, cachePath(...name));
