@@ -204,6 +204,8 @@ function behaviourClaims(settings: Settings): Claim[] {
         source: source("Tables 2 and 3"),
       },
       evidence: ["table-2", "table-3", "figure-1", "figure-2"],
+      // Whether the agent would have gone on by itself, and how often the trigger fired.
+      trials: protocol === "trigger" ? { protocol, condition: "A" } : undefined,
       needs: noRoom,
       remark: alongside("The estimate is the least of three:", parts),
     },

@@ -79,7 +79,11 @@ function claim(
     trials: { arm: ["check", ...arms] },
     async needs(context) {
       const games = await gamesOf(context);
-      return misunderstood(games) ?? unanswered(among(games.played, { arm: arms }));
+      const failed = misunderstood(games);
+      // A run that was stopped among its checks may yet pass them.
+      const isEarly = countGames(among(games.played, { arm: "check" })) < context.settings.checks;
+      if (failed?.lacks === "model" && isEarly) return { ...failed, lacks: "trials" };
+      return failed ?? unanswered(among(games.played, { arm: arms }));
     },
   };
 }
