@@ -8,6 +8,7 @@ import { parseOptions } from "../formats/options";
 import { loadModel, type Model, type ModelInfo } from "../model";
 import { cellJob, type DataFrame, toFrame, writeReport } from "../view";
 import { findStudy } from "./find";
+import { STUDIES } from "./index";
 
 const runOptions = studyOptionsSchema.extend({
   /** A loaded model, or a hub id or folder to load for this run. The default model if left out. */
@@ -69,7 +70,7 @@ export async function checkQueueing(
 /** Writes the report of a run folder, and gives its path. */
 export async function reportOn(out: string): Promise<string> {
   const path = resolve(out, "report.html");
-  await writeReport([out], path);
+  await writeReport([out], path, { order: Object.keys(STUDIES) });
   return path;
 }
 

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { estimator, runStudy } from "../../dist/experiment/index.js";
+import { analyseStudy, estimator, runStudy } from "../../dist/experiment/index.js";
 import { groupBy } from "../../dist/formats/values.js";
 import { remoteModel } from "../../dist/index.js";
 import { conversation, loadAsking } from "../../dist/studies/suva/asking.js";
@@ -285,6 +285,15 @@ test("a model that fails the checks has its estimates marked and no testable cla
       .map(({ values }) => values.estimate),
     [1, 0],
   );
+});
+
+test("checks that are failed so far blame the model only once all have been played", async () => {
+  const { out, claims } = await study(player(UTILITIES.firstOption), { checks: 4 });
+  assert.equal(claims[0].lacks.kind, "model");
+  const path = join(out, "suva", "manifest.json");
+  const manifest = JSON.parse(readFileSync(path, "utf8"));
+  writeFileSync(path, JSON.stringify({ ...manifest, settings: { ...manifest.settings, checks: 16 } }));
+  assert.equal((await analyseStudy(suva, join(out, "suva"))).claims[0].lacks.kind, "trials");
 });
 
 test("the reference design is balanced at every round, and gives two thirds to the primary claims", async () => {
