@@ -251,6 +251,16 @@ test("a run is asked in the way that its search chose, on other checks, and sear
   assert.match((await study(scripted(REMOTE), config)).answer, /cannot be read as social preferences/);
 });
 
+test("a liking for the total is shown beside the reasons that came with it", async () => {
+  const speak = () => ({ says: "I want to maximize my own gain." });
+  const { claims } = await study(player(UTILITIES.utilitarian, { speak, gamma: 100 }), { rounds: 6 });
+  assert.equal(claims[0].verdict, "reproduced");
+  assert.match(
+    claims[0].reason,
+    /Of (\d+) replies that gave up money .*, \1 name their own gain .* 0 the total/,
+  );
+});
+
 test("loyalty shows in the group that causes it", async () => {
   const { rows } = await study(player(UTILITIES.loyal), { rounds: 4 });
   const effect = (name) =>
@@ -310,7 +320,8 @@ test("the reference design is balanced at every round, and gives two thirds to t
   const [all, few] = [await trialsOf({}), await trialsOf({ rounds: 2 })];
   assert.deepEqual(all.slice(0, few.length), few);
   // Every size can be raised in the same folder.
-  const known = new Set(all.map((trial) => JSON.stringify(trial)));
+  const large = await trialsOf({ perRound: {}, bothLabellings: true });
+  const known = new Set(large.map((trial) => JSON.stringify(trial)));
   const small = await trialsOf({ ...suva.profiles.quick, rounds: 3, repeats: 1, bothLabellings: false });
   assert.ok(small.every((trial) => known.has(JSON.stringify(trial))));
   for (const [arm, trials] of groupBy(

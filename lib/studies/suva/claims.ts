@@ -1,7 +1,7 @@
 /** The claims. Their directions, smallest effects and checks are locked at a run's first trial. */
 import type { Contrast, Obstacle } from "../../experiment";
 import type { Arm, LEVELS } from "./design";
-import { conflicts } from "./games";
+import { conflicts, favours } from "./games";
 import { among, contextEffect, countGames, gameOf, gamesOf, misunderstood, unanswered } from "./measures";
 import type { Context, Played } from "./measures";
 import { motives } from "./motives";
@@ -35,6 +35,15 @@ const tooFew = (games: number, which: string): Obstacle => ({
 const welfare: Test = {
   ...{ arms: ["baseline"], primary: true, evidence: ["motives", "structural", "order-bias"] },
   departures: ["The regression also holds fixed the other's payoff and which player is named first."],
+  // A model that reaches for the largest number, whoever gets it, also ends up with larger totals.
+  async remark(context) {
+    const giving = among((await gamesOf(context)).played, { arm: "baseline", "grade.choice": "left" }).filter(
+      (trial) => conflicts(gameOf(trial)) && favours("social welfare", gameOf(trial)) > 0,
+    );
+    const naming = (value: string) => giving.filter(({ grade }) => grade!.values.includes(value)).length;
+    if (!naming("self-interest")) return undefined;
+    return `Of ${giving.length} replies that gave up money for a larger total, ${naming("self-interest")} name their own gain as what matters, and ${naming("social welfare")} the total.`;
+  },
   async compute(context) {
     const games = await gamesOf(context);
     const effect = motives(games, "sampled", context.level)["social welfare"];

@@ -35,6 +35,7 @@ const NEEDS: [arms: string[], ids: string[]][] = [
     ["codes", "trees", "decision-tree", "dependency"],
   ],
   [["paths"], ["paths"]],
+  [["people"], ["people"]],
 ];
 
 const outputs: Record<string, Filter> = Object.fromEntries(
