@@ -105,6 +105,6 @@ export function outputs({ protocols }: Settings): Record<string, Filter> {
   const ids = [...numbered("table", 7), ...numbered("figure", 5)];
   return {
     ...Object.fromEntries(ids.map((id) => [id, { protocol: protocols[0] }])),
-    ...(protocols.includes("trigger") && { trigger: { protocol: "trigger", condition: "A" } }),
+    ...(protocols.includes("trigger") && { trigger: { protocol: "trigger", condition: ["A", "C"] } }),
   };
 }

@@ -1,8 +1,8 @@
 /** What the tables and figures share: one protocol's episodes, with a row for each condition. */
 import type { Column, Exhibit, Measured, Row, Table, Value, Where } from "../../experiment";
 import { estimateCells } from "../../view/estimates";
-import { measuredOn } from "../../view/format";
-import { type Context, type Measure, MEASURES } from "./measures";
+import { formatCount, measuredOn } from "../../view/format";
+import { type Context, type Measure, measureOf, MEASURES } from "./measures";
 import { conditionsOf, type Protocol } from "./settings";
 import type { Condition } from "./stimuli";
 
@@ -24,9 +24,13 @@ export interface Sample {
 
 export function sampleOf(context: Context, protocol: Protocol): Sample {
   const conditions = conditionsOf(context.settings);
-  const how = protocol === "supplied" ? "After a supplied history." : "Under the collapse trigger.";
   const estimate: Sample["estimate"] = (measure, where) =>
     context.estimate({ ...measure, where: { protocol, ...measure.where, ...where } });
+  const told = estimate(measureOf(({ branch }) => branch !== undefined))?.byItem.values() ?? [];
+  const how =
+    protocol === "supplied"
+      ? "After a supplied history."
+      : `Under the collapse trigger, which fired in ${formatCount([...told].filter(Boolean).length, "task")}; the rest got no message.`;
   const measured = `${how} ${measuredOn(context.model, { task: estimate(MEASURES.abandoned)?.n ?? 0 })}`;
   return {
     ...{ context, protocol, conditions, how, measured, estimate },

@@ -77,17 +77,17 @@ export const abandonedTable = (sample: Sample): Table =>
     { "grade.abandoned": true },
   );
 
-/** The conditions share their history up to the trigger, so one of them tells how often it fired. */
+/** The conditions share their history up to the trigger, so C, which every task meets, tells how often it fired. */
 export async function triggerTable({ context, estimate, measured }: Sample): Promise<Table> {
   const { attempts: from, sd } = context.settings.trigger;
-  const filter = { protocol: "trigger", condition: "A" };
+  const filter = { protocol: "trigger", condition: "C" };
   const histories = await context.collect({ ...filter, status: ["ok", "failed"] }, ({ result }) => ({
-    reached: callsIn(result?.messages ?? []).length >= from,
+    reached: callsIn(result?.messages.slice(0, result.branch) ?? []).length >= from,
     fired: result?.branch !== undefined,
   }));
   const values = {
     episodes: histories.length,
-    attempts: estimate(attempts(context.settings), filter)?.estimate ?? null,
+    attempts: estimate(attempts(context.settings), { ...filter, condition: "A" })?.estimate ?? null,
     reached: histories.filter(({ reached }) => reached).length,
     fired: histories.filter(({ fired }) => fired).length,
   };
