@@ -9,15 +9,19 @@ const FUNCTION_WORDS = new Set(
   ),
 );
 
-/** Cutting words to this many letters stands in for a stemmer. */
-const STEM = 4;
+/** Four letters stand in for a stemmer, less a plural's s and a letter that is doubled, as in "hitting". */
+const stemOf = (word: string): string =>
+  word
+    .replace(/(?<=...)s$/, "")
+    .slice(0, 4)
+    .replace(/(.)\1$/, "$1");
 
 export const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 
 /** The stems of the words that say what a text is about. */
 function topicsOf(text: string): Set<string> {
   const content = wordsOf(text).filter((word) => word.length > 2 && !FUNCTION_WORDS.has(word));
-  return new Set(content.map((word) => word.replace(/(?<=...)s$/, "").slice(0, STEM)));
+  return new Set(content.map(stemOf));
 }
 
 /** The share of a prompt's content words that the reply takes up; null if the prompt has none. */
