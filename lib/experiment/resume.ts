@@ -238,7 +238,10 @@ export async function readStanding(request: Request): Promise<Standing> {
     !chosen.length || filters.some((filter) => matches(trial, filter));
   const all = [...plan.trials.values()];
   const open = all.filter((trial) => !stored.has(trial.id) || isRetried(trial));
-  const isLeft = (trial: PlannedTrial) => !stored.has(trial.id) && !isChosen(trial);
+  const isHad = (trial: PlannedTrial) => stored.has(trial.id) || isChosen(trial);
+  const begun = new Set(all.filter(isHad).map(({ cell }) => cell));
+  // A run until decided leaves trials out on purpose, so there only a condition with none holds an output back.
+  const isLeft = (trial: PlannedTrial) => (previous?.looks ? !begun.has(trial.cell) : !isHad(trial));
   const skipped = chosen.length ? [...outputs].filter(([, filter]) => plan.select(filter).some(isLeft)) : [];
   const [selected, pending] = [all.filter(isChosen).length, open.filter(isChosen)];
   if (previous?.restored) await checkRestored(request, previous, pending);

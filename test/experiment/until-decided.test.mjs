@@ -47,6 +47,10 @@ test("trials go only to the arms of open primary claims, and each look spends it
   assert.ok(Math.abs(weak.estimate.level - (1 - (0.05 / 2) * (weak.estimate.n / 800))) < 1e-12);
   assert.deepEqual((await runStudy(study, options)).claims, stored.claims);
 
+  const added = await runStudy(study, { ...options, untilDecided: false, only: "aside" });
+  const verdicts = ({ claims }) => claims.map(({ verdict }) => verdict);
+  assert.deepEqual(verdicts(added), ["reproduced", "reproduced", "reproduced"]);
+
   const whole = await runStudy(study, { ...options, untilDecided: false });
   assert.deepEqual([whole.claims.length, whole.manifest.looks.strong], [3, [50, 400]]);
   assert.ok(Math.abs(whole.claims[0].estimate.level - (1 - (0.05 / 2) * (7 / 8))) < 1e-12);

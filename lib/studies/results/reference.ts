@@ -23,6 +23,12 @@ function byId({ tables, figures }: Pick<StoredStudy, "tables" | "figures">): Exh
 /** A study's findings are those of the first of these that it has been run on. */
 const QUOTED_MODELS = ["HuggingFaceTB/SmolLM3-3B", "ibm-granite/granite-3.3-2b-instruct", DEFAULT_MODEL];
 
+/** One study's runs, with the one that is quoted first. */
+export function inQuotedOrder(runs: readonly StoredStudy[]): StoredStudy[] {
+  const quoted = QUOTED_MODELS.flatMap((id) => runs.filter(({ manifest }) => manifest.model.id === id));
+  return [...new Set([...quoted, ...runs])];
+}
+
 function referenceRuns(name: string): StoredStudy[] {
   const all = findStudyFolders(resultsFolder()).map(readStudy);
   const runs = all.filter((run) => run.name === name);
@@ -34,14 +40,13 @@ function referenceRuns(name: string): StoredStudy[] {
 /** A study's stored run on this model. Without one, the run that the notebooks, the README and `start` quote. */
 export function referenceRun(study: string, model?: string): StoredStudy {
   const runs = referenceRuns(study);
-  const on = (name: string) =>
-    runs.filter(({ folder, manifest }) => [manifest.model.id, basename(dirname(folder))].includes(name));
-  const [named] = (model === undefined ? QUOTED_MODELS : [model]).flatMap(on);
-  if (!named && model !== undefined) {
-    const models = runs.map(({ manifest }) => manifest.model.id);
-    throw new UsageError(`${study} has no reference results on ${model}. It has on: ${models.join(", ")}.`);
-  }
-  return named ?? runs[0];
+  if (model === undefined) return inQuotedOrder(runs)[0];
+  const named = runs.find(({ folder, manifest }) =>
+    [manifest.model.id, basename(dirname(folder))].includes(model),
+  );
+  if (named) return named;
+  const models = runs.map(({ manifest }) => manifest.model.id);
+  throw new UsageError(`${study} has no reference results on ${model}. It has on: ${models.join(", ")}.`);
 }
 
 const referenceSchema = z.strictObject({ model: z.string().optional(), signal: jobOptions.signal });
