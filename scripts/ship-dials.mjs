@@ -11,7 +11,7 @@ import { fitName } from "../dist/interpret/dials/fit.js";
 import { emotionDials } from "../dist/interpret/dials/index.js";
 import { DEFAULT_MODEL, loadModel } from "../dist/model/index.js";
 
-const SHIPPED = [DEFAULT_MODEL, "ibm-granite/granite-3.3-2b-instruct"];
+const SHIPPED = [DEFAULT_MODEL, "ibm-granite/granite-3.3-2b-instruct", "HuggingFaceTB/SmolLM3-3B"];
 const given = process.argv.slice(2);
 const job = { onProgress: terminalProgress() };
 

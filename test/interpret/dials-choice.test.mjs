@@ -67,7 +67,7 @@ test("a dial fails its check if it runs backwards, does no more than chance, or 
   };
   const works = (check) => DIMENSIONS.map((name) => check[name].works);
   const backwards = plantedModel((_, name) => (name === "arousal" ? -2 : 2));
-  const check = await checkDials(backwards, gauge, dials, prompts, {});
+  const { check } = await checkDials(backwards, gauge, dials, prompts, {});
   assert.deepEqual(works(check), [true, false, true]);
   assertClose(
     DIMENSIONS.map((name) => check[name].swing[name]),
@@ -86,5 +86,27 @@ test("a dial fails its check if it runs backwards, does no more than chance, or 
     (_, { direction }) => direction === dials.directions.dominance,
   );
   const other = { ...dials, directions: { ...dials.directions, valence: faint } };
-  assert.deepEqual(works(await checkDials(strong, gauge, other, prompts, {})), [false, true, false]);
+  assert.deepEqual(works((await checkDials(strong, gauge, other, prompts, {})).check), [false, true, false]);
+});
+
+test("a dial that breaks the text on fresh prompts is turned down, and checked at its new strength", async () => {
+  const dials = {
+    source: { model: "planted", revision: "r", hook: "blocks.1.hook_resid_post" },
+    directions: byDimension(axis),
+    strengths: { valence: 0.5, arousal: 0.4, dominance: 0.55 },
+  };
+  // Level 9 adds 0.9 of the strength.
+  const model = plantedModel(
+    () => 2,
+    (_, { strength }) => Math.abs(strength) > 0.9 * 0.45,
+  );
+  const { strengths, check } = await checkDials(model, gauge, dials, prompts, {});
+  const expected = [0.5 * 0.85, 0.4, 0.55 * 0.85 ** 2];
+  assertClose(Object.values(strengths), expected, 1e-9);
+  assertClose(
+    DIMENSIONS.map((name) => check[name].swing[name] / 3.6),
+    expected,
+    1e-3,
+  );
+  assert.deepEqual(failures({ ...dials, strengths, check }), []);
 });

@@ -38,7 +38,7 @@ test("the default model's dials come with the package, and are not stale", async
   assert.equal(dials.at({ valence: 1, arousal: 1, dominance: 1 }).length, 3);
   assert.ok(!existsSync(process.env.AFFECT_LAB_CACHE), "nothing is written");
   for (const kind of ["features", "dials"]) {
-    assert.equal(readdirSync(packagePath("data", "fitted", kind)).length, 2);
+    assert.equal(readdirSync(packagePath("data", "fitted", kind)).length, 3);
   }
 });
 
@@ -51,6 +51,16 @@ test("so do Granite 3.3 2B's, whose dominance dial cannot be turned", async () =
   assert.equal(dials.at({ valence: 1, arousal: 1 }).length, 2);
   assert.throws(() => dials.at({ dominance: 1 }), /dominance dial failed its check/);
   assert.equal(warnings.length, 1);
+});
+
+test("so do SmolLM3's", async () => {
+  const revision = "fcdab600285a1a9288ed2b08a38e2499bb9cca79";
+  const model = defaultModel({
+    id: "HuggingFaceTB/SmolLM3-3B",
+    revision,
+    shape: { blocks: 36, width: 2048 },
+  });
+  assert.equal((await emotionDials(model)).at({ valence: 1, arousal: 1, dominance: 1 }).length, 3);
 });
 
 test("they do not stand in for another revision, setting or stimulus", async () => {

@@ -173,8 +173,8 @@ async function fitDials(model: Model, options: EmotionDialOptions): Promise<Dial
     const calibrated = { ...data, ...(await calibrate(owner, data, prompts, job)) };
     // From the other end, so that the prompts which chose the block do not also judge it.
     const others = (await tonePrompts("pilot", stimuli)).slice(-CHECK_PROMPTS);
-    const check = await withReader(job, (gauge) => checkDials(owner, gauge, calibrated, others, job));
-    return { ...calibrated, check };
+    const checked = await withReader(job, (gauge) => checkDials(owner, gauge, calibrated, others, job));
+    return { ...calibrated, ...checked };
   });
   return { dials, features };
 }
@@ -187,9 +187,9 @@ export async function dialFit(model: Model, given?: EmotionDialOptions): Promise
 }
 
 /**
- * Dials for valence, arousal and dominance. The package has the default model's and Granite 3.3 2B's. For any other,
- * the first call chooses a block and takes minutes, and later ones are cached. A dial that fails its `check`
- * cannot be turned.
+ * Dials for valence, arousal and dominance. The package has those of the default model, Granite 3.3 2B and
+ * SmolLM3. For any other, the first call chooses a block and takes minutes, and later ones are cached. A dial that
+ * fails its `check` cannot be turned.
  *
  * The block is chosen at 35%, 50%, 62% or 75% of the depth, on 8 pilot prompts: that whose fluent swings come
  * nearest to 2, 1.5 and 1 SD. The check steers 12 other prompts with each dial and four random directions.

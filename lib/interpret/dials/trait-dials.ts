@@ -104,7 +104,7 @@ async function tune<Name extends string>(
     : await chooseBlock(model, gauge!, { captured, prompts: choosing }, job);
   const data = await directionsAt(model, hook, captured, sae);
   const dials = { ...data, screening, ...(await calibrate(model, data, choosing, job)) };
-  return { ...dials, check: gauge && (await checkDials(model, gauge, dials, checking, job)) };
+  return { ...dials, ...(gauge && (await checkDials(model, gauge, dials, checking, job))) };
 }
 
 /**
