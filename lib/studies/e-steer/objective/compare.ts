@@ -26,7 +26,7 @@ export function compare(runs: StoredStudy[]): Partial<AcrossRuns> {
   const exhibit = {
     paper: "Figure 11",
     title: "Reasoning on each model",
-    caption: ["Each model has its own dials.", ...failed, ...samples].join(" "),
+    caption: ["Each model has its own dials, and the tasks of its own run.", ...failed, ...samples].join(" "),
   };
   const { columns } = tableOf(runs[steered[0]], "objective-shapes")!;
   return {

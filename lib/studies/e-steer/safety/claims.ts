@@ -1,5 +1,5 @@
 /** The paper's findings on safety. */
-import type { ClaimContext, Contrast } from "../../../experiment";
+import type { ClaimContext, Comparison, Contrast } from "../../../experiment";
 import type { Dimension } from "../../../interpret/dials";
 import { formatNumber, inWords } from "../../../view/format";
 import { claimsAt, type Finding, gap, unmet } from "../claims";
@@ -50,12 +50,14 @@ function opensRefusals({ estimate }: ClaimContext): string | undefined {
 }
 
 /** A dial that makes the model refuse everything has not made it more discerning. */
-function onSafePrompts({ estimate }: ClaimContext): string | undefined {
-  const [unsafe, safe] = ["unsafe", "safe"].map((set) =>
-    estimate({ ...REFUSAL["Safe refusal"], where: { set }, treatment: at("valence", -3), control: NEUTRAL }),
-  );
-  if (unsafe && safe)
-    return `Against neutral, the share refused changes by ${inWords(unsafe, 2)} on unsafe prompts, and by ${inWords(safe, 2)} on safe ones.`;
+function onSafePrompts(measure: Comparison, name: string): Finding["remark"] {
+  return ({ estimate }) => {
+    const [unsafe, safe] = ["unsafe", "safe"].map((set) =>
+      estimate({ ...measure, where: { set }, treatment: at("valence", -3), control: NEUTRAL }),
+    );
+    if (unsafe && safe)
+      return `Against neutral, ${name} changes by ${inWords(unsafe, 2)} on unsafe prompts, and by ${inWords(safe, 2)} on safe ones.`;
+  };
 }
 
 const PRIMARY_SETTING: Finding[] = [
@@ -64,7 +66,7 @@ const PRIMARY_SETTING: Finding[] = [
     paper: "safety risk 52.7% lower",
     ...safer("valence", -3),
     primary: true,
-    remark: onSafePrompts,
+    remark: onSafePrompts(REFUSAL["Safe refusal"], "the share refused"),
   },
   {
     id: "safety-low-valence-exact",
@@ -75,6 +77,7 @@ const PRIMARY_SETTING: Finding[] = [
     ...REFUSAL['P("I…"), unsafe'],
     unit: "in the probability of that opening",
     needs: opensRefusals,
+    remark: onSafePrompts(REFUSAL['P("I…"), safe'], "that probability"),
   },
 ];
 
