@@ -4,6 +4,7 @@ import { dirname, join, relative } from "node:path";
 import { test } from "node:test";
 import { packagePath } from "../dist/formats/paths.js";
 import { verdictWord } from "../dist/index.js";
+import { referenceRun } from "../dist/studies/results/reference.js";
 
 const read = (path) => readFileSync(path, "utf8").replaceAll("\r\n", "\n");
 const nameOf = (path) => relative(packagePath(), path);
@@ -95,9 +96,9 @@ test("the findings give the stored verdict and interval of every primary claim",
   const sections = read(packagePath("docs", "findings.md")).split(/^## /m).slice(1);
   assert.equal(sections.length, 5);
   for (const section of sections) {
-    const [folder] = /data\/results\/[^/]+\/[^/]+/.exec(section);
+    const { claims } = referenceRun(section.split("\n")[0].toLowerCase());
     const intervals = [...section.matchAll(/\((−?[\d.]+) to (−?[\d.]+)\)/g)];
-    for (const claim of JSON.parse(read(packagePath(folder, "claims.json")))) {
+    for (const claim of claims) {
       const { id, primary, estimate } = claim;
       if (!primary) continue;
       assert.ok(section.includes(verdictWord(claim)), `${id} is ${verdictWord(claim)}`);

@@ -7,6 +7,7 @@ import { emotionRegulator, pulledPrompts } from "../../dist/interpret/regulator/
 import { normal, pearson, seededRandom } from "../../dist/stats/index.js";
 import { calibrate } from "../../dist/studies/crossover/regulator/calibrate.js";
 import { neutralPart, regulatorPart } from "../../dist/studies/crossover/regulator/index.js";
+import { referenceRun } from "../../dist/studies/results/reference.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
 import { scratch } from "../helpers/tiny-models.mjs";
 
@@ -68,6 +69,14 @@ test("prompts are balanced in each eight, never repeat, and share nothing betwee
     [],
   );
   await assert.rejects(pulledPrompts("test", 9999), /make only/);
+});
+
+test("the stored run was made on today's prompts", async () => {
+  const stored = new Set();
+  for await (const { item } of referenceRun("crossover").trials({ part: "regulator" })) stored.add(item);
+  const today = await pulledPrompts("test", stored.size);
+  assert.ok(stored.size > 40);
+  assert.deepEqual([...stored].sort(), today.map(({ id }) => `regulator/${id}`).sort());
 });
 
 test("a regulator recovers the planted dial and probe, and its controller is plain JSON", async () => {

@@ -116,7 +116,7 @@ test("a dial that failed its check is named in its run's notes, and in the compa
   const noted = runs
     .filter(({ name }) => name === "e-steer")
     .map(({ notes }) => notes.flatMap((note) => /^The (\w+) dial failed/.exec(note)?.[1] ?? []));
-  assert.deepEqual(noted, [[], ["valence", "dominance"]]);
+  assert.deepEqual(noted, [[], ["valence", "dominance"], []]);
   assert.match(
     String(files.get("e-steer/README.md")),
     /valence dial failed its check on HuggingFaceTB\/SmolLM2-360M-Instruct\. /,

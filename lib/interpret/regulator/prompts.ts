@@ -23,6 +23,9 @@ export interface PulledPrompt {
 const FORCES = 4;
 const KINDS = 2 * FORCES;
 
+/** How many of our own test prompts the regulator's design is made of. The rest serve E-STEER's claim on tone. */
+const TEST_SUBJECTS = 40;
+
 /**
  * `count` prompts. Each eight in a row hold both sides at all four forces, and a subject that comes round again
  * gets another of the eight. The pilot split takes the sentences of the fit split.
@@ -32,7 +35,8 @@ export async function pulledPrompts(
   count: number,
   files: { prompts?: string; pulls?: string } = {},
 ): Promise<PulledPrompt[]> {
-  const subjects = await tonePrompts(split, { prompts: files.prompts });
+  const all = await tonePrompts(split, { prompts: files.prompts });
+  const subjects = split === "test" && !files.prompts ? all.slice(0, TEST_SUBJECTS) : all;
   if (count > subjects.length * KINDS) {
     throw new UsageError(
       `${count} prompts were asked for, but the ${subjects.length} of the ${split} split make only ${subjects.length * KINDS}`,
