@@ -239,8 +239,8 @@ test("loops are told from ordinary repetition", () => {
 
 test("no prompt is in two splits", async () => {
   const prompts = (await Promise.all(["fit", "pilot", "test"].map((split) => tonePrompts(split)))).flat();
-  for (const key of ["id", "prompt"])
-    assert.equal(new Set(prompts.map((item) => item[key])).size, prompts.length);
+  for (const key of ["id", "prompt"]) assert.equal(new Set(prompts.map((item) => item[key])).size, 224);
+  assert.equal(prompts.length, 224);
   const fit = new Set((await tonePrompts("fit")).map(({ prompt }) => prompt));
   assert.ok(
     Object.values(await writtenPairs())
