@@ -4,6 +4,7 @@ import { claimsOf, contrastsOf } from "./claims/declared";
 import { tabledIn } from "./claims/exhibits";
 import { trialsOf } from "./claims/terms";
 import { beforeRunning, selections } from "./filter";
+import type { Plan, PlannedTrial } from "./plan";
 import type { Filter, Study, Where } from "./types";
 
 /** The trials that each named table, figure or claim needs. */
@@ -23,6 +24,21 @@ export function outputsOf(study: Study, settings: unknown): Map<string, Where[]>
   const declared = typeof study.outputs === "function" ? study.outputs(settings) : study.outputs;
   for (const [id, filter] of Object.entries(declared ?? {})) outputs.set(id, [...selections(filter)]);
   return new Map([...outputs].map(([id, filter]) => [id, beforeRunning(filter)]));
+}
+
+/**
+ * The outputs that must wait for trials which are not `had`. A run until decided leaves trials out on purpose,
+ * so there only a condition with none holds an output back.
+ */
+export function heldBack(
+  plan: Plan,
+  outputs: Map<string, Where[]>,
+  had: (trial: PlannedTrial) => boolean,
+  untilDecided: boolean,
+): string[] {
+  const begun = untilDecided && new Set([...plan.trials.values()].filter(had).map(({ cell }) => cell));
+  const serves = begun ? ({ cell }: PlannedTrial) => begun.has(cell) : had;
+  return [...outputs].flatMap(([id, filter]) => (plan.select(filter).every(serves) ? [] : id));
 }
 
 /** The outputs that `only` names. "contrasts", the table and the figure, stands for every claim. */

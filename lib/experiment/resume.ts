@@ -12,7 +12,7 @@ import { beforeRunning, matches } from "./filter";
 import { COUNTED_AS, FILES, readManifest, studyFolders } from "./folder";
 import { readLines } from "./lines";
 import type { StudyOptions } from "./options";
-import { chosenOutputs, outputsOf } from "./outputs";
+import { chosenOutputs, heldBack, outputsOf } from "./outputs";
 import { type Difference, describeDifferences, differences, plain } from "./plain";
 import { type Plan, type PlannedTrial, planTrials } from "./plan";
 import { resolveSettings, withNewDefaults } from "./settings";
@@ -239,10 +239,7 @@ export async function readStanding(request: Request): Promise<Standing> {
   const all = [...plan.trials.values()];
   const open = all.filter((trial) => !stored.has(trial.id) || isRetried(trial));
   const isHad = (trial: PlannedTrial) => stored.has(trial.id) || isChosen(trial);
-  const begun = new Set(all.filter(isHad).map(({ cell }) => cell));
-  // A run until decided leaves trials out on purpose, so there only a condition with none holds an output back.
-  const isLeft = (trial: PlannedTrial) => (previous?.looks ? !begun.has(trial.cell) : !isHad(trial));
-  const skipped = chosen.length ? [...outputs].filter(([, filter]) => plan.select(filter).some(isLeft)) : [];
+  const skipped = chosen.length ? heldBack(plan, outputs, isHad, Boolean(previous?.looks)) : [];
   const [selected, pending] = [all.filter(isChosen).length, open.filter(isChosen)];
   if (previous?.restored) await checkRestored(request, previous, pending);
   if (previous && counts.ok && !options.keepTrials) checkSameCode(request, previous, pending.length > 0);
@@ -258,6 +255,6 @@ export async function readStanding(request: Request): Promise<Standing> {
     used,
     selected,
     pending,
-    skipped: skipped.map(([id]) => id),
+    skipped,
   };
 }

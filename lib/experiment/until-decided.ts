@@ -10,7 +10,7 @@ import { readStudy } from "./folder";
 import { generate, prepare, type Writer } from "./generate";
 import { grade } from "./grade";
 import { secondsOf } from "./options";
-import { outputsOf } from "./outputs";
+import { heldBack, outputsOf } from "./outputs";
 import type { PlannedTrial } from "./plan";
 import type { Claim } from "./types";
 
@@ -54,8 +54,8 @@ export async function runUntilDecided(writer: Writer, isPilot: boolean): Promise
   const { study, options, settings, plan, manifest, stored } = writer;
   const deadline = performance.now() + 1000 * (options.budget ? secondsOf(options.budget) : Infinity);
   const primaries = primariesOf(study.name, writer.claims, writer.chosen);
-  const outputs = [...outputsOf(study, settings)].map(([id, filter]) => [id, plan.select(filter)] as const);
-  const trialsOf = new Map(outputs);
+  const outputs = outputsOf(study, settings);
+  const trialsOf = new Map(primaries.map(({ id }) => [id, plan.select(outputs.get(id) ?? [])]));
   const left = new Set(writer.pending);
   const places = placesOf(writer);
   for (const id of primaries.flatMap(({ id, provided }) => (provided ? [id, provided] : id))) {
@@ -64,12 +64,7 @@ export async function runUntilDecided(writer: Writer, isPilot: boolean): Promise
 
   let verdicts: Claim[] | undefined;
   async function look(): Promise<void> {
-    const begun = new Set(
-      [...plan.trials.values()].filter(({ id }) => stored.has(id)).map(({ cell }) => cell),
-    );
-    manifest.skipped = outputs.flatMap(([id, trials]) =>
-      trials.every(({ cell }) => begun.has(cell)) ? [] : id,
-    );
+    manifest.skipped = heldBack(plan, outputs, ({ id }) => stored.has(id), true);
     await grade({ ...writer, options: { ...options, regrade: options.regrade && !verdicts } });
     await analyse(writer);
     verdicts = readStudy(writer.folder).claims;
