@@ -124,6 +124,31 @@ test("run until decided, only the primary claims' methods are run, on as few pro
   assert.ok(manifest.counts.ok <= 4 * 25);
 });
 
+test("a method that is settled early is drawn beside the others on the problems that it met", async (t) => {
+  // Half of the sums are right at once. Only asking afresh mends the rest, and reflection never answers.
+  const baselines = JSON.parse(
+    readFileSync(new URL("../../data/stimuli/heart/baselines.json", import.meta.url)),
+  );
+  const seen = new Set();
+  const model = scriptedModel((text) => {
+    if (baselines.some((baseline) => text.includes(baseline.text))) return "Hmm.";
+    if (text.includes("previous answer")) return "Answer: 1";
+    const isRight = seen.has(text) || Number(/- (\d+)\?/.exec(text)[1]) % 2 === 0;
+    seen.add(text);
+    return `Answer: ${isRight ? 7 : 1}`;
+  });
+  const config = { tasks: [sums(t, 200)], rounds: 1, ablations: false };
+  const { row, notes } = await study(t, model, config, { untilDecided: true });
+  const [fewer, more] = ["Plain resampling", "HEART"].map((method) => row("accuracy", { method }).n);
+  assert.ok(fewer < more);
+  const [theirs, ours] = ["Plain resampling", "HEART"].map((method) => row("by-round", { method, round: 0 }));
+  assert.deepEqual([ours.n, theirs.n, ours.estimate], [fewer, fewer, theirs.estimate]);
+  assert.match(
+    notes.join("\n"),
+    /HEART 0%, Plain resampling 0%, Feeling-free twins 0%, Self-reflection 100%/,
+  );
+});
+
 test("an export leaves out the replies to other people's questions, and keeps those to ours", async (t) => {
   const model = scriptedModel((text) => `In other words, ${text.split("\n")[0].toUpperCase()} Answer: 1`);
   const [out, dest] = [scratchFolder(t), scratchFolder(t)];

@@ -10,6 +10,7 @@ import { conditionOf, MAIN_METHODS, methodsOf, taskName } from "./design";
 import type { Settings } from "./settings";
 import { byMethod, byTask, caveats, LABELS } from "./tables";
 import { toneTable } from "./tone";
+import type { Method } from "./types";
 
 /** Curves compare only methods that met the same problems. */
 const curved = (settings: Settings) => (settings.every.baselines > 1 ? MAIN_METHODS : methodsOf(settings));
@@ -54,12 +55,23 @@ function leadFigures({ settings, tabulate, claims }: Context): Figure[] {
   });
 }
 
-function curves({ settings, tabulate }: Context): Pick<Analysis, "tables" | "figures"> {
+/** A run until decided stops each method when its own claim is settled, so some meet more problems than others. */
+function metByAll({ settings, estimate }: Context): Comparison<Revised> {
+  const arms = curved(settings).map((method) => conditionOf(settings, method));
+  const [common, ...each] = [arms, ...arms.map((arm) => [arm])].map((some) => [
+    ...(estimate({ ...solvedBy(0), terms: some.map((arm) => [1, arm]) })?.byItem.keys() ?? []),
+  ]);
+  return each.every(({ length }) => length === common.length) ? {} : { only: { item: common } };
+}
+
+function curves(context: Context): Pick<Analysis, "tables" | "figures"> {
+  const { settings, tabulate } = context;
+  const problems = metByAll(context);
   const [id, title] = ["by-round", "Cumulative accuracy by round, with an oracle"];
-  const about = `Round 0 is the shared first answer. Tokens are the reply tokens spent so far on the average problem. ${caveats(settings)}`;
+  const about = `The problems are those that every method met. Round 0 is the shared first answer. Tokens are the reply tokens spent so far on the average problem. ${caveats(settings)}`;
   const rounds = Array.from({ length: settings.rounds + 1 }, (_, round) => {
     const { table } = tabulate({
-      ...{ id, ...solvedBy(round) },
+      ...{ id, ...solvedBy(round), ...problems },
       by: { task: byTask(settings), method: byMethod(settings, curved(settings)), round: { [round]: {} } },
       columns: { tokens: { ...replyTokens(settings, round), label: "Tokens", digits: 0, missing: "omit" } },
       table: { title, caption: about, label: "Oracle accuracy (%)", digits: 1 },
@@ -94,17 +106,22 @@ function answer(context: Context): string | undefined {
 }
 
 async function notes({ settings, collect }: Context): Promise<string[]> {
-  const outcomes = await collect(conditionOf(settings, "heart"), ({ grade }) => grade);
-  const [all, ...counts] = (["revisions", "unreadable", "unchanged"] as const).map((count) =>
-    sum(outcomes.map((outcome) => outcome?.[count] ?? 0)),
-  );
-  const [unreadable, unchanged] = counts.map((count) => Math.round((100 * count) / all));
+  async function percentOf(method: Method, count: "unreadable" | "unchanged"): Promise<number> {
+    const outcomes = await collect(conditionOf(settings, method), ({ grade }) => grade);
+    const [part, all] = [count, "revisions" as const].map((key) =>
+      sum(outcomes.map((own) => own?.[key] ?? 0)),
+    );
+    return all && Math.round((100 * part) / all);
+  }
+  const unchanged = await percentOf("heart", "unchanged");
+  const unreadable = await Promise.all(MAIN_METHODS.map((method) => percentOf(method, "unreadable")));
+  const shares = MAIN_METHODS.map((method, index) => `${LABELS[method]} ${unreadable[index]}%`);
   const { length: stopped } = await collect({ verifier: "oracle", "grade.fooled": true }, () => 1);
   return [
     "An oracle knows the key and keeps any right attempt, lucky guesses included. Its accuracies are upper bounds, which nobody without the key can reach.",
     "The cues are words of emotion in a prompt. Nothing here bears on experience.",
-    unreadable > 25 &&
-      `${unreadable}% of HEART's revisions have no answer that can be read, and count as wrong. If they are cut short, raise maxTokens.`,
+    Math.max(...unreadable) > 25 &&
+      `Some revisions have no answer that can be read, and count as wrong: ${shares.join(", ")}. If they are cut short, raise maxTokens.`,
     unchanged > 75 &&
       `${unchanged}% of HEART's revisions give the first answer again, so the cues had little room to act.`,
     stopped &&

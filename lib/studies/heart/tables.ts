@@ -81,7 +81,7 @@ function accuracy(settings: Settings): Contrast<Revised> {
         cell.method === "heart" ? grade!.correct : (grade!.solvedAt ?? Infinity) <= budget;
       return [name, { where: conditionOf(settings, "resample"), measure, unreadable: undefined }];
     });
-  const caption = `Each method has the same first answer and up to ${most} further generations; the rows that name a number of answers have fewer. Leads are paired by problem. ${caveats(settings)}`;
+  const caption = `Each method has the same first answer and up to ${most} further generations; the rows that name a number of answers have fewer. Leads are paired by problem, so compare them where rows met different numbers of problems. ${caveats(settings)}`;
   return {
     ...accuracies(settings, "accuracy", "Accuracy at an equal budget, with an oracle", caption),
     by: {
