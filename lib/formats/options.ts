@@ -48,9 +48,12 @@ function mainIssue(issues: readonly z.core.$ZodIssue[]): z.core.$ZodIssue {
   if (issue.code !== "invalid_union") return issue;
   const isInside = ({ code, path }: z.core.$ZodIssue) =>
     path.length > 0 || !["invalid_type", "invalid_value", "invalid_union"].includes(code);
+  // A form that refuses the value whole, as a function does a list, is further than one that refuses a part.
+  const isWhole = (form: z.core.$ZodIssue[]) =>
+    Number(form.every(({ code, path }) => code === "custom" && !path.length));
   const [nearest] = issue.errors
     .filter((form) => isInside(mainIssue(form)))
-    .sort((a, b) => a.length - b.length);
+    .sort((a, b) => isWhole(a) - isWhole(b) || a.length - b.length);
   if (!nearest) return issue;
   const inner = mainIssue(nearest);
   return { ...inner, path: [...issue.path, ...inner.path] };

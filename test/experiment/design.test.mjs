@@ -112,6 +112,11 @@ test("a wrong request is refused by name before anything is written", async (t) 
     ],
     [{ contrasts: [{ ...TENSE, control: {} }] }, {}, /same trials in its treatment and its control/],
     [{ contrasts: [{ ...TENSE, direction: "up" }] }, {}, /direction .*"up".*"positive"/],
+    [
+      { contrasts: [{ ...TENSE, table: { title: "T" } }] },
+      {},
+      /contrasts\[0\]\.table\.caption .*expected string/,
+    ],
     [design({ items: [...items, items[0]] }), {}, /Two items have the id q0/],
     [design({ items: ["a prompt"] }), {}, /Item 1 needs a string as its id/],
     [design({ items: [] }), {}, /has no items/],
