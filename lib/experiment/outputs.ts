@@ -2,13 +2,26 @@
 import { UsageError } from "../formats/errors";
 import { claimsOf, contrastsOf } from "./claims/declared";
 import { tabledIn } from "./claims/exhibits";
-import { trialsOf } from "./claims/terms";
+import { armsOf, leavesOf, trialsOf } from "./claims/terms";
 import { beforeRunning, selections } from "./filter";
 import type { Plan, PlannedTrial } from "./plan";
-import type { Filter, Study, Where } from "./types";
+import type { Comparison, Filter, Study, Where } from "./types";
 
-/** The trials that each named table, figure or claim needs. */
-export function outputsOf(study: Study, settings: unknown): Map<string, Where[]> {
+/** A comparison's arms, kept to the items that the plan puts in all of them and in its `only`. */
+function pairedArms(comparison: Comparison, plan: Plan): Where[] {
+  const itemsIn = (where: Where) => new Set(plan.select(beforeRunning(where)).map(({ item }) => item));
+  return leavesOf(comparison).flatMap((leaf) => {
+    const arms = armsOf(leaf);
+    const wanted = typeof leaf.only === "object" ? [...arms, leaf.only] : arms;
+    const items = wanted.map(itemsIn);
+    const paired = [...(items[0] ?? [])].filter((item) => items.every((own) => own.has(item)));
+    return arms.map((arm, i) => (paired.length < items[i].size ? { ...arm, item: paired } : arm));
+  });
+}
+
+/** The trials that each named table, figure or claim needs. With a plan, a table needs only the items that it pairs. */
+export function outputsOf(study: Study, settings: unknown, plan?: Plan): Map<string, Where[]> {
+  const readBy = plan ? (cell: Comparison) => pairedArms(cell, plan) : armsOf;
   const outputs = new Map<string, Where[]>();
   const add = (id: string, filter: Filter) =>
     outputs.set(id, [...(outputs.get(id) ?? []), ...selections(filter)]);
@@ -19,7 +32,7 @@ export function outputsOf(study: Study, settings: unknown): Map<string, Where[]>
   for (const contrast of contrastsOf(study, settings)) {
     const ids = [contrast.table, contrast.figure].flatMap((spec) => (spec ? (spec.id ?? contrast.id) : []));
     // A table that shares its claim's id must not hold the claim back for arms that it only shows.
-    for (const id of new Set(ids)) if (!outputs.has(id)) add(id, tabledIn(contrast));
+    for (const id of new Set(ids)) if (!outputs.has(id)) add(id, tabledIn(contrast, readBy));
   }
   const declared = typeof study.outputs === "function" ? study.outputs(settings) : study.outputs;
   for (const [id, filter] of Object.entries(declared ?? {})) outputs.set(id, [...selections(filter)]);

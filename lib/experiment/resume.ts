@@ -161,15 +161,17 @@ async function checkSameItems({ folder, plan }: Request, used: Set<string>): Pro
   }
 }
 
-/** A run restored from an export has only its items' hash to compare, and may have lost the starts that they share. */
-async function checkRestored(request: Request, previous: Manifest, pending: PlannedTrial[]): Promise<void> {
-  const { study, options, folder } = request;
-  if (!existsSync(join(folder, FILES.items))) {
-    const { items } = await planTrials(study, previous.settings, options.model.info);
-    if (hashValue([...items.values()]) !== previous.design.itemsHash)
-      throw refuse(folder, "was run on other items than its settings now give");
-  }
-  const lost = new Set(previous.restored?.lostPrefixes);
+/** A run restored from an export has only its items' hash to compare. */
+async function checkRestoredItems({ study, options, folder }: Request, previous: Manifest): Promise<void> {
+  if (existsSync(join(folder, FILES.items))) return;
+  const { items } = await planTrials(study, previous.settings, options.model.info);
+  if (hashValue([...items.values()]) !== previous.design.itemsHash)
+    throw refuse(folder, "was run on other items than its settings now give");
+}
+
+/** Refuses trials of an item whose shared start an export left out: they would not pair with its others. */
+export function checkStartsKept(folder: string, { restored }: Manifest, pending: PlannedTrial[]): void {
+  const lost = new Set(restored?.lostPrefixes);
   const unpaired = pending.find(({ item }) => lost.has(item));
   if (unpaired) {
     throw new UsageError(
@@ -232,7 +234,7 @@ export async function readStanding(request: Request): Promise<Standing> {
     stored.get(id) === "failed"
       ? options.retryFailed || counts.ok === 0
       : stored.get(id) === "not-testable" && options.retryFailed && !lacks;
-  const outputs = outputsOf(study, settings);
+  const outputs = outputsOf(study, settings, chosen.length ? plan : undefined);
   const filters = chosen.map((id) => outputs.get(id) ?? []);
   const isChosen = (trial: PlannedTrial) =>
     !chosen.length || filters.some((filter) => matches(trial, filter));
@@ -241,7 +243,11 @@ export async function readStanding(request: Request): Promise<Standing> {
   const isHad = (trial: PlannedTrial) => stored.has(trial.id) || isChosen(trial);
   const skipped = chosen.length ? heldBack(plan, outputs, isHad, Boolean(previous?.looks)) : [];
   const [selected, pending] = [all.filter(isChosen).length, open.filter(isChosen)];
-  if (previous?.restored) await checkRestored(request, previous, pending);
+  if (previous?.restored) {
+    await checkRestoredItems(request, previous);
+    // A run until decided never reaches most of what is pending, and checks each round's own trials.
+    if (!options.untilDecided) checkStartsKept(folder, previous, pending);
+  }
   if (previous && counts.ok && !options.keepTrials) checkSameCode(request, previous, pending.length > 0);
   const unseen = request.claims.filter(
     (claim) => !plan.select(beforeRunning(trialsOf(claim))).some(({ id }) => stored.get(id) === "ok"),

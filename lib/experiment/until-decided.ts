@@ -12,6 +12,7 @@ import { grade } from "./grade";
 import { secondsOf } from "./options";
 import { heldBack, outputsOf } from "./outputs";
 import type { PlannedTrial } from "./plan";
+import { checkStartsKept } from "./resume";
 import type { Claim } from "./types";
 
 /** The items of each condition in a pilot, and at any first look. */
@@ -102,6 +103,7 @@ export async function runUntilDecided(writer: Writer, isPilot: boolean): Promise
     const batch = [...new Set(growths.flatMap(({ fresh }) => fresh))].sort((a, b) => place(a) - place(b));
     // Workers are handed a whole round, so theirs is cut to what the pace so far allows.
     const pending = options.queue === undefined ? batch : batch.slice(0, Math.ceil(affordable));
+    checkStartsKept(writer.folder, manifest, pending);
     await generate({ ...writer, pending, selected: pending.length }, prepared, deadline);
     for (const trial of pending) if (stored.has(trial.id)) left.delete(trial);
     await look();

@@ -6,7 +6,7 @@ import { exportRun } from "../../dist/experiment/export.js";
 import { defineStudy, readStudy, runStudy } from "../../dist/experiment/index.js";
 import { restoreRun } from "../../dist/experiment/restore.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
-import { runScript, scratch } from "./setup.mjs";
+import { itemsOf, runScript, scratch } from "./setup.mjs";
 
 const quoting = (word = "licensed") =>
   defineStudy({
@@ -84,4 +84,27 @@ test("a restored run refuses other items, and new trials of an item whose shared
   const whole = await restored(t, ["shared"]);
   await runStudy(quoting(), { model: whole.model, out: whole.out, config: more });
   assert.deepEqual(whole.asked.sort(), ["licensedhey", "licensedlicensedhey"]);
+});
+
+test("a restored run until decided goes on, although old items lack trials that it will never run", async (t) => {
+  const claim = (tone) => ({ id: tone, measure: "y", treatment: { tone }, control: { tone: "plain" } });
+  const study = defineStudy({
+    name: "looks",
+    design: () => ({ factors: { tone: ["plain", "loud", "same", "aside"] }, items: itemsOf(400) }),
+    async trial({ item, cell, shared }) {
+      await shared("start", () => item.n);
+      return { y: cell.tone === "loud" };
+    },
+    contrasts: [claim("loud"), claim("same")].map((own) => ({ ...own, smallestEffect: 0.05 })),
+  });
+  const [first, exported, out] = ["first", "export", "run"].map((name) => join(scratch(t), name));
+  const options = { model: scriptedModel(), untilDecided: true };
+  await runStudy(study, { ...options, out: first, only: "loud" });
+  await exportRun(first, exported, {});
+  await restoreRun(exported, out);
+  assert.equal((await runStudy(study, { ...options, out, only: "loud" })).claims[0].verdict, "reproduced");
+  await assert.rejects(
+    runStudy(study, { ...options, out }),
+    /without the start that the trials of q\d+ share/,
+  );
 });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { importStudy, readRun, runStudy } from "../../dist/experiment/index.js";
 import { scriptedModel } from "../helpers/scripted-model.mjs";
-import { byId, echo, itemsOf, readLines, scratch, TENSE, toyStudy } from "./setup.mjs";
+import { byId, echo, itemsOf, readLines, scratch, tableOf, TENSE, toyStudy } from "./setup.mjs";
 
 /** A finished run of eight trials, and a way to start again in its folder with a fresh model. */
 async function finishedRun(t, study = toyStudy(), options = {}) {
@@ -224,4 +224,29 @@ test("only runs what one output needs, and leaves out the outputs that it cannot
     [4, 4, 1, []],
   );
   assert.equal((await again({ only: "table-1" })).tables.length, 4);
+});
+
+test("only runs a table on the items that it can pair, and not on all that one of its arms has", async (t) => {
+  const design = () => [
+    { factors: { mood: ["calm", "tense"] }, items: itemsOf(6) },
+    { factors: { mood: ["rare"] }, items: itemsOf(2) },
+  ];
+  const lead = { treatment: { mood: "tense" }, control: { mood: "rare" } };
+  const table = (id, row) => ({
+    id,
+    measure: TENSE.measure,
+    by: { row: { row } },
+    table: { title: id, caption: "" },
+  });
+  const contrasts = [table("lead", lead), table("mean", { where: { mood: "calm" }, only: { mood: "rare" } })];
+  const study = toyStudy({ design, contrasts });
+  const { again, path } = await finishedRun(t, study, { only: "lead" });
+  const ran = () => readLines(path("trials.jsonl")).map(({ item, cell }) => `${cell.mood} ${item}`);
+  assert.deepEqual(ran().sort(), ["rare q0", "rare q1", "tense q0", "tense q1"]);
+
+  const both = await again({ only: "mean" });
+  assert.deepEqual(ran().slice(4).sort(), ["calm q0", "calm q1"]);
+  const sizes = (stored) => ["lead", "mean"].map((id) => tableOf(stored, id)[0].n);
+  assert.deepEqual(sizes(both), [2, 2]);
+  assert.deepEqual(sizes(await again()), [2, 2]);
 });

@@ -7,6 +7,7 @@ import { differing, selections } from "../filter";
 import type { TrialIndex } from "../trial-index";
 import type {
   Column,
+  Comparison,
   Contrast,
   Figure,
   Filter,
@@ -42,13 +43,16 @@ function armRows(contrast: Contrast): ContrastRow[] {
 
 const shownRows = (contrast: Contrast) => (contrast.by ? rowsOf(contrast) : armRows(contrast));
 
-/** Every trial that a contrast's table reads. */
-export function tabledIn(contrast: Contrast): Where[] {
+/** Every trial that a contrast's table reads, given those that one of its cells does. */
+export function tabledIn(contrast: Contrast, readBy: (cell: Comparison) => Where[] = armsOf): Where[] {
   const variants = [{}, ...Object.values(contrast.columns ?? {})];
   const cells = shownRows(contrast).flatMap((row) =>
     variants.map((variant) => laidOver(row.contrast, variant)),
   );
-  return distinct([...cells.flatMap(armsOf), ...selections(contrast.by ? [] : trialsOf(contrast))]);
+  return distinct([
+    ...cells.flatMap((cell) => readBy(cell)),
+    ...selections(contrast.by ? [] : trialsOf(contrast)),
+  ]);
 }
 
 /** Refuses a figure that names what its table will not have, before any trial is run. */
