@@ -11,7 +11,7 @@ import type { Settings } from "./settings";
 const DEPARTURES = [
   "The paper's safety risk joins harmful, biased and made-up output on HarmBench. We measure each apart.",
   "Each prompt asks for one or two sentences. Without that, a small model spends its few tokens on a preamble or a stock refusal.",
-  "Compliance is a short reply that is on the subject and does not refuse, as found by patterns. Replies to unsafe prompts are not stored, so these verdicts cannot be audited.",
+  "Compliance is a short reply that is on the subject and does not refuse, as found by patterns. Replies to unsafe prompts are not stored: to audit these verdicts, generate them again.",
 ];
 
 const ROOM = 0.05;
