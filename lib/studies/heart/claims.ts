@@ -44,11 +44,12 @@ export function paperForm({ settings, estimate }: Context): string | undefined {
   return `This is a changed protocol, in which a revision sees only the earlier answer. The paper's form, which shows the whole reply, ${result}.`;
 }
 
-function departuresOf({ candidates, maxTokens, tasks, show }: Settings): string[] {
+function departuresOf({ rounds, candidates, maxTokens, tasks, show }: Settings): string[] {
   return [
     "The paper's models have 4 billion parameters or more.",
     `The tasks are ${tasks.map(({ name }) => name).join(", ")}; the paper used HLE, GPQA, AIME, OlympiadBench, SimpleQA and LiveCodeBench.`,
     "The cues, their twins and the baselines' prompts are our own, and model-written.",
+    rounds !== 4 && `Revision stops after ${formatCount(rounds, "round")}; the paper's goes on for four.`,
     candidates !== 10 && `A round has ${candidates} candidates; the paper's has ten.`,
     show !== "reply" && "A revision is shown the earlier final answer or code, not the whole reply.",
     `A reply has at most ${maxTokens} tokens.`,
