@@ -38,7 +38,7 @@ const overlap = (a: Box, b: Box): number =>
     1,
   );
 
-/** Where each point's label goes: where it covers least of the points and earlier labels, within the panel. */
+/** Where each point's label goes: where it covers least of the points and other labels, within the panel. */
 function cornersOf(rows: TidyRow[], { x, y, logX, yRange, label }: ScatterOptions): Map<TidyRow, string> {
   const shares = (key: string, log = false, range?: readonly number[]) => {
     const values = rows.map((row) => (log ? Math.log(numberOf(row, key) ?? 1) : (numberOf(row, key) ?? 0)));
@@ -48,30 +48,37 @@ function cornersOf(rows: TidyRow[], { x, y, logX, yRange, label }: ScatterOption
   const [xs, ys] = [shares(x, logX), shares(y, false, yRange)];
   const { letter, line, marker } = SIZE;
   const around = (value: number, reach: number): [number, number] => [value - reach, value + reach];
-  const taken = xs.map((at, i): Box => [around(at, marker), around(ys[i], marker)]);
+  const markers = xs.map((at, i): Box => [around(at, marker), around(ys[i], marker)]);
   // Left of the panel, right of it, and above it, where its title is.
   const margins = [
     [-1.1, 0.5],
     [2.1, 0.5],
     [0.5, 2.05],
   ].map(([x, y]): Box => [around(x, 1), around(y, 1)]);
-  return new Map(
-    rows.map((point, i) => {
-      const half = (letter * (labelOf(point, label).length + 1)) / 2;
-      const choices = PLACES.map(([row, side]) => {
-        const rise = row === "middle" ? 0 : (row === "top" ? 1 : -1) * (marker + line / 2);
-        const box: Box = [
-          around(xs[i] + (side === "right" ? 1 : -1) * (marker + half), half),
-          around(ys[i] + rise, line / 2),
-        ];
-        const covered = [...taken, ...margins].reduce((sum, other) => sum + overlap(box, other), 0);
-        return { place: `${row} ${side}`, box, covered };
-      });
-      const best = choices.reduce((a, b) => (b.covered < a.covered - 1e-9 ? b : a));
-      taken.push(best.box);
-      return [point, best.place];
-    }),
-  );
+  const choicesOf = (i: number) => {
+    const half = (letter * (labelOf(rows[i], label).length + 1)) / 2;
+    return PLACES.map(([row, side]) => {
+      const rise = row === "middle" ? 0 : (row === "top" ? 1 : -1) * (marker + line / 2);
+      const box: Box = [
+        around(xs[i] + (side === "right" ? 1 : -1) * (marker + half), half),
+        around(ys[i] + rise, line / 2),
+      ];
+      return { place: `${row} ${side}`, box };
+    });
+  };
+  const downwards = [...rows.keys()].sort((a, b) => ys[b] - ys[a]);
+  const placed = new Map<number, { place: string; box: Box }>();
+  // In the later passes a label makes room for those that came after it.
+  for (const i of [...downwards, ...downwards, ...downwards]) {
+    placed.delete(i);
+    const others = [...markers, ...margins, ...[...placed.values()].map(({ box }) => box)];
+    const covered = (box: Box) => others.reduce((sum, other) => sum + overlap(box, other), 0);
+    placed.set(
+      i,
+      choicesOf(i).reduce((a, b) => (covered(b.box) < covered(a.box) - 1e-9 ? b : a)),
+    );
+  }
+  return new Map(rows.map((point, i) => [point, placed.get(i)!.place]));
 }
 
 function pointTraces(rows: TidyRow[], names: string[], options: ScatterOptions): Trace[] {
