@@ -39,21 +39,27 @@ const overlap = (a: Box, b: Box): number =>
   );
 
 /** Where each point's label goes: where it covers least of the points and other labels, within the panel. */
-function cornersOf(rows: TidyRow[], { x, y, logX, yRange, label }: ScatterOptions): Map<TidyRow, string> {
-  const shares = (key: string, log = false, range?: readonly number[]) => {
-    const values = rows.map((row) => (log ? Math.log(numberOf(row, key) ?? 1) : (numberOf(row, key) ?? 0)));
-    const [least, most] = range ?? [Math.min(...values), Math.max(...values)];
+function cornersOf(rows: TidyRow[], options: ScatterOptions): Map<TidyRow, string> {
+  const { x, y, low, high, xLow, xHigh, logX, yRange, label } = options;
+  // An axis reaches to the ends of the intervals.
+  const shares = (key: string, ends: (string | undefined)[], log = false, range?: readonly number[]) => {
+    const scaled = (value: number) => (log ? Math.log(value) : value);
+    const values = rows.map((row) => scaled(numberOf(row, key) ?? Number(log)));
+    const reached = rows.flatMap((row) => ends.flatMap((end) => (end ? (numberOf(row, end) ?? []) : [])));
+    const all = [...values, ...reached.map(scaled).filter(Number.isFinite)];
+    const [least, most] = range ?? [Math.min(...all), Math.max(...all)];
     return values.map((value) => (value - least) / (most - least || 1));
   };
-  const [xs, ys] = [shares(x, logX), shares(y, false, yRange)];
+  const [xs, ys] = [shares(x, [xLow, xHigh], logX), shares(y, [low, high], false, yRange)];
   const { letter, line, marker } = SIZE;
   const around = (value: number, reach: number): [number, number] => [value - reach, value + reach];
   const markers = xs.map((at, i): Box => [around(at, marker), around(ys[i], marker)]);
-  // Left of the panel, right of it, and above it, where its title is.
+  // Left of the panel, right of it, above it, where its title is, and on or under the axis.
   const margins = [
     [-1.1, 0.5],
     [2.1, 0.5],
     [0.5, 2.05],
+    [0.5, yRange ? -0.98 : -1.12],
   ].map(([x, y]): Box => [around(x, 1), around(y, 1)]);
   const choicesOf = (i: number) => {
     const half = (letter * (labelOf(rows[i], label).length + 1)) / 2;
