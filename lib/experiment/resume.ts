@@ -17,7 +17,7 @@ import { type Difference, describeDifferences, differences, plain } from "./plai
 import { type Plan, type PlannedTrial, planTrials } from "./plan";
 import { resolveSettings, withNewDefaults } from "./settings";
 import { isBuiltIn, trialCodeOf } from "./source";
-import type { Item, Manifest, Study, Trial, Usage } from "./types";
+import type { Item, Manifest, Study, Trial, Usage, Where } from "./types";
 
 /** What a start has been asked to do. */
 export interface Request {
@@ -234,7 +234,7 @@ export async function readStanding(request: Request): Promise<Standing> {
     stored.get(id) === "failed"
       ? options.retryFailed || counts.ok === 0
       : stored.get(id) === "not-testable" && options.retryFailed && !lacks;
-  const outputs = outputsOf(study, settings, chosen.length ? plan : undefined);
+  const outputs = chosen.length ? outputsOf(study, settings, plan) : new Map<string, Where[]>();
   const filters = chosen.map((id) => outputs.get(id) ?? []);
   const isChosen = (trial: PlannedTrial) =>
     !chosen.length || filters.some((filter) => matches(trial, filter));

@@ -20,7 +20,7 @@ import type {
 } from "../types";
 import { estimateOn } from "./estimate";
 import { type ContrastRow, measureName, rowsOf } from "./rows";
-import { armsOf, compares, distinct, laidOver, leavesOf, termsOf, trialsOf } from "./terms";
+import { compares, distinct, laidOver, leavesOf, termsOf, trialsOf } from "./terms";
 
 const cellOf = (wanted: Where[string] = null): Value =>
   Array.isArray(wanted) ? wanted.join(" or ") : (wanted as Value);
@@ -44,15 +44,12 @@ function armRows(contrast: Contrast): ContrastRow[] {
 const shownRows = (contrast: Contrast) => (contrast.by ? rowsOf(contrast) : armRows(contrast));
 
 /** Every trial that a contrast's table reads, given those that one of its cells does. */
-export function tabledIn(contrast: Contrast, readBy: (cell: Comparison) => Where[] = armsOf): Where[] {
+export function tabledIn(contrast: Contrast, readBy: (cell: Comparison) => Where[]): Where[] {
   const variants = [{}, ...Object.values(contrast.columns ?? {})];
   const cells = shownRows(contrast).flatMap((row) =>
     variants.map((variant) => laidOver(row.contrast, variant)),
   );
-  return distinct([
-    ...cells.flatMap((cell) => readBy(cell)),
-    ...selections(contrast.by ? [] : trialsOf(contrast)),
-  ]);
+  return distinct([...cells.flatMap(readBy), ...selections(contrast.by ? [] : trialsOf(contrast))]);
 }
 
 /** Refuses a figure that names what its table will not have, before any trial is run. */
