@@ -20,7 +20,7 @@ export const objectivePart = defineStudy({
     // In the paper, success ranges over some 30 points along arousal.
     reference: {
       tasks: { logic: null, maths: { name: "svamp", maxTokens: 256 }, code: null },
-      ...{ items: 320, split: "main", dimensions: ["arousal"], levels: [-9, 3, 9], smallestEffect: 0.1 },
+      ...{ items: 640, split: "main", dimensions: ["arousal"], levels: [-9, 3, 9], smallestEffect: 0.1 },
       ...{ ablationItems: 0, sampledItems: 0, secondItems: 0 },
     },
     paper: {
