@@ -87,6 +87,9 @@ export async function runUntilDecided(writer: Writer, isPilot: boolean): Promise
       return fresh.length && (share === 1 || fresh.length >= least) ? [{ fresh, least }] : [];
     });
     if (!growths.length) continue;
+    const place = ({ item }: PlannedTrial) => places.get(item) as number;
+    const batch = [...new Set(growths.flatMap(({ fresh }) => fresh))].sort((a, b) => place(a) - place(b));
+    checkStartsKept(writer.folder, manifest, batch);
     const all = open.flatMap(({ id }) => trialsOf.get(id) ?? []).filter((trial) => left.has(trial));
     const prepared = await (preparing ??= prepare(writer, all));
 
@@ -99,11 +102,8 @@ export async function runUntilDecided(writer: Writer, isPilot: boolean): Promise
       );
       break;
     }
-    const place = ({ item }: PlannedTrial) => places.get(item) as number;
-    const batch = [...new Set(growths.flatMap(({ fresh }) => fresh))].sort((a, b) => place(a) - place(b));
     // Workers are handed a whole round, so theirs is cut to what the pace so far allows.
     const pending = options.queue === undefined ? batch : batch.slice(0, Math.ceil(affordable));
-    checkStartsKept(writer.folder, manifest, pending);
     await generate({ ...writer, pending, selected: pending.length }, prepared, deadline);
     for (const trial of pending) if (stored.has(trial.id)) left.delete(trial);
     await look();

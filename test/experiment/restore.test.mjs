@@ -88,8 +88,10 @@ test("a restored run refuses other items, and new trials of an item whose shared
 
 test("a restored run until decided goes on, although old items lack trials that it will never run", async (t) => {
   const claim = (tone) => ({ id: tone, measure: "y", treatment: { tone }, control: { tone: "plain" } });
+  let preparations = 0;
   const study = defineStudy({
     name: "looks",
+    prepare: () => void preparations++,
     design: () => ({ factors: { tone: ["plain", "loud", "same", "aside"] }, items: itemsOf(400) }),
     async trial({ item, cell, shared }) {
       await shared("start", () => item.n);
@@ -107,4 +109,5 @@ test("a restored run until decided goes on, although old items lack trials that 
     runStudy(study, { ...options, out }),
     /without the start that the trials of q\d+ share/,
   );
+  assert.equal(preparations, 1, "the refusal comes before any slow preparation");
 });
