@@ -259,6 +259,18 @@ test("a contrast draws its own table and figure, for its arms or by levels", asy
       [4, 8, 12, 4],
     ],
   );
+  const { filter, filters } = stored.tables.find(({ id }) => id === "steps").rows[0];
+  async function behind(wanted) {
+    const items = [];
+    for await (const { item } of stored.trials(wanted)) items.push(item);
+    return items.sort();
+  }
+  assert.deepEqual(
+    await behind(filters.odd),
+    ["q1", "q1", "q3", "q3"],
+    "a cell links to its own items alone",
+  );
+  assert.equal((await behind(filter)).length, 8);
   const slip = [{ ...contrasts[0], figure: { kind: "curve", x: "does" } }];
   await assert.rejects(run(t, dosed(value, slip)), /has no does to draw/);
 });

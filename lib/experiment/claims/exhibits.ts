@@ -71,23 +71,29 @@ function shareOf({ arms }: Measured, key: "unreadable" | "failed"): number {
   return sum(counting.map((arm) => arm[key])) / sum(counting.map(({ trials }) => trials));
 }
 
+/** The trials behind a cell, without the items that its `only` leaves out. */
+function trialsBehind({ filter, byItem }: Measured, comparison: Comparison): Filter {
+  const isNarrowed = leavesOf(comparison).some(({ only }) => only);
+  return isNarrowed ? selections(filter).map((where) => ({ ...where, item: [...byItem.keys()] })) : filter;
+}
+
 function rowOf(index: TrialIndex, { labels, contrast }: ContrastRow, scale: number): Row[] {
   const found = estimateOn(index, contrast);
   const values = { ...labels, n: found?.n ?? null, ...estimateCells("estimate", found, scale) };
   const filters: Record<string, Filter> = {};
   for (const [key, column] of Object.entries(contrast.columns ?? {})) {
-    const own = estimateOn(index, laidOver(contrast, column));
+    const cell = laidOver(contrast, column);
+    const own = estimateOn(index, cell);
     Object.assign(values, estimateCells(key, own, scale));
-    if (own) filters[key] = own.filter;
+    if (own) filters[key] = trialsBehind(own, cell);
   }
   const hasColumns = Object.keys(filters).length > 0;
   if (!found) return hasColumns ? [{ values, filters }] : [];
   const [treatment, control] = found.arms.map(({ mean }) => mean && mean * scale);
   const shares = { unreadable: shareOf(found, "unreadable"), failed: shareOf(found, "failed") };
   const means = contrast.treatment && { treatment, control };
-  return [
-    { values: { ...values, ...means, ...shares }, filter: found.filter, ...(hasColumns && { filters }) },
-  ];
+  const filter = trialsBehind(found, contrast);
+  return [{ values: { ...values, ...means, ...shares }, filter, ...(hasColumns && { filters }) }];
 }
 
 function figureOf(contrast: Contrast, table: Table): Figure {
