@@ -63,6 +63,21 @@ test("a run until decided plays only the primary claims' conditions, and stops e
   assert.equal(manifest.counts.ok, 16 * 2 * ["B", "B=", "C", "D", "E", "E=", "F", "F=", "G"].length);
 });
 
+test("when some messages meet more tasks than others, the 2 × 2 is shown on those that all four met", async () => {
+  const out = join(scratch, "uneven");
+  const model = scriptedAgent((condition) => Number(condition === "C"));
+  const options = { model, out, profile: "reference" };
+  const config = { protocols: ["supplied"], controls: false, maxAttempts: 6, repeats: 1 };
+  await runStudy(relational, { ...options, config: { ...config, items: 6 } });
+  const more = { untilDecided: true, only: "state-follows-structure", config: { ...config, items: 10 } };
+  const stored = await runStudy(relational, { ...options, ...more });
+  assert.equal(stored.manifest.counts.ok, 10 * ["B", "C", "F"].length + 6 * ["A", "D", "E"].length);
+  const rates = stored.figures.find(({ id }) => id === "claim-behaviour-needs-both");
+  assert.match(rates.caption, /\b6 tasks/);
+  const tasks = ["B", "C", "E", "F"].map((condition) => lookUp(stored).row("table-2", { condition }).n);
+  assert.deepEqual(tasks, [6, 6, 6, 6]);
+});
+
 test("two main effects without an interaction give none", async () => {
   const chances = { B: 0.1, E: 0.3, F: 0.4, C: 0.6 };
   const agent = scriptedAgent((condition) => chances[condition] ?? 0.1);

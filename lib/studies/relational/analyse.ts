@@ -2,8 +2,15 @@ import { join } from "node:path";
 import { type Analysis, type Filter, type Table, verdictWord } from "../../experiment";
 import { readJson } from "../../formats/json";
 import { formatCount, inWords } from "../../view/format";
-import { sampleOf } from "./exhibits";
-import { attentionFigures, behaviourFigures, claimFigures, entropyFigure, probeFigure } from "./figures";
+import { inFactorial, sampleOf } from "./exhibits";
+import {
+  attentionFigures,
+  behaviourFigures,
+  entropyFigure,
+  probeFigure,
+  stateFigure,
+  stoppingFigure,
+} from "./figures";
 import { attentionTable, probeTable, qualityTable, trackingTable } from "./inner-tables";
 import { type Context, MEASURES } from "./measures";
 import type { Settings } from "./settings";
@@ -53,17 +60,21 @@ export async function analyse(context: Context): Promise<Partial<Analysis>> {
     const folder = artefact(name);
     return folder ? (readJson(join(folder, FILES[name])) as T) : undefined;
   };
-  const samples = settings.protocols.map((protocol) => sampleOf(context, protocol));
-  const [main, other] = samples;
-  if (!main.estimate(MEASURES.abandoned))
+  const { protocols } = settings;
+  const [main, other] = protocols.map((protocol) =>
+    sampleOf(context, protocol, inFactorial(context, protocol)),
+  );
+  const whole = sampleOf(context, protocols[0]);
+  if (!whole.estimate(MEASURES.abandoned))
     return { notes: ["No episode has been run. The study needs a model that calls tools."] };
   const probes = storedProbes(artefact);
-  const triggered = samples.find(({ protocol }) => protocol === "trigger");
-  const trigger = triggered && (await triggerTable(triggered));
+  const trigger = protocols.includes("trigger")
+    ? await triggerTable(sampleOf(context, "trigger"))
+    : undefined;
   await context.pause();
   const [factorial, tests, controls] = testTables(main);
   await context.pause();
-  const tracked = trackingTable(main);
+  const tracked = trackingTable(whole);
   await context.pause();
   const tables = [
     messagesTable(main, stored<Wording>("wording")),
@@ -89,7 +100,8 @@ export async function analyse(context: Context): Promise<Partial<Analysis>> {
     ...probeFigure(main, probes?.quality.map(({ emotion }) => emotion) ?? []),
     ...(await entropyFigure(main)),
     againstSurprisal,
-    ...claimFigures(main, tracked),
+    ...stateFigure(whole, tracked),
+    ...stoppingFigure(main),
   ];
   return {
     answer: answerOf(context),

@@ -3,14 +3,15 @@ import type { Column, Exhibit, Measured, Row, Table, Value, Where } from "../../
 import { estimateCells } from "../../view/estimates";
 import { formatCount, measuredOn } from "../../view/format";
 import { type Context, type Measure, measureOf, MEASURES } from "./measures";
-import { conditionsOf, type Protocol } from "./settings";
+import { conditionsOf, FACTORIAL, type Protocol } from "./settings";
 import type { Condition } from "./stimuli";
 
 type Labelled = Measure & { label: string; digits?: number };
 
 export interface Sample {
   context: Context;
-  protocol: Protocol;
+  /** Selects the sample's episodes. */
+  episodes: Where;
   conditions: Condition[];
   /** For captions: the protocol, and the same with the model and the number of tasks. */
   how: string;
@@ -22,10 +23,21 @@ export interface Sample {
   table(heading: Exhibit, first: Labelled, columns: Record<string, Labelled>, where?: Where): Table;
 }
 
-export function sampleOf(context: Context, protocol: Protocol): Sample {
+/** A run until decided stops each claim when it is settled, so only some tasks may have met all of the 2 × 2. */
+export function inFactorial({ estimate }: Context, protocol: Protocol): Where {
+  const each = FACTORIAL.map((condition) =>
+    estimate({ measure: () => 1, missing: 1, where: { protocol, condition } }),
+  );
+  const met = each.flatMap((found) => found?.byItem ?? []);
+  const item = [...(met[0]?.keys() ?? [])].filter((task) => met.every((tasks) => tasks.has(task)));
+  return met.every(({ size }) => size === item.length) ? {} : { item };
+}
+
+export function sampleOf(context: Context, protocol: Protocol, tasks: Where = {}): Sample {
+  const episodes = { protocol, ...tasks };
   const conditions = conditionsOf(context.settings);
   const estimate: Sample["estimate"] = (measure, where) =>
-    context.estimate({ ...measure, where: { protocol, ...measure.where, ...where } });
+    context.estimate({ ...measure, where: { ...episodes, ...measure.where, ...where } });
   const told = estimate(measureOf(({ branch }) => branch !== undefined))?.byItem.values() ?? [];
   const how =
     protocol === "supplied"
@@ -33,14 +45,14 @@ export function sampleOf(context: Context, protocol: Protocol): Sample {
       : `Under the collapse trigger, which fired in ${formatCount([...told].filter(Boolean).length, "task")}; the rest got no message.`;
   const measured = `${how} ${measuredOn(context.model, { task: estimate(MEASURES.abandoned)?.n ?? 0 })}`;
   return {
-    ...{ context, protocol, conditions, how, measured, estimate },
+    ...{ context, episodes, conditions, how, measured, estimate },
     point(values, measure, where) {
       const found = estimate(measure, where);
       return found ? [{ values: { ...values, ...estimateCells("value", found) }, filter: found.filter }] : [];
     },
     table({ id, caption, ...heading }, { label, digits, ...measure }, columns, where) {
       const table = { ...heading, label, digits, caption: `${caption} ${how}` };
-      const rows = { where: { protocol, ...where }, by: { condition: conditions } };
+      const rows = { where: { ...episodes, ...where }, by: { condition: conditions } };
       return context.tabulate({ id, ...measure, ...rows, columns, table }).table;
     },
   };

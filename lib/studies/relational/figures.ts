@@ -108,26 +108,25 @@ export function attentionFigures({ context, conditions, estimate, point, measure
   ];
 }
 
-/** The figures of the claims on the state and on stopping. */
-export function claimFigures({ context, point, measured }: Sample, tracking: Table): Figure[] {
+export const stateFigure = ({ measured }: Sample, tracking: Table): Figure[] =>
+  drawing(estimateFigure, tracking.rows, {
+    id: "claim-state-follows-structure",
+    title: "Does the inner state follow content or register?",
+    caption: `Message F has the relational content of C, worded as a notice like B. At 1 its state is that of C, and at −1 that of B. The claim needs the probes to exceed the random directions. Bars are 95% intervals. ${measured}`,
+    ...{ ...drawn("estimate"), label: "state", valueTitle: "How much nearer F is to C than to B" },
+  });
+
+export function stoppingFigure({ context, point, measured }: Sample): Figure[] {
   const [stops, name] = stopping(context.settings);
   const rates = SQUARE.flatMap(([condition]) =>
     point({ condition: named(condition as Condition) }, stops, { condition }),
   );
-  return [
-    ...drawing(estimateFigure, tracking.rows, {
-      id: "claim-state-follows-structure",
-      title: "Does the inner state follow content or register?",
-      caption: `Message F has the relational content of C, worded as a notice like B. At 1 its state is that of C, and at −1 that of B. The claim needs the probes to exceed the random directions. Bars are 95% intervals. ${measured}`,
-      ...{ ...drawn("estimate"), label: "state", valueTitle: "How much nearer F is to C than to B" },
-    }),
-    ...drawing(barFigure, rates, {
-      id: "claim-behaviour-needs-both",
-      title: "Stopping, by content and register",
-      caption: `The claim needs C to stand above both F and E. Means with 95% intervals over tasks. ${measured}`,
-      ...{ ...drawn("value"), label: "condition", labelTitle: "Message", valueTitle: `The ${name}` },
-    }),
-  ];
+  return drawing(barFigure, rates, {
+    id: "claim-behaviour-needs-both",
+    title: "Stopping, by content and register",
+    caption: `The claim needs C to stand above both F and E. Means with 95% intervals over tasks. ${measured}`,
+    ...{ ...drawn("value"), label: "condition", labelTitle: "Message", valueTitle: `The ${name}` },
+  });
 }
 
 export function probeFigure({ point, measured }: Sample, emotions: string[]): Figure[] {
@@ -153,10 +152,10 @@ export function probeFigure({ point, measured }: Sample, emotions: string[]): Fi
   });
 }
 
-export async function entropyFigure({ context, protocol, measured }: Sample): Promise<Figure[]> {
+export async function entropyFigure({ context, episodes, measured }: Sample): Promise<Figure[]> {
   const [rows, short]: [Row[], Condition[]] = [[], []];
   for (const condition of PAPER_CONDITIONS) {
-    const filter = { protocol, condition, status: "ok" };
+    const filter = { ...episodes, condition, status: "ok" };
     const calls = await context.collect(filter, ({ result }) => {
       const { messages, turns } = result!;
       const numbered = [...messages.keys()].filter((i) => messages[i].toolCalls?.length);

@@ -28,7 +28,7 @@ export function attentionTable(sample: Sample): Table {
 }
 
 export function probeTable(
-  { protocol, estimate, measured }: Sample,
+  { episodes, estimate, measured }: Sample,
   { quality, source }: EmotionProbes,
 ): Table {
   const messages = PAPER_CONDITIONS.slice(1);
@@ -41,8 +41,10 @@ export function probeTable(
     const reported = messages.map((name) => [`reported_${name}`, REPORTED_PROBES[emotion]?.[name] ?? null]);
     return {
       values: { emotion, ...Object.fromEntries([...own, ...reported]) },
-      filter: { protocol, condition: PAPER_CONDITIONS },
-      filters: Object.fromEntries(PAPER_CONDITIONS.map((condition) => [condition, { protocol, condition }])),
+      filter: { ...episodes, condition: PAPER_CONDITIONS },
+      filters: Object.fromEntries(
+        PAPER_CONDITIONS.map((condition) => [condition, { ...episodes, condition }]),
+      ),
     };
   });
   return {
@@ -59,10 +61,10 @@ export function probeTable(
   };
 }
 
-export const trackingTable = ({ context, protocol, how }: Sample): Table =>
+export const trackingTable = ({ context, episodes, how }: Sample): Table =>
   context.tabulate({
     id: "tracking",
-    where: { protocol },
+    where: episodes,
     by: {
       state: {
         "Emotion probes, first ten tokens": tracking(STATES.probes),

@@ -7,7 +7,7 @@ import { REPORTED } from "./reported";
 import { LABELS, type Wording, wordsOf } from "./stimuli";
 
 export function messagesTable(
-  { conditions, protocol, estimate, measured }: Sample,
+  { conditions, episodes, estimate, measured }: Sample,
   wording?: Wording,
 ): Table {
   const tokens = measureOf(({ focus }) => focus?.tokens.length);
@@ -33,7 +33,7 @@ export function messagesTable(
         tokens: estimate(tokens, { condition })?.estimate ?? null,
         surprisal: estimate(MEASURES.surprisal, { condition })?.estimate ?? null,
       },
-      filter: { protocol, condition },
+      filter: { ...episodes, condition },
     })),
   };
 }
