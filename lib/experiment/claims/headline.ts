@@ -1,4 +1,4 @@
-/** A study's result in one sentence. It is made of statements and verdicts alone, so it can say no more than they do. */
+/** A study's result in one sentence. It is made of the claims alone, so it can say no more than they do. */
 import { groupBy } from "../../formats/values";
 import type { Claim, Figure, StoredStudy } from "../types";
 import { isDecided, verdictWord } from "./verdicts";
@@ -34,7 +34,7 @@ function tally(verdicts: string[], lead: string): string {
 /** A model's id without its publisher or folder. */
 export const shortName = (id: string): string => id.split(/[\\/]/).findLast(Boolean) ?? id;
 
-/** One sentence with the model, the lead claim and its verdict, and the verdicts of the other primary claims. */
+/** One sentence with the model, the lead claim, the primary claims' verdicts and whether their plan changed. */
 export function headline({ claims, manifest }: Pick<StoredStudy, "claims" | "manifest">): string {
   const on = `On ${shortName(manifest.model.id)}`;
   if (!manifest.analysed) return `${on}, the run has not been analysed yet.`;
@@ -46,5 +46,10 @@ export function headline({ claims, manifest }: Pick<StoredStudy, "claims" | "man
   ];
   const ofEffect = lead.verdict === "absent" || lead.verdict === "smaller than claimed";
   const subject = `${ofEffect ? "the effect in" : "the claim"} “${lead.statement.replace(/\.$/, "")}”`;
-  return `${on}, ${subject} is ${verdictWord(lead)}${others.length ? tally(others, verdictWord(lead)) : ""}.`;
+  const rest = others.length ? tally(others, verdictWord(lead)) : "";
+  const changed = claims.filter(({ primary, changes }) => primary && changes?.length).length;
+  const caveat = changed
+    ? ` (the plan of ${spelt(changed)} ${changed > 1 ? "claims" : "claim"} changed during the study)`
+    : "";
+  return `${on}, ${subject} is ${verdictWord(lead)}${rest}${caveat}.`;
 }
