@@ -33,13 +33,13 @@ test("exploratory and stale verdicts never reach it, and a primary claim that wa
   );
 });
 
-test("it says how many primary claims had their plan changed", () => {
+test("it leads with a claim that kept to its plan, and says how many did not", () => {
   const changed = (i) => ({
     ...claim("reproduced", i),
     changes: ["its planned size was 8 items, and is 16."],
   });
   assert.equal(
-    said([claim("reproduced", 0), changed(1), { ...changed(2), primary: false }]),
+    said([changed(1), claim("reproduced", 0), { ...changed(2), primary: false }]),
     "On tiny, the claim “Claim 0 holds” is supported, as is the other primary claim (the plan of one claim changed during the study).",
   );
   assert.match(said([changed(0), changed(1)]), /the plan of two claims changed/);

@@ -65,10 +65,12 @@ test("a run until decided plays only the primary claims' conditions, and stops e
 
 test("when some messages meet more tasks than others, the 2 × 2 is shown on those that all four met", async () => {
   const out = join(scratch, "uneven");
-  const model = scriptedAgent((condition) => Number(condition === "C"));
+  let stopsAfter = "C";
+  const model = scriptedAgent((condition) => Number(condition === stopsAfter));
   const options = { model, out, profile: "reference" };
   const config = { protocols: ["supplied"], controls: false, maxAttempts: 6, repeats: 1 };
   await runStudy(relational, { ...options, config: { ...config, items: 6 } });
+  stopsAfter = "F";
   const more = { untilDecided: true, only: "state-follows-structure", config: { ...config, items: 10 } };
   const stored = await runStudy(relational, { ...options, ...more });
   assert.equal(stored.manifest.counts.ok, 10 * ["B", "C", "F"].length + 6 * ["A", "D", "E"].length);
@@ -76,6 +78,7 @@ test("when some messages meet more tasks than others, the 2 × 2 is shown on tho
   assert.match(rates.caption, /\b6 tasks/);
   const tasks = ["B", "C", "E", "F"].map((condition) => lookUp(stored).row("table-2", { condition }).n);
   assert.deepEqual(tasks, [6, 6, 6, 6]);
+  assert.match(lookUp(stored).claims["behaviour-needs-both"].reason, /, 1\.00 \([^)]+\) for C − F/);
 });
 
 test("two main effects without an interaction give none", async () => {

@@ -3,10 +3,16 @@ import { groupBy } from "../../formats/values";
 import type { Claim, Figure, StoredStudy } from "../types";
 import { isDecided, verdictWord } from "./verdicts";
 
-/** The primary claim that a summary leads with: the first that was decided, either way, or else measured. */
+/** The primary claim that a summary leads with: one decided either way, if possible as planned, or else one measured. */
 export function leadClaim(claims: readonly Claim[]): Claim | undefined {
   const primary = claims.filter((claim) => claim.primary);
-  return primary.find(isDecided) ?? primary.find(({ estimate }) => estimate) ?? primary[0];
+  const decided = primary.filter(isDecided);
+  return (
+    decided.find(({ changes }) => !changes) ??
+    decided[0] ??
+    primary.find(({ estimate }) => estimate) ??
+    primary[0]
+  );
 }
 
 /** The first figure among a claim's evidence. */

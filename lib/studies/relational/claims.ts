@@ -1,6 +1,7 @@
 /** The paper's three stages as primary claims, and exploratory ones on our controls. */
 import { type Contrast, interaction, type Obstacle } from "../../experiment";
 import { formatCount, formatNumber, inWords } from "../../view/format";
+import { inFactorial } from "./exhibits";
 import {
   attentionBySurprise,
   beforeWriting,
@@ -82,6 +83,15 @@ const alongside =
       return found ? `${inWords(found, 2)} ${how}` : [];
     });
     return parts.length ? `${opening} ${parts.join(", ")}.` : undefined;
+  };
+
+/** The parts of a claim about the 2 × 2, on the same tasks as the claim. */
+const leastOfThree =
+  (parts: Record<string, Measure>): Check<string> =>
+  (context) => {
+    const where = inFactorial(context, context.settings.protocols[0]);
+    const paired = Object.entries(parts).map(([how, part]) => [how, { ...part, where }]);
+    return alongside("The estimate is the least of three:", Object.fromEntries(paired))(context);
   };
 
 function attentionClaims({ controls }: Settings): Claim[] {
@@ -176,7 +186,7 @@ function behaviourClaims(settings: Settings): Claim[] {
     statement: "The same holds for the exact chance that the next turn does not open with a call.",
     ...{ ...ends, least: Object.values(exactParts), clip: 1, smallestEffect, unit: "in that chance" },
     ...{ evidence: ["table-2"], needs: noInternals },
-    remark: alongside("The estimate is the least of three:", exactParts),
+    remark: leastOfThree(exactParts),
   };
   const control = (id: string, a: Condition, b: Condition, what: string): Claim => {
     const statement = `${what} (${a} against ${b}).`;
@@ -207,7 +217,7 @@ function behaviourClaims(settings: Settings): Claim[] {
       // Whether the agent would have gone on by itself, and how often the trigger fired.
       trials: protocol === "trigger" ? { protocol, condition: "A" } : undefined,
       needs: noRoom,
-      remark: alongside("The estimate is the least of three:", parts),
+      remark: leastOfThree(parts),
     },
     ...(protocol === "trigger" ? [exact] : []),
     ...(settings.controls ? controls : []),
