@@ -86,6 +86,18 @@ test("a figure with no static picture is still sent to Plotly, and says what it 
   assert.match(note["text/plain"], /^No static picture: A "scatter3d" trace needs a browser/);
 });
 
+test("a figure in a cell keeps the user's customdata, but not its links to trials", () => {
+  const data = [
+    [null, { filter: { arm: "dial" } }],
+    [{ name: "a" }, "b"],
+  ].map((customdata) => ({ y: [1, 2], customdata }));
+  const shown = inCell({ data, layout: {} })[0]["application/vnd.plotly.v1+json"].data;
+  assert.deepEqual(
+    shown.map(({ customdata }) => customdata),
+    [undefined, data[1].customdata],
+  );
+});
+
 test("a selection from a study's frame keeps its title and headings", () => {
   const columns = [
     { key: "arm", label: "Arm" },

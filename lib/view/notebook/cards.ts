@@ -52,11 +52,21 @@ export function figureText(figure: Captions): string {
   return [`[figure] ${titleOf(figure) ?? ""}`.trim(), figure.caption].filter(Boolean).join("\n");
 }
 
+/** Only a report can follow a point's link to its trials, and the links may outweigh the figure. */
+function unlinked(figure: Figure): Figure {
+  const isLink = (entry: unknown) => Object.hasOwn(Object(entry), "filter");
+  const data = figure.data.map((trace) => {
+    const { customdata, ...rest } = trace;
+    return [customdata].flat(3).some(isLink) ? rest : trace;
+  });
+  return { ...figure, data };
+}
+
 /** The figure for Plotly's extension, with a picture for viewers that lack it; then its caption. */
 export function figureCards(figure: Figure): Output[] {
   const [title, caption] = [titleOf(figure), figure.caption];
   // Plotly's toolbar would otherwise offer to upload the figure.
-  const plot = { ...themed(figure), config: { displaylogo: false, showSendToCloud: false } };
+  const plot = { ...themed(unlinked(figure)), config: { displaylogo: false, showSendToCloud: false } };
   const output: Output = {
     data: { "application/vnd.plotly.v1+json": plot, "text/plain": figureText({ title }) },
   };
