@@ -64,13 +64,13 @@ export async function analyse(context: Context): Promise<Partial<Analysis>> {
   const [main, other] = protocols.map((protocol) =>
     sampleOf(context, protocol, inFactorial(context, protocol)),
   );
-  const whole = sampleOf(context, protocols[0]);
+  const wholes = protocols.map((protocol) => sampleOf(context, protocol));
+  const [whole] = wholes;
   if (!whole.estimate(MEASURES.abandoned))
     return { notes: ["No episode has been run. The study needs a model that calls tools."] };
   const probes = storedProbes(artefact);
-  const trigger = protocols.includes("trigger")
-    ? await triggerTable(sampleOf(context, "trigger"))
-    : undefined;
+  const triggered = wholes.find(({ episodes }) => episodes.protocol === "trigger");
+  const trigger = triggered && (await triggerTable(triggered));
   await context.pause();
   const [factorial, tests, controls] = testTables(main);
   await context.pause();
