@@ -1,5 +1,6 @@
 /** Which trials each table, figure and claim needs, for `only`. */
 import { UsageError } from "../formats/errors";
+import { intersection } from "../formats/values";
 import { claimsOf, contrastsOf } from "./claims/declared";
 import { tabledIn } from "./claims/exhibits";
 import { armsOf, leavesOf, trialsOf } from "./claims/terms";
@@ -14,7 +15,7 @@ function pairedArms(comparison: Comparison, plan: Plan): Where[] {
     const arms = armsOf(leaf);
     const wanted = typeof leaf.only === "object" ? [...arms, leaf.only] : arms;
     const items = wanted.map(itemsIn);
-    const paired = [...(items[0] ?? [])].filter((item) => items.every((own) => own.has(item)));
+    const paired = intersection(items);
     return arms.map((arm, i) => (paired.length < items[i].size ? { ...arm, item: paired } : arm));
   });
 }

@@ -19,6 +19,11 @@ export function groupBy<T, K>(values: readonly T[], keyOf: (value: T) => K): Map
   return groups;
 }
 
+/** The keys that all the sets or maps have, in the order of the first. */
+export function intersection<K>(all: readonly Pick<ReadonlyMap<K, unknown>, "has" | "keys">[]): K[] {
+  return [...(all[0]?.keys() ?? [])].filter((key) => all.every((own) => own.has(key)));
+}
+
 /** The whole numbers from `from` up to but not including `to`. */
 export function range(from: number, to: number): number[] {
   return Array.from({ length: to - from }, (_, i) => from + i);

@@ -1,6 +1,7 @@
 /** A study's contrasts, checked before anything has run. */
 import { UsageError } from "../../formats/errors";
 import { parseOptions } from "../../formats/options";
+import { intersection } from "../../formats/values";
 import { checkName } from "../define";
 import { beforeRunning, describeWhere, matches } from "../filter";
 import type { Plan, PlannedTrial } from "../plan";
@@ -89,7 +90,7 @@ export function checkAgainstDesign(claim: Stated, plan: Plan, warn?: (message: s
     if (!arms.length || trials[0].some(isInBoth))
       throw refuse("has the same trials in its treatment and its control");
     const items = trials.map((own) => new Set(own.map(({ item }) => item)));
-    if (![...items[0]].some((item) => items.every((own) => own.has(item)))) {
+    if (!intersection(items).length) {
       throw refuse("cannot be paired: no item is in all of its conditions");
     }
   }

@@ -1,7 +1,7 @@
 /** From paired items to an estimate with its interval. */
 import { UsageError } from "../../formats/errors";
 import { parseOptions } from "../../formats/options";
-import { groupBy } from "../../formats/values";
+import { groupBy, intersection } from "../../formats/values";
 import { correctedLevel, type Interval, mean, meanInterval, standardDeviation, sum } from "../../stats";
 import { withoutDust } from "../../view/format";
 import { TrialIndex } from "../trial-index";
@@ -123,7 +123,7 @@ function extreme(
 /** What a comparison comes to on some trials; undefined if no item has all its terms. */
 export function estimateOn(index: TrialIndex, comparison: Comparison): Measured | undefined {
   const samples = leavesOf(comparison).map((leaf) => sampleOf(index, leaf));
-  const common = [...samples[0].units.keys()].filter((key) => samples.every(({ units }) => units.has(key)));
+  const common = intersection(samples.map(({ units }) => units));
   const waiting = [...samples];
   const compile = (node: Comparison): ((level: number) => Measured | undefined) => {
     const branches = branchesOf(node)?.map(compile);

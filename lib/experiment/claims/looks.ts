@@ -1,4 +1,5 @@
 /** The coverage that a claim's interval needs, given the other claims and the times that it was looked at. */
+import { intersection } from "../../formats/values";
 import { correctedLevel } from "../../stats";
 import { beforeRunning } from "../filter";
 import type { Contrast, Where } from "../types";
@@ -11,8 +12,7 @@ export const LOOKS = [1 / 8, 1 / 4, 1 / 2, 1];
 export function itemsOf(claim: Contrast, select: (filter: Where[]) => Iterable<{ item: string }>): number {
   const arms = compares(claim) ? armsOf(claim).map((where) => [where]) : [trialsOf(claim)];
   const all = arms.map((filter) => new Set(Array.from(select(beforeRunning(filter)), ({ item }) => item)));
-  const [first = [], ...others] = all.filter(({ size }) => size);
-  return [...first].filter((item) => others.every((items) => items.has(item))).length;
+  return intersection(all.filter(({ size }) => size)).length;
 }
 
 /**

@@ -1,5 +1,6 @@
 /** What the tables and figures share: one protocol's episodes, with a row for each condition. */
 import type { Column, Exhibit, Measured, Row, Table, Value, Where } from "../../experiment";
+import { intersection } from "../../formats/values";
 import { estimateCells } from "../../view/estimates";
 import { formatCount, measuredOn } from "../../view/format";
 import { type Context, type Measure, measureOf, MEASURES } from "./measures";
@@ -29,7 +30,7 @@ export function inFactorial({ estimate }: Context, protocol: Protocol): Where {
     estimate({ measure: () => 1, missing: 1, where: { protocol, condition } }),
   );
   const met = each.flatMap((found) => found?.byItem ?? []);
-  const item = [...(met[0]?.keys() ?? [])].filter((task) => met.every((tasks) => tasks.has(task)));
+  const item = intersection(met);
   return met.every(({ size }) => size === item.length) ? {} : { item };
 }
 
